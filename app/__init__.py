@@ -1,0 +1,1 @@
+"""Scene recognition from colour plus near-infrared."""

@@ -1,0 +1,59 @@
+"""Settings files: YAML as people type it."""
+
+import re
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+
+from nirscene.pipeline.errors import SettingsError
+
+MAX_SETTINGS_BYTES = 1 << 18
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves scalars as text for the schema to convert, so `on`, `no` and `007` stay names."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"'{key.value}' is set twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+_TextLoader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+    "tag:yaml.org,2002:null", re.compile(r"^(?:~|null|)$"), ["~", "n", ""]
+)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The mapping in a settings file, ready for `Strict.parse`. An empty file is `{}`."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_SETTINGS_BYTES + 1)
+        if len(content) > MAX_SETTINGS_BYTES:
+            raise SettingsError(f"{path}: a settings file holds at most {MAX_SETTINGS_BYTES} bytes")
+        # YAML forbids tabs as indentation or after a colon, but editors insert them.
+        text = re.sub(
+            r"(?m)^[ \t]+|(?<=[:,-])[ \t]+|[ \t]+(?=#|\r?$)",
+            lambda blank: blank[0].expandtabs(4),
+            content.decode("utf-8-sig"),
+        )
+        values = yaml.load(text, _TextLoader)
+    except OSError as error:
+        raise SettingsError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise SettingsError(f"{path}{line}: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise SettingsError(f"{path}: not valid YAML ({error})") from None
+    if not isinstance(values, dict | None):
+        raise SettingsError(f"{path}: expected lines of 'key: value'")
+    return values or {}

@@ -1,0 +1,1 @@
+"""The camera, the filter switchers and the simulated rig."""
