@@ -1,0 +1,44 @@
+"""Names for the array types that cross module boundaries, and the kernel decorator."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+# OpenCV's stubs return arrays of unspecified dtype, so the names document more than they enforce.
+Bytes = NDArray[Any]  # uint8
+Floats = NDArray[Any]  # float32 unless stated
+Indices = NDArray[Any]  # a signed integer type
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Everything in fastmath but "no NaNs" and "no infinities": a damaged model must not become
+# undefined behaviour.
+_FASTMATH = {"contract", "reassoc", "arcp", "nsz", "afn"}
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile with numba: cached on disk, free of the GIL, and without bounds checks."""
+    compile_ = numba.njit(cache=True, nogil=True, fastmath=_FASTMATH, error_model="numpy")
+    return cast(_Function, compile_(function))
+
+
+def unit_rows(rows: Floats) -> Floats:
+    """Scale the last axis to length one; a row of zeros stays so."""
+    scaled: Floats = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
+    return scaled
+
+
+def softmax(logits: Floats) -> Floats:
+    """Probabilities along the last axis."""
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    probabilities: Floats = weights / weights.sum(axis=-1, keepdims=True)
+    return probabilities
+
+
+def entropy_bits(probabilities: Floats) -> Floats:
+    """Shannon entropy along the last axis."""
+    bits: Floats = -(probabilities * np.log2(np.maximum(probabilities, 1e-12))).sum(axis=-1)
+    return bits

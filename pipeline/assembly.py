@@ -1,0 +1,21 @@
+"""Build the stages that a model's settings name."""
+
+from nirscene.pipeline.dense import sampler as dense
+from nirscene.pipeline.heads.fisher import FisherHead
+from nirscene.pipeline.settings import Settings
+from nirscene.pipeline.stages import Head, Sampler
+from nirscene.pipeline.view import Size
+from nirscene.pipeline.weights import Weights
+
+
+def view_size(settings: Settings, width: int, height: int) -> Size:
+    """The size at which the sampler wants to see a region of `width` × `height`."""
+    return dense.view_size(width, height, settings.dense)
+
+
+def build_sampler(settings: Settings, weights: Weights) -> Sampler:
+    return dense.DenseSampler(settings.dense)
+
+
+def build_head(settings: Settings, weights: Weights, classes: int, threads: int) -> Head:
+    return FisherHead(weights, classes, threads)

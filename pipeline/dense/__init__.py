@@ -1,0 +1,1 @@
+"""MSIFT on a dense multi-scale grid: the sampler of the `scene` preset."""

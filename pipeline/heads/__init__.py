@@ -1,0 +1,1 @@
+"""Heads: from described patches to class probabilities."""

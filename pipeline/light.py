@@ -1,0 +1,91 @@
+"""How each exposure is lit: its level, and whether it shows anything at all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nirscene.pipeline.arrays import Bytes, Floats, kernel
+from nirscene.pipeline.settings import ColourSettings
+from nirscene.pipeline.view import View
+
+_WHITE_LEVEL = 220.0
+_MAX_GAIN = 4.0
+_MIN_SPREAD = 2.5  # grey levels of variation that noise does not explain
+_MIN_STRUCTURE = 0.25  # share of the variance that nearby pixels have in common
+_STEP_PX = 4
+_LAG_PX = 3
+
+
+@dataclass(frozen=True)
+class Exposure:
+    white: float  # the level that only highlights exceed
+    has_signal: bool  # False if black, white, flat or noise
+
+
+@dataclass(frozen=True)
+class Light:
+    visible: Exposure
+    nir: Exposure | None
+    rgb_means: tuple[float, float, float]
+
+    @property
+    def signals(self) -> int:
+        """0 if neither exposure shows anything, 1 for visible alone, 2 for NIR alone, else 3."""
+        return self.visible.has_signal + 2 * (self.nir is not None and self.nir.has_signal)
+
+    def gains(self, settings: ColourSettings) -> Floats:
+        """(4,) factors for R, G, B and NIR."""
+        gains = np.ones(4, np.float32)
+        if settings.level_exposure:
+            gains[:3] = _gain(self.visible)
+            gains[3] = 0 if self.nir is None else _gain(self.nir)
+        if settings.constancy:
+            gains[:3] = 127.5 / np.maximum(self.rgb_means, 127.5 / _MAX_GAIN)
+        return gains
+
+
+def measure_light(view: View) -> Light:
+    visible, means = measure_exposure(view.rgb)
+    return Light(visible, None if view.nir is None else measure_exposure(view.nir)[0], means)
+
+
+def measure_exposure(image: Bytes) -> tuple[Exposure, tuple[float, float, float]]:
+    """The exposure of a small (h, w) or (h, w, 3) image, and its channel means."""
+    channels = 1 if image.ndim == 2 else 3
+    rows = np.ascontiguousarray(image).reshape(len(image), -1)
+    white, variance, shared, means = _statistics(rows, channels)
+    has_signal = shared >= _MIN_SPREAD**2 and shared >= _MIN_STRUCTURE * variance
+    return Exposure(white, has_signal), means
+
+
+def _gain(exposure: Exposure) -> float:
+    if not exposure.has_signal and exposure.white < _WHITE_LEVEL / _MAX_GAIN:
+        return 0.0  # a dark band holds only noise, which must not be described as texture
+    return min(_MAX_GAIN, _WHITE_LEVEL / max(exposure.white, 1.0))
+
+
+@kernel
+def _statistics(
+    rows: Bytes, channels: int
+) -> tuple[float, float, float, tuple[float, float, float]]:
+    """From a sparse grid: 95th percentile, green's variance and shared part, channel means."""
+    histogram = np.zeros(256, np.int32)
+    middle, last = channels // 2, channels - 1
+    count = red = green = blue = squares = across = down = 0
+    for y in range(0, rows.shape[0] - _LAG_PX, _STEP_PX):
+        here, right, lower = rows[y], rows[y, _LAG_PX * channels :], rows[y + _LAG_PX]
+        for x in range(0, len(right), _STEP_PX * channels):
+            r, g, b = np.int64(here[x]), np.int64(here[x + middle]), np.int64(here[x + last])
+            histogram[max(r, g, b)] += 1
+            count, red, green, blue = count + 1, red + r, green + g, blue + b
+            squares += g * g
+            across += (g - np.int64(right[x + middle])) ** 2
+            down += (g - np.int64(lower[x + middle])) ** 2
+    white, above = 255, histogram[255]
+    while white > 0 and above < 0.05 * count:
+        white -= 1
+        above += histogram[white]
+    count = max(count, 1)
+    variance = squares / count - (green / count) ** 2
+    shared = variance - min(across, down) / count / 2  # stripes repeat along one direction only
+    return float(white), variance, shared, (red / count, green / count, blue / count)

@@ -1,0 +1,92 @@
+"""Every setting of a model. A preset is a named choice of them."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from nirscene.pipeline.errors import SettingsError
+from nirscene.pipeline.validation import Strict
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+ColourSpace = Literal[
+    "l", "li", "rgb", "rgbi", "opp", "nopp", "lrg", "pca1", "pca2", "pca3", "pca4", "rnd"
+]
+
+
+class Region(Strict):
+    """A rectangle in fractions of the visible frame, so that it holds at any resolution."""
+
+    left: Fraction = 0
+    top: Fraction = 0
+    right: Fraction = 1
+    bottom: Fraction = 1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_pixels_and_lists(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping | Region):
+            raise ValueError("give left, top, right and bottom by name, as fractions from 0 to 1")
+        return values
+
+    @model_validator(mode="after")
+    def _has_area(self) -> Self:
+        if self.left >= self.right or self.top >= self.bottom:
+            raise ValueError("left must be less than right, and top less than bottom")
+        return self
+
+
+class ColourSettings(Strict):
+    space: ColourSpace = "pca4"  # without NIR, pca4 is pca3
+    constancy: bool = False  # grey world: scale R, G and B to one mean
+    level_exposure: bool = True  # bring each exposure's highlights to one level
+
+
+class DenseSettings(Strict):
+    side_px: int = Field(192, ge=96, le=512)  # the view has this many pixels, squared
+    levels: int = Field(3, ge=2, le=4)
+    attention: Literal["tree", "grid", "random", "all"] = "tree"
+
+
+class FisherSettings(Strict):
+    dimensions: int = Field(48, ge=8, le=128)
+    gaussians: int = Field(48, ge=2, le=128)
+    level_dimensions: int = Field(32, ge=4, le=64)
+    level_gaussians: int = Field(32, ge=2, le=64)
+
+
+class Settings(Strict):
+    preset: str = "scene"
+    seed: int = Field(0, ge=0, lt=2**32)
+    roi: Region | None = None
+    bands: Literal["auto", "rgb"] = "auto"  # auto: with NIR if the dataset has it
+    bit_depth: int | None = Field(None, ge=8, le=16)  # of the data in 16-bit images
+    colour: ColourSettings = ColourSettings()
+    sampler: Literal["dense"] = "dense"
+    head: Literal["fisher"] = "fisher"
+    dense: DenseSettings = DenseSettings()
+    fisher: FisherSettings = FisherSettings()
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "scene": {},
+}
+
+
+def resolve_settings(
+    preset: str | None = None, overrides: Mapping[str, Any] | None = None, source: str = "settings"
+) -> Settings:
+    """A preset with `overrides` on top. `preset` wins over a preset named among them."""
+    overrides = overrides or {}
+    name = preset or overrides.get("preset") or "scene"
+    if not isinstance(name, str) or name not in PRESETS:
+        raise SettingsError(f"unknown preset {name!r}; choose from {', '.join(PRESETS)}")
+    return Settings.parse({**_merge(PRESETS[name], overrides), "preset": name}, source)
+
+
+def _merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in overrides.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merge(base[key], value) if nested else value
+    return merged

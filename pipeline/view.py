@@ -1,0 +1,155 @@
+"""Crop a pair to its region and overlap, and bring both bands to one small, aligned size."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.errors import InputError
+from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.settings import Region
+
+Size = tuple[int, int]  # width, height
+Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
+
+_MIN_REGION_PX = 8
+
+
+@dataclass(frozen=True)
+class View:
+    """What a model looks at: aligned, gamma-encoded uint8 bands at its working size."""
+
+    rgb: Bytes  # (h, w, 3), R G B
+    nir: Bytes | None  # (h, w)
+    box: Box  # the part of the visible image shown
+
+    @property
+    def size(self) -> Size:
+        return self.rgb.shape[1], self.rgb.shape[0]
+
+    def to_source(self, points: Floats) -> Floats:
+        """(N, 2) view pixels (x, y) -> pixels of the visible image."""
+        return transform_points(scaling(self.size, self.box), points)
+
+
+def make_view(
+    pair: Pair, matrix: Floats | None, roi: Region | None, size_for: Callable[[int, int], Size]
+) -> View:
+    """`matrix` maps visible to NIR pixels (None: already aligned); `size_for` picks the size."""
+    box = _region_box(pair.rgb, roi)
+    if pair.nir is not None and matrix is None and pair.nir.shape != pair.rgb.shape[:2]:
+        matrix = pair.nominal_matrix()
+    if pair.nir is not None and matrix is not None:
+        box = _within_overlap(box, matrix, pair.nir)
+    size = size_for(box[2] - box[0], box[3] - box[1])
+    rgb = shrink(_crop(pair.rgb, box), size)
+    if pair.nir is None:
+        return View(rgb, None, box)
+    if matrix is None:
+        return View(rgb, shrink(_crop(pair.nir, box), size), box)
+    return View(rgb, _warp(pair.nir, matrix, box, size), box)
+
+
+def shrink(image: Bytes, size: Size) -> Bytes:
+    """Resize without much aliasing: exact halvings, then one bilinear step.
+
+    A direct `INTER_AREA` at a fractional ratio is several times slower.
+    """
+    reduced = _halve_towards(image, size)
+    return reduced if reduced.shape[1::-1] == size else cv2.resize(reduced, size)
+
+
+def fit_within(width: int, height: int, long_side_px: int) -> Size:
+    """The size with that long side and the same shape."""
+    longest = max(width, height)
+    return max(1, width * long_side_px // longest), max(1, height * long_side_px // longest)
+
+
+def scaling(size: Size, box: Box) -> Floats:
+    """(2, 3) from pixels of an image of `size` to those of the `box` that it shows."""
+    x, y = (box[2] - box[0]) / size[0], (box[3] - box[1]) / size[1]
+    return np.array([[x, 0, box[0] + (x - 1) / 2], [0, y, box[1] + (y - 1) / 2]])
+
+
+def compose(outer: Floats, inner: Floats) -> Floats:
+    """The (2, 3) map that applies `inner`, then `outer`."""
+    matrix: Floats = outer[:, :2] @ inner
+    matrix[:, 2] += outer[:, 2]
+    return matrix
+
+
+def transform_points(matrix: Floats, points: Floats) -> Floats:
+    """Apply a (2, 3) map to (N, 2) points (x, y)."""
+    moved: Floats = points @ matrix[:, :2].T + matrix[:, 2]
+    return moved
+
+
+def corners(box: Box) -> Floats:
+    """(4, 2) centres of the corner pixels, clockwise from the top left."""
+    left, top, right, bottom = box[0], box[1], box[2] - 1, box[3] - 1
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
+
+
+def _halve_towards(image: Bytes, size: Size) -> Bytes:
+    if image.shape[1] > 6 * size[0] and image.shape[0] > 6 * size[1]:
+        # 64 samples a final pixel are plenty, and a huge photo then costs what a small one does.
+        image = cv2.resize(image, (4 * size[0], 4 * size[1]))
+    while image.shape[1] >= 1.5 * size[0] and image.shape[0] >= 1.5 * size[1]:
+        width, height = image.shape[1] // 2, image.shape[0] // 2
+        even = image[: 2 * height, : 2 * width]
+        image = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+    return image
+
+
+def _crop(image: Bytes, box: Box) -> Bytes:
+    return image[box[1] : box[3], box[0] : box[2]]
+
+
+def _region_box(rgb: Bytes, roi: Region | None) -> Box:
+    height, width = rgb.shape[:2]
+    if roi is None:
+        return 0, 0, width, height
+    left, right = round(roi.left * width), round(roi.right * width)
+    top, bottom = round(roi.top * height), round(roi.bottom * height)
+    if min(right - left, bottom - top) < _MIN_REGION_PX:
+        raise InputError(
+            f"the region of interest is {right - left}×{bottom - top} pixels of this "
+            f"{width}×{height} image; each side needs at least {_MIN_REGION_PX}"
+        )
+    return left, top, right, bottom
+
+
+def _within_overlap(box: Box, matrix: Floats, nir: Bytes) -> Box:
+    """Trim each side of `box` by as much as its worse corner lies outside the NIR frame."""
+    height, width = nir.shape
+    points = transform_points(matrix, corners(box))
+    scale = math.hypot(matrix[0, 0], matrix[1, 0])
+    outside = np.concatenate([-points.min(axis=0), points.max(axis=0) - (width - 1, height - 1)])
+    left, top, right, bottom = (max(0, round(excess / scale)) for excess in outside.tolist())
+    trimmed = box[0] + left, box[1] + top, box[2] - right, box[3] - bottom
+    # A small region at the very edge is better shown with a repeated border than lost.
+    kept = (
+        (trimmed[2] - trimmed[0]) / (box[2] - box[0]),
+        (trimmed[3] - trimmed[1]) / (box[3] - box[1]),
+    )
+    return trimmed if min(kept) >= 0.4 else box
+
+
+def _warp(nir: Bytes, matrix: Floats, box: Box, size: Size) -> Bytes:
+    needed = transform_points(matrix, corners(box))
+    limit = np.array(nir.shape[::-1])
+    low = np.clip(np.floor(needed.min(axis=0)), 0, limit - 2).astype(int)
+    high = np.clip(np.ceil(needed.max(axis=0)) + 1, low + 2, limit).astype(int)
+    source: Box = (*low.tolist(), *high.tolist())
+    reduced = _halve_towards(_crop(nir, source), size)
+    to_reduced = cv2.invertAffineTransform(scaling(reduced.shape[1::-1], source))
+    return cv2.warpAffine(
+        reduced,
+        compose(to_reduced, compose(matrix, scaling(size, box))),
+        size,
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
