@@ -1,13 +1,30 @@
+import json
 import os
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+
+import nirscene
+from nirscene.cli.main import main
+from nirscene.offline import synthetic
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +42,35 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skipped, which CI does not allow: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def synthetic_dataset(tmp_path_factory):
+    """Six pairs of each synthetic scene. Read it; copy it before changing it."""
+    return synthetic.write_dataset(tmp_path_factory.mktemp("synthetic"), range(6))
+
+
+@pytest.fixture(scope="session")
+def synthetic_model_path(synthetic_dataset, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "synthetic.nirscene"
+    nirscene.train(synthetic_dataset).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def synthetic_model(synthetic_model_path):
+    return nirscene.load(synthetic_model_path)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run the real entry point in this process: `cli("inspect", path)` -> status, out, err."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["nirscene", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return Finished(stopped.value.code or 0, *capsys.readouterr())
+
+    return run

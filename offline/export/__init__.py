@@ -1,0 +1,1 @@
+"""Write what training learned as ONNX graphs."""

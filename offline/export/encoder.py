@@ -1,0 +1,56 @@
+"""The graph from patches to improved Fisher vectors (Perronnin, Sánchez and Mensink, 2010).
+
+With posteriors q of a diagonal mixture (priors w, means μ, deviations σ), Gaussian k contributes
+
+    u = Σ q·(x − μ)/σ / √w        v = Σ q·((x − μ)²/σ² − 1) / √(2w)
+
+Both are linear in S₀ = Σq, S₁ = Σq·x and S₂ = Σq·x², and so are the log posteriors in x and x²:
+all the work on patches is matrix products. Signed square roots and unit length follow.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nirscene.offline.export.builder import GraphBuilder
+from nirscene.offline.training.vocabulary import Vocabulary
+
+_SMALLEST_POSTERIOR = 1e-10  # keeps denormal numbers, which are slow, out of the sums
+
+
+def encoder_graph(vocabularies: Mapping[str, Vocabulary], whole: Mapping[str, int]) -> bytes:
+    """One output `NAME_block` for each input, and `words`: the root of each Gaussian's share."""
+    graph = GraphBuilder()
+    blocks, words = {}, []
+    for name, vocabulary in vocabularies.items():
+        blocks[f"{name}_block"], counts = _fisher_vector(graph, name, vocabulary)
+        words.append(graph.add("Sqrt", counts))
+    for name, length in whole.items():
+        blocks[f"{name}_block"] = graph.add("Flatten", graph.input(name, length), axis=0)
+    return graph.finish(**blocks, words=graph.unit(graph.add("Concat", *words, axis=0)))
+
+
+def _fisher_vector(graph: GraphBuilder, name: str, vocabulary: Vocabulary) -> tuple[str, str]:
+    add, means, variances = graph.add, vocabulary.means, vocabulary.variances
+    values = graph.input(name, "patches", len(vocabulary.projection))
+    x = add("Gemm", graph.input("heights", "patches", 1), vocabulary.lift, vocabulary.offset)
+    x = add("Gemm", values, graph.half(vocabulary.projection), x)
+    squares = add("Mul", x, x)
+
+    bias = np.log(vocabulary.priors) - (means**2 / variances + np.log(variances)).sum(axis=1) / 2
+    logits = add("Gemm", x, (means / variances).T, bias)
+    logits = add("Gemm", squares, (-0.5 / variances).T, logits)
+    posteriors = add("Max", add("Softmax", logits, axis=1), _SMALLEST_POSTERIOR)
+
+    counts = add("Transpose", add("ReduceSum", posteriors, np.array([0])))
+    first = add("Gemm", posteriors, x, transA=1)
+    second = add("Gemm", posteriors, squares, transA=1)
+    centred = add("Sub", first, add("Mul", counts, means))
+    # Σq(x − μ)² − σ²·S₀ = S₂ − μ·(S₁ + Σq(x − μ)) − σ²·S₀
+    spread = add("Sub", second, add("Mul", add("Add", first, centred), means))
+    spread = add("Sub", spread, add("Mul", counts, variances))
+    priors = vocabulary.priors[:, None]
+    scales = np.vstack([1 / np.sqrt(priors * variances), 1 / (np.sqrt(2 * priors) * variances)])
+    vector = add("Mul", add("Concat", centred, spread, axis=0), scales)
+    roots = add("Sqrt", add("Add", add("Abs", vector), 1e-6))
+    return graph.unit(add("Div", vector, roots)), counts

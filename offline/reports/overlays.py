@@ -1,0 +1,51 @@
+"""Pictures of one view: false colour, entropy and attention. All are (H, W, 3) uint8 R G B."""
+
+import cv2
+import numpy as np
+
+from nirscene.pipeline.arrays import Bytes, Indices
+from nirscene.pipeline.result import Explanation
+from nirscene.pipeline.view import fit_within, scaling, transform_points
+
+_SUBPIXEL_BITS = 3
+_OUTLINE = (255, 214, 10)
+
+
+def false_colour(rgb: Bytes, nir: Bytes) -> Bytes:
+    """NIR, red and green shown as red, green and blue: living leaves turn red."""
+    return np.dstack([cv2.resize(nir, rgb.shape[1::-1]), rgb[..., 0], rgb[..., 1]])
+
+
+def entropy_overlay(explanation: Explanation, long_side_px: int = 640) -> Bytes:
+    """Every candidate patch, from blue (says most about the class) to red (says least)."""
+    return _draw(explanation, np.arange(len(explanation.frames)), long_side_px)
+
+
+def attention_overlay(explanation: Explanation, long_side_px: int = 640) -> Bytes:
+    """The attended patches alone, coloured the same way, and the object's outline if it has one."""
+    picture = _draw(explanation, explanation.attended, long_side_px)
+    if explanation.outline is not None:
+        zoom = scaling(explanation.view.size, (0, 0, *picture.shape[1::-1]))
+        polygon = transform_points(zoom, explanation.outline).round().astype(np.int32)
+        cv2.polylines(picture, [polygon], True, _OUTLINE, 3, cv2.LINE_AA)
+    return picture
+
+
+def _draw(explanation: Explanation, shown: Indices, long_side_px: int) -> Bytes:
+    view, bits = explanation.view, explanation.entropy_bits
+    size = fit_within(*view.size, long_side_px)
+    grey = cv2.convertScaleAbs(cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY), alpha=0.75)
+    picture = cv2.cvtColor(
+        cv2.resize(grey, size, interpolation=cv2.INTER_CUBIC), cv2.COLOR_GRAY2RGB
+    )
+    if not len(shown):
+        return picture
+    shades = 20 + 215 * (bits[shown] - bits.min()) / max(float(np.ptp(bits)), 1e-6)
+    colours = cv2.applyColorMap(shades.astype(np.uint8)[None], cv2.COLORMAP_TURBO)[0, :, ::-1]
+    frames, fine = explanation.frames[shown], 1 << _SUBPIXEL_BITS
+    centres = transform_points(scaling(view.size, (0, 0, *size)), frames[:, :2]) * fine
+    radii = np.sqrt(frames[:, 2]) * 0.4 * size[0] / view.size[0] * fine
+    for (x, y), radius, colour in zip(centres.tolist(), radii, colours.tolist(), strict=True):
+        centre = round(x), round(y)
+        cv2.circle(picture, centre, round(radius), colour, -1, cv2.LINE_AA, _SUBPIXEL_BITS)
+    return picture

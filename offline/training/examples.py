@@ -1,0 +1,109 @@
+"""A dataset's pairs, read, checked and registered once."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from nirscene.offline.dataset import Dataset, refuse
+from nirscene.offline.images import naming, read_for
+from nirscene.offline.pairing import PairFiles
+from nirscene.offline.work import Progress, in_parallel, no_progress
+from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.describer import view_for
+from nirscene.pipeline.errors import InputError
+from nirscene.pipeline.light import measure_light
+from nirscene.pipeline.registration import align
+from nirscene.pipeline.settings import Settings
+from nirscene.pipeline.view import View
+
+_KEPT_VIEW_BYTES = 300 << 20  # past this, views are read again when needed
+_THUMBNAIL_PX = 8
+
+
+@dataclass(frozen=True)
+class Example:
+    files: PairFiles
+    label: int
+    matrix: Floats | None
+    thumbnail: Floats  # (8, 8, bands), 0..1
+    digest: bytes  # of the pixels that training sees
+    flaw: str | None  # worth telling the user, though the pair is still used
+    view: View | None
+
+
+@dataclass(frozen=True)
+class Examples:
+    classes: tuple[str, ...]
+    settings: Settings
+    items: tuple[Example, ...]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def labels(self) -> Indices:
+        return np.array([item.label for item in self.items])
+
+    @property
+    def has_nir(self) -> bool:
+        return self.items[0].files.nir is not None
+
+    def view(self, index: int) -> View:
+        item = self.items[index]
+        return item.view or view_for(
+            read_for(item.files, self.settings), item.matrix, self.settings
+        )
+
+    def subset(self, indices: Iterable[int]) -> "Examples":
+        return replace(self, items=tuple(self.items[index] for index in indices))
+
+
+def load_examples(
+    dataset: Dataset, settings: Settings, *, aligned: bool = False, progress: Progress = no_progress
+) -> Examples:
+    """One `InputError` names every unreadable file and every picture filed under two classes."""
+
+    def load(index: int) -> Example | InputError:
+        try:
+            return _load(dataset.files[index], dataset.labels[index], settings, aligned)
+        except InputError as error:
+            return error
+
+    items, faults, kept_bytes = [], [], 0
+    for item in in_parallel(load, range(len(dataset.files)), "Reading", progress):
+        if isinstance(item, InputError):
+            faults.append(str(item))
+            continue
+        kept_bytes += item.view.rgb.nbytes * 4 // 3 if item.view else 0
+        items.append(item if kept_bytes <= _KEPT_VIEW_BYTES else replace(item, view=None))
+    refuse(faults + _filed_twice(items))
+    return Examples(dataset.classes, settings, tuple(items))
+
+
+def _load(files: PairFiles, label: int, settings: Settings, aligned: bool) -> Example:
+    pair = read_for(files, settings)
+    alignment = None if aligned or pair.nir is None else align(pair)
+    matrix = alignment.matrix if alignment else None
+    with naming(files.visible):
+        view = view_for(pair, matrix, settings)
+    stack = view.rgb if view.nir is None else np.dstack([view.rgb, view.nir])
+    thumbnail = cv2.resize(stack, (_THUMBNAIL_PX, _THUMBNAIL_PX), interpolation=cv2.INTER_AREA)
+    flaw = None
+    if not measure_light(view).signals:
+        flaw = "blank"
+    elif alignment and not alignment.same_scene:
+        flaw = "the two halves show different scenes"
+    digest = hashlib.sha256(stack.tobytes()).digest()
+    return Example(files, label, matrix, thumbnail / np.float32(255), digest, flaw, view)
+
+
+def _filed_twice(items: list[Example]) -> list[str]:
+    first_with: dict[bytes, Example] = {}
+    return [
+        f"{item.files.visible}: the same picture as {first.files.visible}, in another class"
+        for item in items
+        if (first := first_with.setdefault(item.digest, item)).label != item.label
+    ]

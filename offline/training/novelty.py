@@ -1,0 +1,56 @@
+"""How far from every training view an input may be before it counts as unfamiliar."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import pairwise_distances_argmin_min
+
+from nirscene.offline.training.linear import Rows
+from nirscene.pipeline.arrays import Floats, Indices
+
+_PROTOTYPES = 128
+_MARGIN = 1.2
+_SHARE_OF_STRANGER = 0.6
+
+
+@dataclass(frozen=True)
+class Novelty:
+    prototypes: Floats
+    max_distance: float
+    held_out: Floats  # (R,) each row's distance from the prototypes of the other folds
+
+
+def fit_novelty(signatures: Floats, rows: Rows, strangers: Floats) -> Novelty:
+    """The limit admits held-out examples, relit ones included, with a margin.
+
+    When all examples are near-duplicates that would admit almost nothing, so the limit is also at
+    least part of the way to `strangers`: signatures of scenes that are surely not the same.
+    """
+    held_out = np.empty(len(signatures))
+    for fold in np.unique(rows.fold):
+        others = rows.original[rows.fold[rows.original] != fold]
+        inside = rows.fold == fold
+        held_out[inside] = _distances(signatures[inside], _spread_out(signatures, others))
+    prototypes = _spread_out(signatures, rows.original)
+    familiar = _MARGIN * np.quantile(held_out, 0.98)
+    strange = _SHARE_OF_STRANGER * np.median(_distances(strangers, prototypes))
+    return Novelty(prototypes, float(max(familiar, strange)), held_out)
+
+
+def _distances(signatures: Floats, prototypes: Floats) -> Floats:
+    distances: Floats = pairwise_distances_argmin_min(signatures, prototypes)[1]
+    return distances
+
+
+def _spread_out(signatures: Floats, among: Indices) -> Floats:
+    """Farthest-point sampling: every candidate ends up near a prototype, rare ones too."""
+    candidates = signatures[among]
+    if len(candidates) <= _PROTOTYPES:
+        return candidates
+    lengths = (candidates**2).sum(axis=1)
+    chosen, gaps = [0], np.full(len(candidates), np.inf)
+    while len(chosen) < _PROTOTYPES:
+        last = chosen[-1]
+        gaps = np.minimum(gaps, lengths + lengths[last] - 2 * (candidates @ candidates[last]))
+        chosen.append(int(gaps.argmax()))
+    return candidates[chosen]
