@@ -83,3 +83,19 @@ def level_cells(band: Floats, cells: Floats) -> None:
             power = share * (squares[i] + squares[i + 1] + squares[i + 2] + squares[i + 3])
             cells[0, row, x] = mean
             cells[1, row, x] = np.sqrt(max(np.float32(0), power - mean * mean))
+
+
+@kernel
+def measure_level(bands: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Cells of the first band; cells and levels of all at half size; and those halved bands."""
+    halved = halve(bands)
+    count, rows, columns = len(bands), halved.shape[1] // 4, halved.shape[2] // 4
+    chroma = np.empty((count - 1, ORIENTATIONS, rows, columns), np.float32)
+    means = np.empty((count, 2, rows, columns), np.float32)
+    for band in range(count):
+        level_cells(halved[band], means[band])
+        if band:
+            orientation_cells(halved[band], chroma[band - 1])
+    grey = np.empty((ORIENTATIONS, bands.shape[1] // 4, bands.shape[2] // 4), np.float32)
+    orientation_cells(bands[0], grey)
+    return grey, chroma, means, halved

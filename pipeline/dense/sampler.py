@@ -36,7 +36,7 @@ class DenseSampler:
     def sample(self, view: View, bands: Floats) -> "DensePatches":
         levels, first = [], 0
         for _ in range(self._settings.levels):
-            grey, chroma, means, bands = _measure_level(bands)
+            grey, chroma, means, bands = cells.measure_level(bands)
             stop = first + 4 * math.prod(patches.block_grid(grey))
             levels.append(_Level(grey, chroma, means, first, stop))
             first = stop
@@ -94,21 +94,6 @@ class DensePatches:
         gist = np.concatenate([layout.coarse_layout(level.grey) for level in self._levels])
         fine = layout.fine_layout(self._levels[1].grey, self._levels[0].means)
         return Features(self._view, frames, descriptors, levels, {"gist": gist, "layout": fine})
-
-
-@kernel
-def _measure_level(bands: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    halved = cells.halve(bands)
-    count, rows, columns = len(bands), halved.shape[1] // 4, halved.shape[2] // 4
-    chroma = np.empty((count - 1, cells.ORIENTATIONS, rows, columns), np.float32)
-    means = np.empty((count, 2, rows, columns), np.float32)
-    for band in range(count):
-        cells.level_cells(halved[band], means[band])
-        if band:
-            cells.orientation_cells(halved[band], chroma[band - 1])
-    grey = np.empty((cells.ORIENTATIONS, bands.shape[1] // 4, bands.shape[2] // 4), np.float32)
-    cells.orientation_cells(bands[0], grey)
-    return grey, chroma, means, halved
 
 
 @kernel

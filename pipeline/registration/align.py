@@ -1,27 +1,28 @@
 """Try the cheap guesses first, refine each the same way, and accept only a well-supported fit."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.errors import InputError
+from nirscene.pipeline.light import measure_exposure
 from nirscene.pipeline.pair import Pair
-from nirscene.pipeline.registration.blocks import correlate_blocks, edge_field
-from nirscene.pipeline.registration.features import feature_guesses
-from nirscene.pipeline.registration.motion import fit_motion, search_motion
+from nirscene.pipeline.registration.features import feature_guess
+from nirscene.pipeline.registration.search import Fit, Guess, Matcher
 from nirscene.pipeline.view import compose, fit_within, scaling, shrink
 
 _WORKING_PX = 320  # long side; lengths below are at this size
-_COARSE_REACH_PX = 5  # at half the working size, so 3% of the long side
-_FINE_REACH_PX = 2
-_SETTLED_PX = 0.8
-_MAX_REFINEMENTS = 4
-_MIN_SUPPORT = 3.0
-_MAX_ERROR_PX = 0.4
+_MIN_SUPPORT = 5.0
+_MAX_ERROR_PX = 0.22
+_MAX_SHIFT = 0.25  # of the frame: further apart, the two are different views
+_SAME_SCENE_LIKENESS = 0.45
+_FEWEST_BLOCKS = 4
+_TURNS_DEGREES = (-14, -9.5, -4.7, 0, 4.7, 9.5, 14)
+_SCALES = (0.93, 1, 1.07)
 
 
 @dataclass(frozen=True)
@@ -30,20 +31,6 @@ class Alignment:
     inliers: int  # blocks that agree with the fit
     matrix: Floats | None  # (2, 3), visible pixel (x, y) -> NIR pixel; None when refused
     same_scene: bool = True  # False: both bands have detail, and share none of it
-
-
-@dataclass(frozen=True)
-class _Fit:
-    matrix: Floats
-    inliers: int
-    support: float
-    error_px: float
-    settled: bool
-    blocks: int
-
-    @property
-    def trusted(self) -> bool:
-        return self.settled and self.support >= _MIN_SUPPORT and self.error_px <= _MAX_ERROR_PX
 
 
 def align(pair: Pair, seed: Alignment | None = None) -> Alignment:
@@ -56,59 +43,74 @@ def align(pair: Pair, seed: Alignment | None = None) -> Alignment:
     nir_size = round(pair.nir.shape[1] * nir_scale), round(pair.nir.shape[0] * nir_scale)
     if max(abs(nir_size[0] - size[0]), abs(nir_size[1] - size[1])) <= 1:
         nir_size = size
-    visible = cv2.cvtColor(shrink(pair.rgb, size), cv2.COLOR_RGB2GRAY)
-    nir = shrink(pair.nir, nir_size)
+    bands = _Bands(
+        cv2.cvtColor(shrink(pair.rgb, size), cv2.COLOR_RGB2GRAY), shrink(pair.nir, nir_size)
+    )
     to_visible = scaling(size, (0, 0, width, height))
     to_nir = scaling(nir_size, (0, 0, pair.nir.shape[1], pair.nir.shape[0]))
+    first = None
+    if seed is not None and seed.matrix is not None:
+        first = compose(cv2.invertAffineTransform(to_nir), compose(seed.matrix, to_visible))
 
-    def guesses() -> Iterator[Floats]:
-        if seed is not None and seed.matrix is not None:
-            yield compose(cv2.invertAffineTransform(to_nir), compose(seed.matrix, to_visible))
-        yield _coarse_guess(visible, nir)
-        yield from feature_guesses(visible, nir)
-
-    reference = edge_field(visible, _softness(visible))
-    fits = []
-    for guess in guesses():
-        fits.append(fit := _refine(reference, nir, guess))
-        if fit.trusted:
+    fine, fits = Matcher(bands.visible, bands.nir, zoom=1), []
+    for guess in bands.guesses(first):
+        fits.append(fit := fine.refine(guess))
+        if bands.trusts(fit):
             matrix = compose(to_nir, compose(fit.matrix, cv2.invertAffineTransform(to_visible)))
             return Alignment(True, fit.inliers, matrix)
-    return Alignment(False, max(fit.inliers for fit in fits), None, True)
+    return Alignment(False, max(fit.inliers for fit in fits), None, bands.may_be_one_scene(fits))
 
 
-def _softness(grey: Bytes) -> float:
-    return 4.0
+class _Bands:
+    """The two grey bands at the working size."""
 
+    def __init__(self, visible: Bytes, nir: Bytes) -> None:
+        self.visible, self.nir = visible, nir
+        self._centre = (visible.shape[1] - 1) / 2, (visible.shape[0] - 1) / 2
 
-def _as_matrix(motion: Floats, grey_shape: tuple[int, ...], zoom: int = 1) -> Floats:
-    tx, ty, s, r = motion.tolist()
-    x, y = (grey_shape[1] - 1) / 2, (grey_shape[0] - 1) / 2
-    return np.array([[1 + s, -r, zoom * tx - s * x + r * y], [r, 1 + s, zoom * ty - r * x - s * y]])
+    def guesses(self, first: Floats | None) -> Iterator[Floats]:
+        if first is not None:
+            yield first
+        half = Matcher(self.visible, self.nir, zoom=2)
+        yield half.search(None).matrix
+        if not self._both_show_something():
+            return
+        for guess in self.sweep[:2]:
+            yield half.search(guess.matrix).matrix
+        # After a clear match on the small copy, what is lacking is detail, not a better guess.
+        if self.sweep[0].likeness < 2 * _SAME_SCENE_LIKENESS:
+            matrix = feature_guess(self.visible, self.nir)
+            if matrix is not None:
+                yield half.search(matrix).matrix
 
-
-def _coarse_guess(visible: Bytes, nir: Bytes) -> Floats:
-    height, width = min(visible.shape[0], nir.shape[0]), min(visible.shape[1], nir.shape[1])
-    halves = [shrink(grey[:height, :width], (width // 2, height // 2)) for grey in (visible, nir)]
-    reference, moving = (edge_field(half, _softness(half)) for half in halves)
-    centres, surfaces = correlate_blocks(reference, moving, _COARSE_REACH_PX)
-    radius_px = math.hypot(width, height) / 4
-    motion = fit_motion(centres, surfaces, search_motion(centres, surfaces, radius_px), radius_px)
-    return _as_matrix(motion[0], (height, width), zoom=2)
-
-
-def _refine(reference: Floats, nir: Bytes, matrix: Floats) -> _Fit:
-    height, width = reference.shape[0], reference.shape[1] // 2
-    radius_px, softness = math.hypot(width, height) / 2, _softness(nir)
-    for _ in range(_MAX_REFINEMENTS):
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        warped = cv2.warpAffine(nir, matrix, (width, height), flags=flags)
-        centres, surfaces = correlate_blocks(
-            reference, edge_field(warped, softness), _FINE_REACH_PX
+    def may_be_one_scene(self, fits: list[Fit]) -> bool:
+        """Featureless, dark or moving pairs get the benefit of the doubt."""
+        return (
+            not self._both_show_something()
+            or self.sweep[0].blocks < _FEWEST_BLOCKS
+            or self.sweep[0].likeness >= _SAME_SCENE_LIKENESS
+            or any(self.trusts(fit, leniency=1.5) for fit in fits[:2])
         )
-        motion, inliers, support, error_px = fit_motion(centres, surfaces, np.zeros(4), radius_px)
-        matrix = compose(matrix, _as_matrix(motion, (height, width)))
-        settled = math.hypot(*motion[:2]) + radius_px * math.hypot(*motion[2:]) <= _SETTLED_PX
-        if settled or support < _MIN_SUPPORT / 3:
-            break
-    return _Fit(matrix, inliers, support, error_px, settled, len(centres))
+
+    def _both_show_something(self) -> bool:
+        return all(measure_exposure(grey)[0].has_signal for grey in (self.visible, self.nir))
+
+    @cached_property
+    def sweep(self) -> list[Guess]:
+        """A search around each of a grid of turns and scales, the best first."""
+        quarter = Matcher(self.visible, self.nir, zoom=4)
+        found = [
+            quarter.search(cv2.getRotationMatrix2D(self._centre, turn, scale))
+            for turn in _TURNS_DEGREES
+            for scale in _SCALES
+        ]
+        return sorted(found, key=lambda guess: -guess.likeness)
+
+    def trusts(self, fit: Fit, leniency: float = 1) -> bool:
+        shift = fit.matrix @ (*self._centre, 1) - self._centre
+        return (
+            fit.settled
+            and fit.support >= _MIN_SUPPORT / leniency
+            and fit.error_px <= _MAX_ERROR_PX * leniency
+            and bool((np.abs(shift) <= _MAX_SHIFT * np.array(self.visible.shape[::-1])).all())
+        )

@@ -1,7 +1,9 @@
 """A small similarity from block correlations.
 
 A motion is (tx, ty, s, r): the point (x, y), measured from the image centre, moves by
-(tx + s·x − r·y, ty + r·x + s·y).
+(tx + s·x − r·y, ty + r·x + s·y). The fit also has four stiff terms for shear and perspective,
+which it then drops: a slightly bent pair gets the similarity that suits the whole frame, not the
+one that suits its most textured part.
 """
 
 import numpy as np
@@ -9,12 +11,14 @@ import numpy as np
 from nirscene.pipeline.arrays import Floats, kernel
 
 _MIN_CORRELATION = 0.15
-_TUKEY_PX = 1.2  # a block this far from the fit has no say in it
+_TUKEY_PX = 1.4  # a block this far from the fit has no say in it
+_STIFFNESS = 0.3  # pulls the four extra terms towards zero where the blocks say little
+_CENTRING = 0.25  # the mean of (x / radius)² over a frame, so that perspective adds no shift
 
 
 @kernel
-def search_motion(centres: Floats, surfaces: Floats, radius_px: float) -> Floats:
-    """The motion, on a whole-pixel grid, under which the blocks' correlations sum highest.
+def search_motion(centres: Floats, surfaces: Floats, radius_px: float) -> tuple[Floats, float]:
+    """The motion, on a whole-pixel grid, under which correlations sum highest, and by how much.
 
     Summing whole surfaces lets a lone straight edge vote along its length, where picking each
     block's peak would make it an outlier.
@@ -43,11 +47,11 @@ def search_motion(centres: Floats, surfaces: Floats, radius_px: float) -> Floats
                     if total[dy * padded + dx] > best:
                         best = total[dy * padded + dx]
                         motion[0], motion[1], motion[2], motion[3] = dx - reach, dy - reach, s, r
-    return motion
+    return motion, float(best - surfaces.sum() / (span * span))
 
 
 @kernel
-def _peaks(centres: Floats, surfaces: Floats, motion: Floats) -> Floats:
+def find_peaks(centres: Floats, surfaces: Floats, motion: Floats) -> Floats:
     """Rows of (x, y, dx, dy, hxx, hxy, hyy, height): peaks near the motion, and their curvature."""
     span = surfaces.shape[1]
     reach = span // 2
@@ -99,48 +103,54 @@ def _invert(matrix: Floats) -> Floats:
 
 
 @kernel
-def fit_motion(
-    centres: Floats, surfaces: Floats, start: Floats, radius_px: float
-) -> tuple[Floats, int, float, float]:
-    """Reweighted least squares from `start`, each block weighted by its peak's curvature.
+def fit_motion(peaks: Floats, start: Floats, radius_px: float) -> tuple[Floats, int, float, float]:
+    """Reweighted least squares from `start`, weighting a peak by its curvature.
 
     Returns the motion, the number of blocks that agree with it, their summed squared correlation,
-    and the standard error of the motion at `radius_px` from the centre.
+    and the standard error of the similarity at `radius_px` from the centre.
     """
-    peaks, motion = _peaks(centres, surfaces, start), start.copy()
-    normal, pull = np.zeros((4, 4)), np.zeros(4)
+    terms, motion = 8, np.concatenate((start, np.zeros(4)))
+    normal, pull = np.zeros((terms, terms)), np.zeros(terms)
     covariance = normal
     inliers, support, scatter = 0, 0.0, 0.0
     for iteration in range(5):
         limit = _TUKEY_PX * (1.5 if iteration < 2 else 1.0)
         normal[:], pull[:] = 0, 0
-        for i in range(4):
-            normal[i, i] = 1e-4 * (1 if i < 2 else radius_px**2)
+        for a in range(terms):
+            normal[a, a] = (1e-4 if a < 4 else _STIFFNESS) * (1 if a < 2 else radius_px**2)
+            pull[a] = 0 if a < 4 else -normal[a, a] * motion[a]
         inliers, support, scatter = 0, 0.0, 0.0
         for i in range(len(peaks)):
-            x, y, hxx, hxy, hyy = peaks[i, 0], peaks[i, 1], peaks[i, 4], peaks[i, 5], peaks[i, 6]
-            ex = peaks[i, 2] - (motion[0] + motion[2] * x - motion[3] * y)
-            ey = peaks[i, 3] - (motion[1] + motion[3] * x + motion[2] * y)
+            x, y, ex, ey = peaks[i, 0], peaks[i, 1], peaks[i, 2], peaks[i, 3]
+            hxx, hxy, hyy, height = peaks[i, 4], peaks[i, 5], peaks[i, 6], peaks[i, 7]
+            u, v = x / radius_px, y / radius_px
+            along_x = (1.0, 0.0, x, -y, x, y, u * x - radius_px * _CENTRING, v * x)
+            along_y = (0.0, 1.0, y, x, -y, x, u * y, v * y - radius_px * _CENTRING)
+            for a in range(terms):
+                ex, ey = ex - motion[a] * along_x[a], ey - motion[a] * along_y[a]
             cost = hxx * ex * ex + 2 * hxy * ex * ey + hyy * ey * ey
             miss = cost / (max(hxx, hyy) * limit * limit)
             if miss >= 1:
                 continue
-            weight = (1 - miss) ** 2 * peaks[i, 7] ** 2
-            along_x, along_y = (1.0, 0.0, 1.0 * x, -1.0 * y), (0.0, 1.0, 1.0 * y, 1.0 * x)
-            for a in range(4):
+            weight = (1 - miss) ** 2 * height * 0.4
+            for a in range(terms):
                 hx = weight * (hxx * along_x[a] + hxy * along_y[a])
                 hy = weight * (hxy * along_x[a] + hyy * along_y[a])
                 pull[a] += hx * ex + hy * ey
-                for b in range(4):
+                for b in range(a + 1):
                     normal[a, b] += hx * along_x[b] + hy * along_y[b]
             scatter += weight * cost
             if miss < 0.25:
                 inliers += 1
-                support += peaks[i, 7] ** 2
+                support += height**2
+        for a in range(terms):
+            for b in range(a):
+                normal[b, a] = normal[a, b]
         covariance = _invert(normal)
-        for a in range(4):
-            for b in range(4):
+        for a in range(terms):
+            for b in range(terms):
                 motion[a] += covariance[a, b] * pull[b]
     spread = covariance[0, 0] + covariance[1, 1]
     spread += radius_px**2 * (covariance[2, 2] + covariance[3, 3])
-    return motion, inliers, support, np.sqrt(spread * (scatter + 0.02) / max(1, 2 * inliers - 4))
+    error_px = np.sqrt(spread * (scatter + 0.02) / max(1, 2 * inliers - 4))
+    return motion[:4], inliers, support, error_px
