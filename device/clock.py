@@ -1,0 +1,35 @@
+"""Time, real or virtual."""
+
+import time
+from threading import Event
+from typing import Protocol
+
+
+class Clock(Protocol):
+    def now(self) -> float:
+        """Seconds on the monotonic clock that stamps the camera's frames."""
+
+    def sleep(self, seconds: float, wake: Event | None = None) -> None:
+        """Wait, at most until `wake` is set. A negative wait is no wait."""
+
+
+class RealClock:
+    def now(self) -> float:
+        return time.monotonic()
+
+    def sleep(self, seconds: float, wake: Event | None = None) -> None:
+        (wake or Event()).wait(max(seconds, 0))
+
+
+class VirtualClock:
+    """Advances only when slept on, so a simulated hour takes seconds and repeats exactly."""
+
+    def __init__(self) -> None:
+        self._ns = 0
+
+    def now(self) -> float:
+        return self._ns / 1e9
+
+    def sleep(self, seconds: float, wake: Event | None = None) -> None:
+        if seconds > 0 and not (wake and wake.is_set()):
+            self._ns += max(1, round(seconds * 1e9))

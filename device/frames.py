@@ -1,0 +1,95 @@
+"""One exposure of the sensor, and the light it measured."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.view import shrink
+
+THUMBNAIL_SIZE = (40, 30)  # width, height
+CLIPPED_LEVEL = 0.97
+DARK_LEVEL = 0.008  # of full scale: below it a frame is mostly noise
+
+
+class Band(StrEnum):
+    """A position of the filter. On an IR-cut module `NIR` passes visible light as well."""
+
+    VISIBLE = "visible"
+    NIR = "nir"
+
+    @property
+    def other(self) -> "Band":
+        return Band.NIR if self is Band.VISIBLE else Band.VISIBLE
+
+
+@dataclass(frozen=True)
+class Controls:
+    """What the camera is asked for."""
+
+    exposure_us: int
+    gain: float
+    colour_gains: tuple[float, float]  # red, blue
+    focus_dioptres: float
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """The processed picture is for looking at; all arithmetic uses the linear raw mosaic."""
+
+    rgb: Bytes  # (H, W, 3), R G B, gamma-encoded
+    mosaic: NDArray[np.uint16]  # (h, w), black level included
+    bayer_order: str  # such as "BGGR"
+    bits: int
+    metadata: dict[str, Any]  # libcamera's
+
+    @property
+    def exposure_s(self) -> float:
+        """Exposure time × analogue gain: a level divided by it is comparable between frames."""
+        return float(self.metadata["ExposureTime"] * self.metadata["AnalogueGain"] / 1e6)
+
+    @property
+    def began_s(self) -> float:
+        return float(self.metadata["SensorTimestamp"] / 1e9 - self.metadata["ExposureTime"] / 1e6)
+
+    @cached_property
+    def samples(self) -> Floats:
+        """(about 120, about 160, 3) linear R G B in 0..1 on a sparse grid, for metering."""
+        red, green, _, blue = self._planes(max(1, self.mosaic.shape[1] // 320))
+        return self._linear(np.dstack([red, green, blue]).astype(np.float32))
+
+    @cached_property
+    def thumbnail(self) -> Floats:
+        """(30, 40, 3) linear R G B in 0..1, averaged enough to hide the noise."""
+        return cv2.resize(self.samples, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
+
+    @property
+    def dark(self) -> bool:
+        return bool(self.thumbnail.mean() < DARK_LEVEL)
+
+    def grey(self) -> Floats:
+        """(H, W) linear 0..1, the size of `rgb`: red, green and blue with equal weights."""
+        red, green, other_green, blue = self._planes(1)
+        total = np.add(green, other_green, dtype=np.float32)
+        total *= 0.5
+        total += red
+        total += blue
+        total /= 3
+        return self._linear(shrink(total, (self.rgb.shape[1], self.rgb.shape[0])))
+
+    def _planes(self, step: int) -> list[NDArray[np.uint16]]:
+        """Views of the red, both green and the blue sites of every `step`th Bayer cell."""
+        sites = sorted(range(4), key=lambda site: "RGB".index(self.bayer_order[site]))
+        return [self.mosaic[site // 2 :: 2 * step, site % 2 :: 2 * step] for site in sites]
+
+    def _linear(self, counts: Floats) -> Floats:
+        """Scales in place. The black level is always on a 16-bit scale, whatever the format."""
+        black = self.metadata["SensorBlackLevels"][0] / 2 ** (16 - self.bits)
+        counts -= black
+        counts /= 2**self.bits - 1 - black
+        return counts

@@ -1,0 +1,28 @@
+"""The sRGB curve between linear light and 8-bit pictures, as look-up tables."""
+
+import cv2
+import numpy as np
+
+from nirscene.pipeline.arrays import Bytes, Floats
+
+_codes = np.arange(256) / 255
+_TO_LINEAR = np.where(_codes <= 0.04045, _codes / 12.92, ((_codes + 0.055) / 1.055) ** 2.4)
+# Indexed by the square root of the level, which 8 bits resolve about as finely as sRGB does.
+_FROM_ROOT = np.interp(_codes**2, _TO_LINEAR, np.arange(256)).round().astype(np.uint8)
+
+
+def decode(picture: Bytes) -> Floats:
+    """Gamma-encoded bytes to linear 0..1."""
+    return cv2.LUT(picture, _TO_LINEAR.astype(np.float32))
+
+
+def encode(linear: Floats) -> Bytes:
+    """Linear levels to gamma-encoded bytes; what lies outside 0..1 is clipped."""
+    root = cv2.convertScaleAbs(np.sqrt(np.maximum(linear, 0)), alpha=255)
+    return cv2.LUT(root, _FROM_ROOT)
+
+
+def brighten(picture: Bytes, gain: float) -> Bytes:
+    """`picture` as if it had been exposed `gain` times as long."""
+    table = np.interp(_TO_LINEAR * gain, _TO_LINEAR, np.arange(256)).round().astype(np.uint8)
+    return cv2.LUT(picture, table)

@@ -1,0 +1,140 @@
+"""Camera and filter together: dual exposures with as few moves and waits as they allow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from nirscene.device.bands import CapturedPair, Exposures, develop
+from nirscene.device.camera import Camera, import_picamera2
+from nirscene.device.clock import Clock, RealClock
+from nirscene.device.exposure import AutoExposure
+from nirscene.device.frames import Band, Controls, Frame
+from nirscene.device.settings import RigSettings
+from nirscene.device.switchers import Prompt, Switcher, ask_person
+
+MAX_RETAKES = 5  # enough to go from full sun to the longest exposure
+
+
+@dataclass(frozen=True)
+class Hardware:
+    """What lies below the adapters. The defaults are the real thing."""
+
+    clock: Clock = field(default_factory=RealClock)
+    picamera2: Callable[[], Any] = import_picamera2
+    pin_factory: Any = None
+    prompt: Prompt = ask_person
+    device_nodes: Path | None = Path("/dev")
+
+
+class Rig:
+    """Opens its parts when first needed, and again after `close`. For use from one thread."""
+
+    def __init__(self, settings: RigSettings, hardware: Hardware | None = None) -> None:
+        self.hardware = hardware or Hardware()
+        self.clock = self.hardware.clock
+        self.moves = 0
+        self.band: Band | None = None  # where the filter was last sent
+        self._switcher: Switcher | None = None
+        self._settled_s = 0.0
+        self._night = False
+        self._camera = Camera(settings.camera, self.clock, self.hardware.picamera2)
+        self._camera_open = False
+        self.settings = settings
+        self._exposure = {band: AutoExposure(band, settings.camera) for band in Band}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def camera(self) -> Camera:
+        if not self._camera_open:
+            self._camera.open()
+            self._camera_open = True
+        return self._camera
+
+    @property
+    def switcher(self) -> Switcher:
+        if self._switcher is None:
+            hardware = self.hardware
+            self._switcher = Switcher(
+                self.settings, self.clock, hardware.pin_factory, hardware.prompt
+            )
+        return self._switcher
+
+    def close(self) -> None:
+        """Pins first, because closing a wedged camera can hang."""
+        try:
+            self._release_pins()
+        finally:
+            self.close_camera()
+
+    def close_camera(self) -> None:
+        """Leaves the filter alone, so that retrying a broken camera does not wear it."""
+        self._camera_open = False
+        self._camera.close()
+
+    def configure(self, settings: RigSettings) -> None:
+        """Go on with other settings. The camera is reopened only if its own have changed."""
+        self._release_pins()
+        if settings.camera != self.settings.camera:
+            self.close()
+            self._camera = Camera(settings.camera, self.clock, self.hardware.picamera2)
+            self._exposure = {band: AutoExposure(band, settings.camera) for band in Band}
+        self.settings = settings
+
+    def controls(self, band: Band) -> Controls:
+        return self._exposure[band].controls
+
+    def select(
+        self, band: Band, controls: Controls | None = None, settle_s: float | None = None
+    ) -> None:
+        """Send the band's controls, then the filter: the two delays run side by side."""
+        self.camera.send(controls or self.controls(band))
+        if self.switcher.light(band is Band.NIR):
+            self._settled_s = max(self._settled_s, self.clock.now())
+        if band is not self.band:
+            self.band = None  # unknown, should the move fail
+            settle_s = self.settings.switcher.settle_s if settle_s is None else settle_s
+            self._settled_s = self.switcher.move(band, settle_s)
+            self.band = band
+            self.moves += 1
+
+    def shoot(self, band: Band, controls: Controls | None = None) -> Frame:
+        """One frame of `band`, well exposed unless `controls` say otherwise."""
+        self.select(band, controls)
+        try:
+            for _ in range(1 + MAX_RETAKES):
+                frame = self.camera.grab(controls or self.controls(band), self._settled_s)
+                if controls or self._exposure[band].update(frame):
+                    break
+        finally:
+            if not self._night:  # at night NIR is watched twice a second: spare the flashing
+                self.switcher.light(False)
+        return frame
+
+    def expose(self, meanwhile: Callable[[], None] = lambda: None) -> Exposures:
+        """Both bands for one move, starting where the filter rests. `meanwhile` fills the wait."""
+        first = self.band or Band.VISIBLE
+        exposures = {first: self.shoot(first)}
+        self.select(first.other)
+        meanwhile()
+        exposures[first.other] = self.shoot(first.other)
+        self._night = exposures[Band.VISIBLE].dark
+        self._exposure[Band.VISIBLE].balance(exposures[Band.VISIBLE])
+        return exposures
+
+    def take_pair(self) -> CapturedPair:
+        """A finished pair, or a `RigError` if it shows the filter at fault."""
+        pair = develop(self.expose(), self.settings)
+        if fault := pair.verdict.fault:
+            raise fault
+        return pair
+
+    def _release_pins(self) -> None:
+        switcher, self._switcher, self.band = self._switcher, None, None
+        if switcher:
+            switcher.close()
