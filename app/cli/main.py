@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from nirscene.cli import demo, recognise, training
+from nirscene.cli import demo, recognise, rig, run, training
 from nirscene.cli.output import say_error
 from nirscene.pipeline.errors import NirsceneError
 
@@ -24,6 +24,12 @@ app.command()(recognise.classify)
 app.command()(training.evaluate)
 app.command()(recognise.register)
 app.command()(training.inspect)
+app.command()(run.run)
+app.command()(rig.capture)
+app.command()(rig.calibrate)
+app.command()(rig.doctor)
+app.command()(rig.bench)
+app.command(hidden=True)(rig.release_pins)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,74 @@
+"""Shows a dataset's pairs to the simulated rig."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import cv2
+
+from nirscene.device.clock import Clock
+from nirscene.device.rig import Rig
+from nirscene.device.settings import RigSettings
+from nirscene.device.simulated.world import World
+from nirscene.offline.dataset import refuse
+from nirscene.offline.images import read_pair
+from nirscene.offline.pairing import PairFiles, Problem, find_pairs
+from nirscene.pipeline.view import fit_within
+
+HOLD_S = 10.0  # long enough for the steady state to follow
+SENSOR_CELLS = 640  # along the longer side, at most
+
+
+class Simulation:
+    """A simulated rig in front of `scenes`, which it goes round in order, `hold_s` at each.
+
+    With a `hold_s` of 0 every pair sees the next scene. The sensor takes the shape of the first
+    scene, and the others are stretched to fill it.
+    """
+
+    def __init__(
+        self, scenes: Sequence[PairFiles], settings: RigSettings, clock: Clock, hold_s: float
+    ) -> None:
+        self.scenes = scenes
+        self._hold_s = hold_s
+        self._next_s: float | None = None
+        self._chosen: int | None = None
+        height, width = read_pair(scenes[0], short_side_px=SENSOR_CELLS).rgb.shape[:2]
+        width, height = fit_within(width, height, min(SENSOR_CELLS, max(width, height)))
+        self.world = World(settings, clock, (width - width % 2, height - height % 2))
+        self.rig = Rig(settings, self.world.hardware)
+        self._show(0)
+
+    @classmethod
+    def of_folder(cls, folder: Path, settings: RigSettings, clock: Clock, hold_s: float) -> Self:
+        found = find_pairs([folder])
+        refuse([entry for entry in found if isinstance(entry, Problem)])
+        scenes = sorted(entry for entry in found if isinstance(entry, PairFiles))
+        return cls(scenes, settings, clock, hold_s)
+
+    def choose(self, index: int | None) -> None:
+        """From any thread: stay on `scenes[index]` from the next pair on; None goes round again."""
+        self._chosen = None if index is None else range(len(self.scenes))[index]
+
+    def cue(self) -> str:
+        """Put up the scene whose turn it is, and return its visible image's path."""
+        now_s, index = self.world.clock.now(), self._chosen
+        if self._next_s is None:
+            self._next_s = now_s + self._hold_s
+        elif index is None and now_s >= self._next_s:
+            index, self._next_s = (self.index + 1) % len(self.scenes), now_s + self._hold_s
+        if index is not None and index != self.index:
+            self._show(index)
+        return str(self.scenes[self.index].visible)
+
+    def _show(self, index: int) -> None:
+        pair = read_pair(self.scenes[index], short_side_px=SENSOR_CELLS)
+        nir = cv2.cvtColor(pair.rgb, cv2.COLOR_RGB2GRAY) if pair.nir is None else pair.nir
+        self.world.optics.show(pair.rgb, nir)
+        self.index = index  # of the scene on show
+
+
+def for_replay(settings: RigSettings) -> RigSettings:
+    """Settings for showing a new scene to every pair, where seconds between pairs mean nothing."""
+    steady = {"apart_s": 0} | settings.steady.model_dump(exclude_unset=True)
+    return settings.changed(pace={"mode": "continuous"}, steady=steady)
