@@ -8,7 +8,9 @@ from nirscene.pipeline.arrays import Bytes, Floats, kernel
 from nirscene.pipeline.settings import ColourSettings
 from nirscene.pipeline.view import View
 
-_WHITE_LEVEL = 220.0
+# A dim exposure is lifted until its highlights reach this. Brighter ones are left alone: their
+# level says something about the scene, and levelling them all cost two points of accuracy.
+_WHITE_LEVEL = 170.0
 _MAX_GAIN = 4.0
 _MIN_SPREAD = 2.5  # grey levels of variation that noise does not explain
 _MIN_STRUCTURE = 0.25  # share of the variance that nearby pixels have in common
@@ -61,7 +63,7 @@ def measure_exposure(image: Bytes) -> tuple[Exposure, tuple[float, float, float]
 def _gain(exposure: Exposure) -> float:
     if not exposure.has_signal and exposure.white < _WHITE_LEVEL / _MAX_GAIN:
         return 0.0  # a dark band holds only noise, which must not be described as texture
-    return min(_MAX_GAIN, _WHITE_LEVEL / max(exposure.white, 1.0))
+    return min(_MAX_GAIN, max(1.0, _WHITE_LEVEL / max(exposure.white, 1.0)))
 
 
 @kernel

@@ -39,7 +39,7 @@ class Region(Strict):
 class ColourSettings(Strict):
     space: ColourSpace = "pca4"  # without NIR, pca4 is pca3
     constancy: bool = False  # grey world: scale R, G and B to one mean
-    level_exposure: bool = True  # bring each exposure's highlights to one level
+    level_exposure: bool = True  # lift a dim exposure; silence one that is only noise
 
 
 class DenseSettings(Strict):

@@ -7,12 +7,13 @@ import numpy as np
 from nirscene.offline.export.classifier import classifier_graph
 from nirscene.offline.export.encoder import encoder_graph
 from nirscene.offline.training import entropy
+from nirscene.offline.training.calibration import confidence_threshold
 from nirscene.offline.training.colour import fit_colour
 from nirscene.offline.training.examples import Examples
 from nirscene.offline.training.fitted import Fitted, HeldOut
-from nirscene.offline.training.linear import Rows, confidence_threshold, fit_linear
+from nirscene.offline.training.linear import Recipe, Rows, fit_linear
 from nirscene.offline.training.novelty import fit_novelty
-from nirscene.offline.training.relight import relight, upside_down
+from nirscene.offline.training.relight import flip, relight
 from nirscene.offline.training.vocabulary import Vocabulary, fit_vocabulary, reduce_by_pca
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
@@ -27,12 +28,17 @@ _SAMPLED_VIEWS = 400
 _TREE_PATCHES = 6000
 _TREE_DEPTH = 5
 _VOCABULARY_PATCHES = 20000
-_ROWS_WANTED = 600  # small sets are filled up towards this with relit copies
-_MAX_COPIES = 8
+_AUGMENTED_EXAMPLES = 1000  # a larger set has variety of its own
+_ROWS_WANTED = 400  # small sets are filled up towards this with relit copies
+_MAX_COPIES = 12
 _SIGNATURE = ("words", "gist_block")
 # Kinds of scene differ in what they are made of; states of one view, in what is where.
 _KINDS = {"descriptors_block": 1.0, "levels_block": 0.5, "gist_block": 0.15}
-_MIXES = (_KINDS, _KINDS | {"layout_block": 1.5}, _KINDS | {"layout_block": 30.0})
+_RECIPES = (
+    Recipe(_KINDS, mirror=True),
+    Recipe(_KINDS | {"layout_block": 1.0}, mirror=False),
+    Recipe(_KINDS | {"layout_block": 30.0}, mirror=False),
+)
 
 
 def fit_fisher(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
@@ -48,16 +54,19 @@ def fit_fisher(examples: Examples, folds: Indices, progress: Progress) -> Fitted
         return encoder.run(encoder_inputs(describer.describe(view).features))
 
     rows = _encode_examples(examples, folds, encode, progress)
-    mixes = [{name: mix[name] for name in mix if name in rows.blocks} for mix in _MIXES]
-    linear = fit_linear(rows, mixes, progress)
+    recipes = [
+        Recipe({name: r.shares[name] for name in r.shares if name in rows.blocks}, r.mirror)
+        for r in _RECIPES
+    ]
+    linear = fit_linear(rows, recipes, progress)
     signature = {name: rows.blocks[name].shape[1] for name in _SIGNATURE if name in rows.blocks}
-    strangers = [encode(upside_down(examples.view(i))) for i in _spread(examples, 20, rng)]
+    strangers = [encode(flip(examples.view(i), -1)) for i in _spread(examples, 20, rng)]
     novelty = fit_novelty(
         np.hstack([rows.blocks[name] for name in signature]),
         rows,
         np.vstack([np.hstack([blocks[name] for name in signature]) for blocks in strangers]),
     )
-    probabilities = linear.held_out[rows.original]
+    probabilities = linear.held_out
     min_confidence = confidence_threshold(probabilities, examples.labels)
     weights |= Weights(
         {
@@ -149,11 +158,12 @@ def _encode_examples(
     progress: Progress,
 ) -> Rows:
     count = len(examples)
-    copies = min(_MAX_COPIES, max(2 if count <= 1000 else 1, _ROWS_WANTED // count))
+    copies = min(_MAX_COPIES, max(3 if count <= _AUGMENTED_EXAMPLES else 1, _ROWS_WANTED // count))
 
     def encode_copies(index: int) -> list[dict[str, Floats]]:
         view, rng = examples.view(index), np.random.default_rng([examples.settings.seed, index])
-        return [encode(relight(view, rng) if copy else view) for copy in range(copies)]
+        relit = [relight(view, rng) for _ in range(copies - 2)]
+        return [encode(copy) for copy in [view, flip(view, 1), *relit][:copies]]
 
     blocks: dict[str, Floats] = {}
     for index, encoded in enumerate(in_parallel(encode_copies, range(count), "Encoding", progress)):
@@ -162,6 +172,6 @@ def _encode_examples(
                 if name not in blocks:
                     blocks[name] = np.empty((count * copies, part.size), np.float32)
                 blocks[name][row] = part
-    example = np.repeat(np.arange(count), copies)
-    original = np.arange(count) * copies
-    return Rows(blocks, example, examples.labels[example], folds[example], original)
+    example, copy = np.divmod(np.arange(count * copies), copies)
+    original = np.flatnonzero(copy == 0)
+    return Rows(blocks, examples.labels[example], folds[example], copy == 1, original)

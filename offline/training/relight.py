@@ -38,7 +38,7 @@ def relight(view: View, rng: np.random.Generator) -> View:
     return View(rgb, retake(expose(nir, stops + rng.normal(0, _CAST_STOPS))), view.box)
 
 
-def upside_down(view: View) -> View:
-    """The same materials in a scene that is not the one trained on."""
-    nir = None if view.nir is None else cv2.flip(view.nir, -1)
-    return View(cv2.flip(view.rgb, -1), nir, view.box)
+def flip(view: View, axis: int) -> View:
+    """Mirrored left to right (`axis` 1), or turned upside down (−1)."""
+    nir = None if view.nir is None else cv2.flip(view.nir, axis)
+    return View(cv2.flip(view.rgb, axis), nir, view.box)

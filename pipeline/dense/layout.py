@@ -57,16 +57,21 @@ def coarse_layout(grey: Floats) -> Floats:
 def fine_layout(grey: Floats, means: Floats) -> Floats:
     """Edges in each tile, and each band's level there less that of the tiles around it.
 
-    The difference ignores a cast or a gradient of light and keeps an object that came or went.
+    Taken relative to the brightness there, the difference ignores exposure, a cast or a gradient of
+    light, and keeps an object that came or went.
     """
     levels = _tile_means(np.ascontiguousarray(means[:, 0]), FINE_TILES)
     local = np.empty_like(levels)
-    for band in range(len(levels)):
-        for y in range(FINE_TILES):
-            for x in range(FINE_TILES):
+    for y in range(FINE_TILES):
+        for x in range(FINE_TILES):
+            brightness = np.float32(1)
+            for band in range(len(levels)):
                 total, count = np.float32(0), 0
                 for j in range(max(0, y - 2), min(FINE_TILES, y + 3)):
                     for i in range(max(0, x - 2), min(FINE_TILES, x + 3)):
                         total, count = total + levels[band, j, i], count + 1
-                local[band, y, x] = (6 if band else 3) * (levels[band, y, x] - total / count)
+                if band == 0:
+                    brightness = abs(total) / count + np.float32(0.1)
+                difference = levels[band, y, x] - total / count
+                local[band, y, x] = (5 if band else 2) * difference / brightness
     return np.concatenate((_edge_shares(grey, FINE_TILES), local.ravel()))

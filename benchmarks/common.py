@@ -1,0 +1,37 @@
+"""What the benchmarks share: the real images, fair timing and tables."""
+
+import os
+import statistics
+import time
+from pathlib import Path
+
+from nirscene.offline.dataset import read_dataset
+from nirscene.offline.images import read_pair
+
+DATA = Path(
+    os.environ.get("NIRSCENE_DATA", Path(__file__).resolve().parents[2] / "shared" / "data")
+)
+EPFL, SCENES8 = DATA / "epfl-9x20", DATA / "scenes8"
+
+
+def load_pairs(root):
+    """The dataset and its decoded `(rgb, nir)` pairs."""
+    dataset = read_dataset(root)
+    return dataset, [(pair.rgb, pair.nir) for pair in map(read_pair, dataset.files)]
+
+
+def interleaved_ms(contenders, inputs, average=statistics.median):
+    """Each contender in turn on each input, so that all meet the same machine."""
+    times = {name: [] for name in contenders}
+    for arguments in [inputs[0], *inputs]:
+        for name, call in contenders.items():
+            started = time.perf_counter()
+            call(*arguments)
+            times[name].append(1000 * (time.perf_counter() - started))
+    return {name: average(taken[1:]) for name, taken in times.items()}
+
+
+def print_table(header, rows):
+    for row in [header, ["---"] * len(header), *rows]:
+        print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)
