@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nirscene.pipeline.arrays import Bytes, Floats, kernel
+from nirscene.pipeline.manifest import Lighting
 from nirscene.pipeline.settings import ColourSettings
 from nirscene.pipeline.view import View
 
@@ -13,6 +14,7 @@ from nirscene.pipeline.view import View
 _WHITE_LEVEL = 170.0
 _MAX_GAIN = 4.0
 _MIN_SPREAD = 2.5  # grey levels of variation that noise does not explain
+_MAX_PLAIN_SPREAD = 8.0
 _MIN_STRUCTURE = 0.25  # share of the variance that nearby pixels have in common
 _STEP_PX = 4
 _LAG_PX = 3
@@ -22,6 +24,7 @@ _LAG_PX = 3
 class Exposure:
     white: float  # the level that only highlights exceed
     has_signal: bool  # False if black, white, flat or noise
+    blind: bool  # no signal, and not merely because a plain surface fills the view
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,16 @@ class Light:
     rgb_means: tuple[float, float, float]
 
     @property
-    def signals(self) -> int:
-        """0 if neither exposure shows anything, 1 for visible alone, 2 for NIR alone, else 3."""
-        return self.visible.has_signal + 2 * (self.nir is not None and self.nir.has_signal)
+    def signals(self) -> bool:
+        """Whether either exposure shows anything."""
+        return self.visible.has_signal or (self.nir is not None and self.nir.has_signal)
+
+    @property
+    def lighting(self) -> Lighting:
+        """Which exposures can be used: under LEDs NIR cannot, under an IR lamp the visible one."""
+        if self.nir is None or self.nir.blind:
+            return "visible"
+        return "nir" if self.visible.blind else "both"
 
     def gains(self, settings: ColourSettings) -> Floats:
         """(4,) factors for R, G, B and NIR."""
@@ -57,12 +67,13 @@ def measure_exposure(image: Bytes) -> tuple[Exposure, tuple[float, float, float]
     rows = np.ascontiguousarray(image).reshape(len(image), -1)
     white, variance, shared, means = _statistics(rows, channels)
     has_signal = shared >= _MIN_SPREAD**2 and shared >= _MIN_STRUCTURE * variance
-    return Exposure(white, has_signal), means
+    plain = _WHITE_LEVEL / _MAX_GAIN <= white < 255 and variance < _MAX_PLAIN_SPREAD**2
+    return Exposure(white, has_signal, blind=not has_signal and not plain), means
 
 
 def _gain(exposure: Exposure) -> float:
-    if not exposure.has_signal and exposure.white < _WHITE_LEVEL / _MAX_GAIN:
-        return 0.0  # a dark band holds only noise, which must not be described as texture
+    if exposure.blind:
+        return 0.0  # it holds only noise, which must not be described as texture
     return min(_MAX_GAIN, max(1.0, _WHITE_LEVEL / max(exposure.white, 1.0)))
 
 

@@ -10,6 +10,8 @@ from nirscene.pipeline.validation import Strict
 FORMAT_VERSION = 1
 MAX_CLASSES = 1000
 
+Lighting = Literal["both", "visible", "nir"]  # the exposures that have light
+
 
 class Confusion(Strict):
     actual: str
@@ -31,6 +33,7 @@ class Manifest(Strict):
     format_version: Literal[1] = 1
     classes: tuple[str, ...] = Field(min_length=1, max_length=MAX_CLASSES)
     bands: Literal["rgb", "rgb+nir"]
+    lightings: tuple[Lighting, ...] = ("both", "visible", "nir")  # met in training
     settings: Settings
     summary: Summary
 

@@ -111,6 +111,8 @@ class Model:
             reason = "no signal"
         elif not register.same_scene:
             reason = "different scenes"
+        elif seen.light.lighting not in self.manifest.lightings:
+            reason = "unfamiliar light"
         scores = dict(zip(self.classes, decision.probabilities.tolist(), strict=True))
         best = self.classes[int(decision.probabilities.argmax())]
         outline = None

@@ -15,6 +15,7 @@ from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import view_for
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.light import measure_light
+from nirscene.pipeline.manifest import Lighting
 from nirscene.pipeline.registration import align
 from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.view import View
@@ -30,6 +31,7 @@ class Example:
     matrix: Floats | None
     thumbnail: Floats  # (8, 8, bands), 0..1
     digest: bytes  # of the pixels that training sees
+    lighting: Lighting
     flaw: str | None  # worth telling the user, though the pair is still used
     view: View | None
 
@@ -91,13 +93,15 @@ def _load(files: PairFiles, label: int, settings: Settings, aligned: bool) -> Ex
         view = view_for(pair, matrix, settings)
     stack = view.rgb if view.nir is None else np.dstack([view.rgb, view.nir])
     thumbnail = cv2.resize(stack, (_THUMBNAIL_PX, _THUMBNAIL_PX), interpolation=cv2.INTER_AREA)
-    flaw = None
-    if not measure_light(view).signals:
+    light, flaw = measure_light(view), None
+    if not light.signals:
         flaw = "blank"
     elif alignment and not alignment.same_scene:
         flaw = "the two halves show different scenes"
     digest = hashlib.sha256(stack.tobytes()).digest()
-    return Example(files, label, matrix, thumbnail / np.float32(255), digest, flaw, view)
+    return Example(
+        files, label, matrix, thumbnail / np.float32(255), digest, light.lighting, flaw, view
+    )
 
 
 def _filed_twice(items: list[Example]) -> list[str]:

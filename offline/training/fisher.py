@@ -31,7 +31,7 @@ _VOCABULARY_PATCHES = 20000
 _AUGMENTED_EXAMPLES = 1000  # a larger set has variety of its own
 _ROWS_WANTED = 400  # small sets are filled up towards this with relit copies
 _MAX_COPIES = 12
-_SIGNATURE = ("words", "gist_block")
+_SIGNATURES = ("words", "gist_block")  # a view must be familiar in its materials and its layout
 # Kinds of scene differ in what they are made of; states of one view, in what is where.
 _KINDS = {"descriptors_block": 1.0, "levels_block": 0.5, "gist_block": 0.15}
 _RECIPES = (
@@ -59,29 +59,20 @@ def fit_fisher(examples: Examples, folds: Indices, progress: Progress) -> Fitted
         for r in _RECIPES
     ]
     linear = fit_linear(rows, recipes, progress)
-    signature = {name: rows.blocks[name].shape[1] for name in _SIGNATURE if name in rows.blocks}
     strangers = [encode(flip(examples.view(i), -1)) for i in _spread(examples, 20, rng)]
-    novelty = fit_novelty(
-        np.hstack([rows.blocks[name] for name in signature]),
-        rows,
-        np.vstack([np.hstack([blocks[name] for name in signature]) for blocks in strangers]),
-    )
-    probabilities = linear.held_out
-    min_confidence = confidence_threshold(probabilities, examples.labels)
+    novelties = {
+        name: fit_novelty(block, rows, np.vstack([stranger[name] for stranger in strangers]))
+        for name, block in rows.blocks.items()
+        if name in _SIGNATURES
+    }
+    min_confidence = confidence_threshold(linear.held_out, examples.labels)
     weights |= Weights(
-        {
-            "min_confidence": np.array(min_confidence),
-            "max_distance": np.array(novelty.max_distance),
-        },
-        {
-            "classifier": classifier_graph(
-                linear.weights, linear.bias, signature, novelty.prototypes
-            )
-        },
+        {"min_confidence": np.array(min_confidence)},
+        {"classifier": classifier_graph(linear, novelties)},
     )
-    familiar = novelty.held_out[rows.original] <= novelty.max_distance
-    answered = familiar & (probabilities.max(axis=1) >= min_confidence)
-    held_out = HeldOut(np.arange(len(examples)), probabilities.argmax(axis=1), answered)
+    familiar = np.all([novelty.familiar for novelty in novelties.values()], axis=0)
+    answered = familiar & (linear.held_out.max(axis=1) >= min_confidence)
+    held_out = HeldOut(np.arange(len(examples)), linear.held_out.argmax(axis=1), answered)
     return Fitted(weights, held_out)
 
 

@@ -8,16 +8,16 @@ from sklearn.metrics import pairwise_distances_argmin_min
 from nirscene.offline.training.linear import Rows
 from nirscene.pipeline.arrays import Floats, Indices
 
-_PROTOTYPES = 128
-_MARGIN = 1.2
-_SHARE_OF_STRANGER = 0.6
+_PROTOTYPES = 96
+_MARGIN = 1.15
+_SHARE_OF_STRANGER = 0.5
 
 
 @dataclass(frozen=True)
 class Novelty:
     prototypes: Floats
-    max_distance: float
-    held_out: Floats  # (R,) each row's distance from the prototypes of the other folds
+    limit: float  # on the distance to the nearest prototype
+    familiar: Indices  # (N,) bool: whether each example passed while it was held out
 
 
 def fit_novelty(signatures: Floats, rows: Rows, strangers: Floats) -> Novelty:
@@ -30,11 +30,12 @@ def fit_novelty(signatures: Floats, rows: Rows, strangers: Floats) -> Novelty:
     for fold in np.unique(rows.fold):
         others = rows.original[rows.fold[rows.original] != fold]
         inside = rows.fold == fold
-        held_out[inside] = _distances(signatures[inside], _spread_out(signatures, others))
-    prototypes = _spread_out(signatures, rows.original)
-    familiar = _MARGIN * np.quantile(held_out, 0.98)
-    strange = _SHARE_OF_STRANGER * np.median(_distances(strangers, prototypes))
-    return Novelty(prototypes, float(max(familiar, strange)), held_out)
+        held_out[inside] = _distances(signatures[inside], _spread_out(signatures[others]))
+    prototypes = _spread_out(signatures[rows.original])
+    admits_own = _MARGIN * np.quantile(held_out[~rows.mirrored], 0.98)
+    towards_strangers = _SHARE_OF_STRANGER * np.median(_distances(strangers, prototypes))
+    limit = float(max(admits_own, towards_strangers, 1e-3))
+    return Novelty(prototypes, limit, held_out[rows.original] <= limit)
 
 
 def _distances(signatures: Floats, prototypes: Floats) -> Floats:
@@ -42,9 +43,8 @@ def _distances(signatures: Floats, prototypes: Floats) -> Floats:
     return distances
 
 
-def _spread_out(signatures: Floats, among: Indices) -> Floats:
+def _spread_out(candidates: Floats) -> Floats:
     """Farthest-point sampling: every candidate ends up near a prototype, rare ones too."""
-    candidates = signatures[among]
     if len(candidates) <= _PROTOTYPES:
         return candidates
     lengths = (candidates**2).sum(axis=1)

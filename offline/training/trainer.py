@@ -35,6 +35,7 @@ def fit_model(examples: Examples, progress: Progress = no_progress) -> Model:
     manifest = Manifest(
         classes=examples.classes,
         bands="rgb+nir" if examples.has_nir else "rgb",
+        lightings=tuple(sorted({item.lighting for item in examples.items})),
         settings=examples.settings,
         summary=_summarise(examples, folds, fitted.held_out),
     )

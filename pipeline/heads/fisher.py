@@ -21,21 +21,20 @@ def encoder_inputs(features: Features) -> dict[str, Floats]:
 
 
 class FisherHead:
-    """`encoder` makes one vector of a view; `classifier` gives logits and unfamiliarity."""
+    """`encoder` makes one vector of a view; `classifier` gives logits, and novelty (limit 1)."""
 
     def __init__(self, weights: Weights, classes: int, threads: int) -> None:
         self._encoder = Graph(weights.graph("encoder"), threads)
         self._classifier = Graph(weights.graph("classifier"))
         self._min_confidence = weights.number("min_confidence")
-        self._max_distance = weights.number("max_distance")
 
     def decide(self, features: Features) -> Decision:
         outputs = self._classifier.run(self._encoder.run(encoder_inputs(features)))
-        if set(outputs) != {"logits", "distance"} or outputs["distance"].size != 1:
+        if set(outputs) != {"logits", "novelty"} or outputs["novelty"].size != 1:
             raise ModelError("the classifier graph has the wrong outputs")
         probabilities = softmax(outputs["logits"].ravel().astype(np.float64))
         doubt: Reason | None = None
-        if outputs["distance"].item() > self._max_distance:
+        if outputs["novelty"].item() > 1:
             doubt = "unfamiliar"
         elif probabilities.max() < self._min_confidence:
             doubt = "weak evidence"
