@@ -1,15 +1,21 @@
-"""The demo: train on most of a dataset, and recognise the pairs that were kept back."""
+"""The demo: train on most of a dataset, and recognise the rest through the simulated rig."""
 
+from collections import Counter
 from pathlib import Path
 
-from nirscene.batch import classify_paths
+from nirscene.batch import save_explanation
 from nirscene.cli.output import progress_display, say, show
 from nirscene.cli.recognise import in_words
 from nirscene.cli.training import describe_model
+from nirscene.device.clock import VirtualClock
+from nirscene.live.events import Event, Reading
+from nirscene.live.loop import LiveLoop
+from nirscene.live.settings_file import load_settings
+from nirscene.live.simulation import Simulation, for_replay
 from nirscene.offline import synthetic
 from nirscene.offline.dataset import Dataset, read_dataset
 from nirscene.offline.evaluation import Protocol
-from nirscene.offline.pairing import Problem
+from nirscene.offline.pairing import PairFiles
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.model import Model
@@ -21,11 +27,26 @@ _SYNTHETIC_PER_CLASS = 9
 def run_demo(root: Path | None, output: Path) -> None:
     dataset = demo_dataset(root, output)
     model, kept_back = train_demo_model(dataset, output)
-    actual = {dataset.files[i].visible: dataset.classes[dataset.labels[i]] for i in kept_back}
-    for answer in classify_paths(model, actual, explain_into=output / "explanations"):
-        if not isinstance(answer, Problem):
-            show(f"{actual[answer[0]]:>16} → {in_words(answer[1])}")
-    say(f"Pictures of why are in {output / 'explanations'}")
+    say("Showing the pairs that were kept back to a simulated camera and filter.")
+    pictures, names = output / "explanations", Counter[str]()
+    readings = _recognise_live(model, [dataset.files[i] for i in kept_back])
+    for i, reading in zip(kept_back, readings, strict=True):
+        result = reading.results.get("demo")
+        answer = in_words(result) if result else reading.withheld["demo"]
+        show(f"{dataset.classes[dataset.labels[i]]:>16} → {answer}")
+        explanation = model.explain(reading.pair.rgb, reading.pair.nir)
+        save_explanation(explanation, dataset.files[i].visible, pictures, names)
+    say(f"Pictures of why are in {pictures}")
+
+
+def _recognise_live(model: Model, scenes: list[PairFiles]) -> list[Reading]:
+    settings = for_replay(load_settings(None, simulated=True))
+    simulation = Simulation(scenes, settings, VirtualClock(), hold_s=0)
+    loop = LiveLoop(simulation.rig, simulation.cue)
+    loop.set_model("demo", model)
+    events: list[Event] = []
+    loop.run(events.append, pairs=len(scenes))
+    return [event for event in events if isinstance(event, Reading)]
 
 
 def demo_dataset(root: Path | None, output: Path) -> Dataset:

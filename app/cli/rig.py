@@ -69,22 +69,27 @@ def doctor(
 
 
 def calibrate(
+    context: typer.Context,
     config: RigConfig = Path("rig.yaml"),
     simulate: Simulate = None,
     lighting: SimulatedLighting = Lighting.DAY,
 ) -> None:
     """Find the filter's polarity and settle time and each band's focus, and write them down."""
     from nirscene.live import calibrate as calibration
-    from nirscene.live.settings_file import load_settings, save_settings
+    from nirscene.live.settings_file import as_yaml, load_settings, save_settings
 
     assert config is not None
     settings = load_settings(config if config.exists() else None, simulated=simulate is not None)
     say("Calibrating: keep the view still and daylit for about a minute.")
     with opened_rig(settings, simulate, lighting) as (rig, _):
         found = calibration.calibrate(rig)
-    save_settings(found, config)
-    show(config.read_text().rstrip())
-    say(f"Written to {config}.")
+    show(as_yaml(found).rstrip())
+    source = context.get_parameter_source("config")
+    if simulate and not (source and source.name == "COMMANDLINE"):
+        say("Not written: a simulated rig's settings go only to a file named with --config.")
+    else:
+        save_settings(found, config)
+        say(f"Written to {config}.")
 
 
 def bench(

@@ -20,9 +20,13 @@ def load_settings(path: Path | None, *, simulated: bool = False) -> RigSettings:
     return RigSettings.parse(SIMULATED | values if simulated else values, str(path))
 
 
+def as_yaml(settings: RigSettings) -> str:
+    """Only the keys that were set, so that the others follow later releases' defaults."""
+    return yaml.safe_dump(settings.model_dump(mode="json", exclude_unset=True), sort_keys=False)
+
+
 def save_settings(settings: RigSettings, path: Path) -> None:
-    """Write the keys that were set. The old file, comments and all, becomes `<name>.bak`."""
-    values = settings.model_dump(mode="json", exclude_unset=True)
+    """The old file, comments and all, becomes `<name>.bak`."""
     if path.exists():
         write_atomically(path.with_name(f"{path.name}.bak"), path.read_bytes())
-    write_atomically(path, yaml.safe_dump(values, sort_keys=False).encode())
+    write_atomically(path, as_yaml(settings).encode())

@@ -1,0 +1,161 @@
+#!/bin/bash
+# Install, upgrade or remove nirscene on 64-bit Raspberry Pi OS Bookworm or Trixie.
+set -euo pipefail
+umask 022
+
+usage() {
+    cat <<'TEXT'
+usage: sudo deploy/install.sh [--no-camera | --uninstall]
+
+With no option, installs this checkout or upgrades to it, and starts the service.
+  --no-camera   leave out picamera2 and lgpio, which plain Debian lacks; only the
+                simulated rig will work
+  --uninstall   remove the program and the service
+Settings (/etc/nirscene, /etc/default/nirscene) and data (/var/lib/nirscene) are never
+changed or removed.
+TEXT
+}
+
+source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=${NIRSCENE_ROOT:-} # a scratch folder, for the tests
+program=$root/opt/nirscene
+settings=$root/etc/nirscene
+arguments=$root/etc/default/nirscene
+data=$root/var/lib/nirscene
+cache=$root/var/cache/nirscene
+unit=$root/etc/systemd/system/nirscene.service
+launcher=$root/usr/local/bin/nirscene
+camera=yes
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+systemd_is_running() { [[ -d $root/run/systemd/system ]]; }
+
+check_system() {
+    local release
+    [[ $(dpkg --print-architecture) == arm64 ]] || fail "this needs 64-bit Raspberry Pi OS"
+    release=$(sed -n 's/^VERSION_CODENAME=//p' "$root/etc/os-release")
+    [[ $release == bookworm || $release == trixie ]] ||
+        fail "this needs Bookworm or Trixie, not '$release'"
+}
+
+install_packages() {
+    local packages=(python3-venv python3-numpy)
+    [[ $camera == no ]] || packages+=(python3-picamera2 python3-gpiozero python3-lgpio)
+    apt-get update
+    DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${packages[@]}" ||
+        fail "apt could not install ${packages[*]}; on plain Debian, use --no-camera"
+}
+
+add_user() {
+    groupadd --force --system gpio
+    id nirscene >/dev/null 2>&1 ||
+        useradd --system --user-group --groups video,gpio --no-create-home \
+            --home-dir /nonexistent --shell /usr/sbin/nologin nirscene
+}
+
+# Each release gets an environment of its own, so a failed upgrade leaves the last one running.
+build_release() {
+    local numpy
+    "$root/usr/bin/python3" -m venv --system-site-packages "$release"
+    # apt's picamera2 is built against apt's numpy, and cannot be imported with another.
+    numpy=$("$release/bin/python" -c 'import numpy; print(numpy.__version__)')
+    mkdir "$work/source" # pip builds in place, which would leave root's files in the checkout
+    cp -r "$source_dir"/{pyproject.toml,README.md,app,device,offline,pipeline} "$work/source"
+    "$release/bin/python" -m pip install --no-cache-dir --prefer-binary \
+        "numpy==$numpy" "$work/source"
+    [[ $camera == no ]] || "$release/bin/python" -c 'import picamera2' ||
+        fail "picamera2 cannot be imported beside nirscene's libraries"
+}
+
+# The demo compiles the kernels, and proves that the release works before it goes live.
+warm_kernels() {
+    rm -rf "$cache"
+    install -d -o nirscene -g nirscene "$cache"
+    (cd "$cache" && runuser -u nirscene -- env NUMBA_CACHE_DIR="$cache/numba" \
+        XDG_CACHE_HOME="$cache" MPLCONFIGDIR="$cache/matplotlib" \
+        "$release/bin/nirscene" demo --output "$cache/demo" >/dev/null) ||
+        fail "the new release failed its demo, so it was not put in place"
+    rm -rf "$cache/demo"
+}
+
+add_missing_settings() {
+    [[ -d $data ]] || install -d -o nirscene -g nirscene -m 750 "$data"
+    [[ -d $settings ]] || install -d -o nirscene -g nirscene "$settings"
+    [[ -e $settings/rig.yaml ]] ||
+        install -o nirscene -g nirscene -m 644 /dev/stdin "$settings/rig.yaml" <<'TEXT'
+# No pin is driven until a switcher is set up here. See /opt/nirscene/examples.
+TEXT
+    [[ -e $arguments ]] || install -D -m 644 /dev/stdin "$arguments" <<'TEXT'
+# More arguments for `nirscene run`, such as --model /var/lib/nirscene/garden.nirscene
+NIRSCENE_ARGS=""
+TEXT
+}
+
+go_live() {
+    install -D -m 644 -t "$program/examples" "$source_dir"/deploy/examples/*.yaml
+    install -D -m 644 "$source_dir/deploy/nirscene.service" "$unit"
+    install -D -m 755 /dev/stdin "$launcher" <<'TEXT'
+#!/bin/sh
+export NIRSCENE_CONFIG="${NIRSCENE_CONFIG:-/etc/nirscene/rig.yaml}"
+exec /opt/nirscene/current/bin/nirscene "$@"
+TEXT
+    ln -sfn "${release##*/}" "$program/current"
+    if systemd_is_running; then
+        systemctl daemon-reload
+        systemctl enable nirscene
+        systemctl restart nirscene || fail "the service did not start; see: journalctl -u nirscene"
+        echo "nirscene is running. Its log: journalctl -u nirscene -f"
+    else
+        echo "systemd is not running, so the service was installed but not enabled or started."
+        echo "After booting: sudo systemctl enable --now nirscene"
+    fi
+}
+
+# Runs however the installer ends: only the release that is live stays.
+tidy() {
+    local folder
+    rm -rf "$work"
+    for folder in "$program"/release-*; do
+        [[ $folder -ef $program/current ]] || rm -rf "$folder"
+    done
+}
+
+install_or_upgrade() {
+    check_system
+    install_packages
+    add_user
+    mkdir -p "$program"
+    exec 9<"$program"
+    flock --nonblock 9 || fail "another installer is running"
+    work=$(mktemp -d)
+    trap tidy EXIT
+    release=$(mktemp -d "$program/release-XXXXXX")
+    chmod 755 "$release"
+    build_release
+    warm_kernels
+    add_missing_settings
+    go_live
+}
+
+uninstall() {
+    if systemd_is_running && [[ -e $unit ]]; then systemctl disable --now nirscene; fi
+    rm -rf "$program" "$cache" "$unit" "$launcher" \
+        "$root/etc/systemd/system/multi-user.target.wants/nirscene.service"
+    if systemd_is_running; then systemctl daemon-reload; fi
+    echo "Removed. Kept: $data, $settings, $arguments and the user nirscene, who owns them."
+}
+
+action=install_or_upgrade
+case "$*" in
+"") ;;
+--no-camera) camera=no ;;
+--uninstall) action=uninstall ;;
+-h | --help) usage && exit 0 ;;
+*) usage >&2 && exit 2 ;;
+esac
+[[ $(id -u) == 0 ]] || fail "run this with sudo"
+"$action"
