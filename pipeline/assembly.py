@@ -2,6 +2,7 @@
 
 from nirscene.pipeline.dense import sampler as dense
 from nirscene.pipeline.heads.fisher import FisherHead
+from nirscene.pipeline.heads.fused import FusedHead
 from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.stages import Head, Sampler
 from nirscene.pipeline.view import Size
@@ -18,4 +19,6 @@ def build_sampler(settings: Settings, weights: Weights) -> Sampler:
 
 
 def build_head(settings: Settings, weights: Weights, classes: int, threads: int) -> Head:
-    return FisherHead(weights, classes, threads)
+    if settings.head == "fused":
+        return FusedHead(settings.network, weights, threads)
+    return FisherHead(weights, threads)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from nirscene.pipeline.errors import SettingsError
 from nirscene.pipeline.validation import Strict
@@ -55,6 +55,16 @@ class FisherSettings(Strict):
     level_gaussians: int = Field(32, ge=2, le=64)
 
 
+class NetworkSettings(Strict):
+    # A timm model on Hugging Face, or a local ONNX file.
+    name: str = Field("timm/mobilenetv3_large_100.ra_in1k", min_length=1)
+    side_px: int = Field(224, ge=32, le=512)
+    # What a local file expects of R, G and B from 0 to 1. A timm model brings its own.
+    mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
+    std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.229, 0.224, 0.225)
+    cascade: bool = True  # skip the network when MSIFT alone is sure
+
+
 class Settings(Strict):
     preset: str = "scene"
     seed: int = Field(0, ge=0, lt=2**32)
@@ -63,13 +73,15 @@ class Settings(Strict):
     bit_depth: int | None = Field(None, ge=8, le=16)  # of the data in 16-bit images
     colour: ColourSettings = ColourSettings()
     sampler: Literal["dense"] = "dense"
-    head: Literal["fisher"] = "fisher"
+    head: Literal["fisher", "fused"] = "fisher"
     dense: DenseSettings = DenseSettings()
     fisher: FisherSettings = FisherSettings()
+    network: NetworkSettings = NetworkSettings()
 
 
 PRESETS: dict[str, dict[str, Any]] = {
     "scene": {},
+    "fused": {"head": "fused"},
 }
 
 

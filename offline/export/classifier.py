@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from nirscene.offline.export.builder import GraphBuilder
-from nirscene.offline.training.linear import LinearFit
-from nirscene.offline.training.novelty import Novelty
+from nirscene.offline.training.scene.linear import LinearFit
+from nirscene.offline.training.scene.novelty import Novelty
 
 
 def classifier_graph(linear: LinearFit, novelties: Mapping[str, Novelty]) -> bytes:
-    """`novelty` is the largest, over some blocks, of (distance to the nearest prototype / limit)²."""
+    """`novelty` is the largest, over blocks, of (distance to the nearest prototype / limit)²."""
     graph = GraphBuilder()
     logits = graph.add("Identity", linear.bias[None])
     for name, matrix in linear.weights.items():

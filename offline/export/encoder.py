@@ -13,7 +13,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from nirscene.offline.export.builder import GraphBuilder
-from nirscene.offline.training.vocabulary import Vocabulary
+from nirscene.offline.training.scene.vocabulary import Vocabulary
 
 _SMALLEST_POSTERIOR = 1e-10  # keeps denormal numbers, which are slow, out of the sums
 

@@ -8,15 +8,16 @@ import numpy as np
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.pairing import printable
 from nirscene.offline.training.examples import Examples, load_examples
-from nirscene.offline.training.fisher import fit_fisher
 from nirscene.offline.training.fitted import HeldOut
 from nirscene.offline.training.folds import Folds, assign_folds
+from nirscene.offline.training.scene.fisher import fit_fisher
+from nirscene.offline.training.scene.fused import fit_fused
 from nirscene.offline.work import Progress, no_progress
 from nirscene.pipeline.manifest import Confusion, Manifest, Summary
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.settings import Settings
 
-_TRAINERS = {"fisher": fit_fisher}
+_TRAINERS = {"fisher": fit_fisher, "fused": fit_fused}
 _CONFUSIONS_KEPT = 20
 _FLAWS_NAMED = 5
 

@@ -20,22 +20,41 @@ def encoder_inputs(features: Features) -> dict[str, Floats]:
     }
 
 
-class FisherHead:
-    """`encoder` makes one vector of a view; `classifier` gives logits, and novelty (limit 1)."""
+class FisherEncoder:
+    """Describes a view by a few named vectors, called blocks."""
 
-    def __init__(self, weights: Weights, classes: int, threads: int) -> None:
-        self._encoder = Graph(weights.graph("encoder"), threads)
-        self._classifier = Graph(weights.graph("classifier"))
-        self._min_confidence = weights.number("min_confidence")
+    def __init__(self, weights: Weights, threads: int = 1) -> None:
+        self._graph = Graph(weights.graph("encoder"), threads)
 
-    def decide(self, features: Features) -> Decision:
-        outputs = self._classifier.run(self._encoder.run(encoder_inputs(features)))
-        if set(outputs) != {"logits", "novelty"} or outputs["novelty"].size != 1:
-            raise ModelError("the classifier graph has the wrong outputs")
-        probabilities = softmax(outputs["logits"].ravel().astype(np.float64))
+    def encode(self, features: Features) -> dict[str, Floats]:
+        return self._graph.run(encoder_inputs(features))
+
+
+class LinearClassifier:
+    """The graph `name` turns blocks into calibrated logits, and a novelty whose limit is 1."""
+
+    def __init__(self, weights: Weights, name: str) -> None:
+        self._graph = Graph(weights.graph(name))
+        self._min_confidence = weights.number(f"{name}_min_confidence")
+
+    def decide(self, blocks: dict[str, Floats]) -> Decision:
+        outputs = self._graph.run(blocks)
+        logits, novelty = outputs.get("logits"), outputs.get("novelty")
+        if logits is None or novelty is None or not logits.size or novelty.size != 1:
+            raise ModelError("a classifier graph has the wrong outputs")
+        probabilities = softmax(logits.ravel().astype(np.float64))
         doubt: Reason | None = None
-        if outputs["novelty"].item() > 1:
+        if novelty.item() > 1:
             doubt = "unfamiliar"
         elif probabilities.max() < self._min_confidence:
             doubt = "weak evidence"
         return Decision(probabilities, doubt)
+
+
+class FisherHead:
+    def __init__(self, weights: Weights, threads: int) -> None:
+        self._encoder = FisherEncoder(weights, threads)
+        self._classifier = LinearClassifier(weights, "classifier")
+
+    def decide(self, features: Features) -> Decision:
+        return self._classifier.decide(self._encoder.encode(features))

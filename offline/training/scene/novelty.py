@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin_min
 
-from nirscene.offline.training.linear import Rows
+from nirscene.offline.training.scene.linear import Rows
 from nirscene.pipeline.arrays import Floats, Indices
 
 _PROTOTYPES = 96
@@ -20,12 +20,13 @@ class Novelty:
     familiar: Indices  # (N,) bool: whether each example passed while it was held out
 
 
-def fit_novelty(signatures: Floats, rows: Rows, strangers: Floats) -> Novelty:
+def fit_novelty(rows: Rows, block: str) -> Novelty:
     """The limit admits held-out examples, relit ones included, with a margin.
 
     When all examples are near-duplicates that would admit almost nothing, so the limit is also at
-    least part of the way to `strangers`: signatures of scenes that are surely not the same.
+    least part of the way to the strangers, which are surely not the same scene.
     """
+    signatures, strangers = rows.blocks[block], rows.strangers[block]
     held_out = np.empty(len(signatures))
     for fold in np.unique(rows.fold):
         others = rows.original[rows.fold[rows.original] != fold]

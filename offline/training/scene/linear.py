@@ -1,12 +1,12 @@
 """The linear classifier over encoded blocks, with the recipe chosen by cross-validation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from nirscene.offline.training.calibration import balanced, calibrate
+from nirscene.offline.training.scene.calibration import balanced, calibrate
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices, softmax
 
@@ -23,12 +23,17 @@ class Rows:
     fold: Indices
     mirrored: Indices  # (R,) bool
     original: Indices  # (N,) each example's own row
+    strangers: Mapping[str, Floats]  # blocks of a few views turned upside down
 
 
 @dataclass(frozen=True)
 class Recipe:
     shares: Mapping[str, float]  # of the variance, for each block
     mirror: bool  # whether a mirrored view still shows its class
+
+    def limited_to(self, names: Container[str]) -> "Recipe":
+        """Not every sampler makes every block."""
+        return Recipe({n: share for n, share in self.shares.items() if n in names}, self.mirror)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class LinearFit:
 def fit_linear(rows: Rows, recipes: Sequence[Recipe], progress: Progress) -> LinearFit:
     """Fit the recipe with the least log loss on held-out rows, relit ones included."""
     variances = {name: _variance(block) for name, block in rows.blocks.items()}
+    recipes = [recipe.limited_to(rows.blocks) for recipe in recipes]
     jobs = [(index, fold) for index in range(len(recipes)) for fold in np.unique(rows.fold)]
 
     def predict_fold(job: tuple[int, int]) -> Floats:

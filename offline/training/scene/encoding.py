@@ -1,26 +1,22 @@
-"""Train attention, vocabularies and the linear head: the `scene` recipe."""
+"""Learn how to turn a view into vectors, and do so for every example."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 
 import numpy as np
 
-from nirscene.offline.export.classifier import classifier_graph
 from nirscene.offline.export.encoder import encoder_graph
 from nirscene.offline.training import entropy
-from nirscene.offline.training.calibration import confidence_threshold
 from nirscene.offline.training.colour import fit_colour
 from nirscene.offline.training.examples import Examples
-from nirscene.offline.training.fitted import Fitted, HeldOut
-from nirscene.offline.training.linear import Recipe, Rows, fit_linear
-from nirscene.offline.training.novelty import fit_novelty
-from nirscene.offline.training.relight import flip, relight
-from nirscene.offline.training.vocabulary import Vocabulary, fit_vocabulary, reduce_by_pca
+from nirscene.offline.training.scene.linear import Rows
+from nirscene.offline.training.scene.relight import flip, relight
+from nirscene.offline.training.scene.vocabulary import Vocabulary, fit_vocabulary, reduce_by_pca
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import Describer
-from nirscene.pipeline.errors import InputError
-from nirscene.pipeline.graphs import Graph
 from nirscene.pipeline.heads.fisher import encoder_inputs
+from nirscene.pipeline.stages import Features
 from nirscene.pipeline.view import View
 from nirscene.pipeline.weights import Weights
 
@@ -31,57 +27,18 @@ _VOCABULARY_PATCHES = 20000
 _AUGMENTED_EXAMPLES = 1000  # a larger set has variety of its own
 _ROWS_WANTED = 400  # small sets are filled up towards this with relit copies
 _MAX_COPIES = 12
-_SIGNATURES = ("words", "gist_block")  # a view must be familiar in its materials and its layout
-# Kinds of scene differ in what they are made of; states of one view, in what is where.
-_KINDS = {"descriptors_block": 1.0, "levels_block": 0.5, "gist_block": 0.15}
-_RECIPES = (
-    Recipe(_KINDS, mirror=True),
-    Recipe(_KINDS | {"layout_block": 1.0}, mirror=False),
-    Recipe(_KINDS | {"layout_block": 30.0}, mirror=False),
-)
+_STRANGERS = 20
+
+Encode = Callable[[Features], dict[str, Floats]]
 
 
-def fit_fisher(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
-    _check_enough(examples)
+def fit_encoding(examples: Examples, progress: Progress) -> Weights:
+    """The colour transform, the attention tree and the `encoder` graph."""
     rng = np.random.default_rng(examples.settings.seed)
     weights = fit_colour(examples, rng)
     weights |= _fit_attention(examples, Describer(examples.settings, weights), rng, progress)
-    describer = Describer(examples.settings, weights)
-    weights |= Weights(graphs={"encoder": _fit_encoder(examples, describer, rng, progress)})
-    encoder = Graph(weights.graph("encoder"))
-
-    def encode(view: View) -> dict[str, Floats]:
-        return encoder.run(encoder_inputs(describer.describe(view).features))
-
-    rows = _encode_examples(examples, folds, encode, progress)
-    recipes = [
-        Recipe({name: r.shares[name] for name in r.shares if name in rows.blocks}, r.mirror)
-        for r in _RECIPES
-    ]
-    linear = fit_linear(rows, recipes, progress)
-    strangers = [encode(flip(examples.view(i), -1)) for i in _spread(examples, 20, rng)]
-    novelties = {
-        name: fit_novelty(block, rows, np.vstack([stranger[name] for stranger in strangers]))
-        for name, block in rows.blocks.items()
-        if name in _SIGNATURES
-    }
-    min_confidence = confidence_threshold(linear.held_out, examples.labels)
-    weights |= Weights(
-        {"min_confidence": np.array(min_confidence)},
-        {"classifier": classifier_graph(linear, novelties)},
-    )
-    familiar = np.all([novelty.familiar for novelty in novelties.values()], axis=0)
-    answered = familiar & (linear.held_out.max(axis=1) >= min_confidence)
-    held_out = HeldOut(np.arange(len(examples)), linear.held_out.argmax(axis=1), answered)
-    return Fitted(weights, held_out)
-
-
-def _check_enough(examples: Examples) -> None:
-    if len(examples.classes) < 2:
-        raise InputError(f"'{examples.classes[0]}' is the only class; add another to tell it from")
-    sizes = np.bincount(examples.labels, minlength=len(examples.classes))
-    if few := [repr(name) for name, size in zip(examples.classes, sizes, strict=True) if size < 2]:
-        raise InputError(f"too few examples of {', '.join(few)}: add some, 3 or more is best")
+    encoder = _fit_encoder(examples, Describer(examples.settings, weights), rng, progress)
+    return weights | Weights(graphs={"encoder": encoder})
 
 
 def _spread(examples: Examples, most: int, rng: np.random.Generator) -> Indices:
@@ -122,8 +79,7 @@ def _fit_encoder(
 
     def sample(index: int) -> dict[str, Floats]:
         own_rng = np.random.default_rng([seed, index])
-        view = examples.view(index)
-        inputs = encoder_inputs(describer.describe(view).features)
+        inputs = encoder_inputs(describer.describe(examples.view(index)).features)
         chosen = own_rng.permutation(len(inputs["heights"]))[: _VOCABULARY_PATCHES // len(views)]
         return {name: part[chosen] if part.ndim == 2 else part for name, part in inputs.items()}
 
@@ -142,27 +98,36 @@ def _fit_encoder(
     return encoder_graph(dict(zip(names, vocabularies, strict=True)), whole)
 
 
-def _encode_examples(
-    examples: Examples,
-    folds: Indices,
-    encode: Callable[[View], dict[str, Floats]],
-    progress: Progress,
+def encode_examples(
+    examples: Examples, folds: Indices, weights: Weights, encode: Encode, progress: Progress
 ) -> Rows:
-    count = len(examples)
+    count, seed = len(examples), examples.settings.seed
     copies = min(_MAX_COPIES, max(3 if count <= _AUGMENTED_EXAMPLES else 1, _ROWS_WANTED // count))
+    describer = Describer(examples.settings, weights)
+
+    def encode_views(views: list[View]) -> list[dict[str, Floats]]:
+        return [encode(describer.describe(view).features) for view in views]
 
     def encode_copies(index: int) -> list[dict[str, Floats]]:
-        view, rng = examples.view(index), np.random.default_rng([examples.settings.seed, index])
+        view, rng = examples.view(index), np.random.default_rng([seed, index])
         relit = [relight(view, rng) for _ in range(copies - 2)]
-        return [encode(copy) for copy in [view, flip(view, 1), *relit][:copies]]
+        return encode_views([view, flip(view, 1), *relit][:copies])
 
-    blocks: dict[str, Floats] = {}
-    for index, encoded in enumerate(in_parallel(encode_copies, range(count), "Encoding", progress)):
-        for row, parts in enumerate(encoded, index * copies):
-            for name, part in parts.items():
-                if name not in blocks:
-                    blocks[name] = np.empty((count * copies, part.size), np.float32)
-                blocks[name][row] = part
+    encoded = in_parallel(encode_copies, range(count), "Encoding", progress)
+    blocks = _stack(chain.from_iterable(encoded), count * copies)
+    some = _spread(examples, _STRANGERS, np.random.default_rng(seed))
+    strangers = _stack(encode_views([flip(examples.view(i), -1) for i in some]), len(some))
     example, copy = np.divmod(np.arange(count * copies), copies)
     original = np.flatnonzero(copy == 0)
-    return Rows(blocks, examples.labels[example], folds[example], copy == 1, original)
+    return Rows(blocks, examples.labels[example], folds[example], copy == 1, original, strangers)
+
+
+def _stack(encoded: Iterable[dict[str, Floats]], count: int) -> dict[str, Floats]:
+    """Filled in place, because joining a list would briefly need the memory twice."""
+    blocks: dict[str, Floats] = {}
+    for row, parts in enumerate(encoded):
+        for name, part in parts.items():
+            if name not in blocks:
+                blocks[name] = np.empty((count, part.size), np.float32)
+            blocks[name][row] = part
+    return blocks

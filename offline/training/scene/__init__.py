@@ -1,0 +1,1 @@
+"""Training for the Fisher-vector heads: the `scene` and `fused` presets."""
