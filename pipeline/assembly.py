@@ -11,10 +11,18 @@ from nirscene.pipeline.weights import Weights
 
 def view_size(settings: Settings, width: int, height: int) -> Size:
     """The size at which the sampler wants to see a region of `width` × `height`."""
+    if settings.sampler == "keypoints":
+        from nirscene.pipeline.keypoints import sampler as keypoints
+
+        return keypoints.view_size(width, height, settings.keypoints)
     return dense.view_size(width, height, settings.dense)
 
 
 def build_sampler(settings: Settings, weights: Weights) -> Sampler:
+    if settings.sampler == "keypoints":
+        from nirscene.pipeline.keypoints.sampler import KeypointSampler
+
+        return KeypointSampler(settings, weights)
     return dense.DenseSampler(settings.dense)
 
 

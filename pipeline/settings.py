@@ -55,6 +55,18 @@ class FisherSettings(Strict):
     level_gaussians: int = Field(32, ge=2, le=64)
 
 
+class KeypointSettings(Strict):
+    side_px: int = Field(384, ge=96, le=1600)  # the view has this many pixels, squared
+    most: int = Field(800, ge=20, le=10000)  # the strongest are kept
+    min_contrast: float = Field(0.004, ge=0.0005, le=0.2)  # of a band that runs from 0 to 1
+    band: Literal["luminance", "nir", "first"] = "luminance"  # first: of the colour space
+    pooling: Literal["mean", "median", "max"] | None = None  # of the bands; None concatenates
+    chroma_scale: float = Field(1, ge=1, le=4)  # of the bands after the first
+    chroma_weight: float = Field(1, gt=0, le=1)
+    root: bool = False  # square-root histograms
+    dimensions: int | None = Field(128, ge=8, le=512)  # after PCA; None keeps them all
+
+
 class NetworkSettings(Strict):
     # A timm model on Hugging Face, or a local ONNX file.
     name: str = Field("timm/mobilenetv3_large_100.ra_in1k", min_length=1)
@@ -72,11 +84,12 @@ class Settings(Strict):
     bands: Literal["auto", "rgb"] = "auto"  # auto: with NIR if the dataset has it
     bit_depth: int | None = Field(None, ge=8, le=16)  # of the data in 16-bit images
     colour: ColourSettings = ColourSettings()
-    sampler: Literal["dense"] = "dense"
+    sampler: Literal["dense", "keypoints"] = "dense"
     head: Literal["fisher", "fused"] = "fisher"
     dense: DenseSettings = DenseSettings()
     fisher: FisherSettings = FisherSettings()
     network: NetworkSettings = NetworkSettings()
+    keypoints: KeypointSettings = KeypointSettings()
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -1,0 +1,1 @@
+"""Difference-of-Gaussian keypoints with a SIFT histogram in every band."""
