@@ -5,9 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar
 
-from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
-
 Progress = Callable[[str, int, int], None]  # step, done, total
 _Item, _Result = TypeVar("_Item"), TypeVar("_Result")
 
@@ -23,8 +20,16 @@ def in_parallel(
     progress: Progress = no_progress,
 ) -> Iterator[_Result]:
     """Results in order, only a few ahead of the reader. The kernels release the GIL."""
-    workers, waiting = cpu_count(), iter(items)
     progress(step, 0, len(items))
+    if len(items) == 1:  # a one-pair command should not pay for the imports below
+        result = work(items[0])
+        progress(step, 1, 1)
+        yield result
+        return
+    from joblib import cpu_count
+    from threadpoolctl import ThreadpoolController
+
+    workers, waiting = cpu_count(), iter(items)
     with ThreadpoolController().limit(limits=1), ThreadPoolExecutor(workers) as pool:
         running = [pool.submit(work, item) for item in islice(waiting, 2 * workers)]
         for done in range(1, len(items) + 1):

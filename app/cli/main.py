@@ -1,8 +1,9 @@
 """The `nirscene` command. Each command imports what it needs when it runs, to start quickly."""
 
+import atexit
+import gc
 import os
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -34,6 +35,8 @@ app.command(hidden=True)(rig.release_pins)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(version("nirscene"))
         raise typer.Exit
 
@@ -48,6 +51,9 @@ def _root(
 
 
 def main() -> None:
+    # Collecting garbage among the libraries' objects is a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # OpenCV would add its own lines to our message about a damaged file.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
