@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.arrays import Bytes, Floats, unit_rows
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.light import measure_exposure
 from nirscene.pipeline.pair import Pair
@@ -20,6 +20,7 @@ _MIN_SUPPORT = 5.0
 _MAX_ERROR_PX = 0.22
 _MAX_SHIFT = 0.25  # of the frame: further apart, the two are different views
 _SAME_SCENE_LIKENESS = 0.45
+_SAME_SCENE_SHADING = 0.35
 _FEWEST_BLOCKS = 4
 _TURNS_DEGREES = (-14, -9.5, -4.7, 0, 4.7, 9.5, 14)
 _SCALES = (0.93, 1, 1.07)
@@ -89,6 +90,7 @@ class _Bands:
             not self._both_show_something()
             or self.sweep[0].blocks < _FEWEST_BLOCKS
             or self.sweep[0].likeness >= _SAME_SCENE_LIKENESS
+            or float((_shading(self.visible) * _shading(self.nir)).sum()) >= _SAME_SCENE_SHADING
             or any(self.trusts(fit, leniency=1.5) for fit in fits[:2])
         )
 
@@ -114,3 +116,13 @@ class _Bands:
             and fit.error_px <= _MAX_ERROR_PX * leniency
             and bool((np.abs(shift) <= _MAX_SHIFT * np.array(self.visible.shape[::-1])).all())
         )
+
+
+def _shading(grey: Bytes) -> Floats:
+    """Large patches of light and dark, at length one. They survive blur and drifting cloud.
+
+    Row means are removed, because a bright top and a dark bottom are common to most pictures.
+    """
+    thumbnail = cv2.resize(grey, (12, 9), interpolation=cv2.INTER_AREA).astype(np.float32)
+    patches = thumbnail - cv2.GaussianBlur(thumbnail, (0, 0), 1.5)
+    return unit_rows((patches - patches.mean(axis=1, keepdims=True)).ravel())
