@@ -3,6 +3,8 @@
 from nirscene.pipeline.dense import sampler as dense
 from nirscene.pipeline.heads.fisher import FisherHead
 from nirscene.pipeline.heads.fused import FusedHead
+from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.registration import Alignment, align
 from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.stages import Head, Sampler
 from nirscene.pipeline.view import Size
@@ -18,6 +20,14 @@ def view_size(settings: Settings, width: int, height: int) -> Size:
     return dense.view_size(width, height, settings.dense)
 
 
+def register_pair(settings: Settings, pair: Pair) -> Alignment:
+    if settings.min_registration_matches is None:
+        return align(pair)
+    from nirscene.pipeline.registration.paper import align_by_matches
+
+    return align_by_matches(pair, settings.min_registration_matches)
+
+
 def build_sampler(settings: Settings, weights: Weights) -> Sampler:
     if settings.sampler == "keypoints":
         from nirscene.pipeline.keypoints.sampler import KeypointSampler
@@ -27,6 +37,18 @@ def build_sampler(settings: Settings, weights: Weights) -> Sampler:
 
 
 def build_head(settings: Settings, weights: Weights, classes: int, threads: int) -> Head:
+    if settings.head == "nbnn":
+        from nirscene.pipeline.heads.nbnn import NbnnHead
+
+        return NbnnHead(weights, classes, threads)
+    if settings.head == "votes":
+        from nirscene.pipeline.heads.votes import VotesHead
+
+        return VotesHead(settings.votes, weights, classes)
+    if settings.head == "geometry":
+        from nirscene.pipeline.heads.geometry import GeometryHead
+
+        return GeometryHead(weights, classes)
     if settings.head == "fused":
         return FusedHead(settings.network, weights, threads)
     return FisherHead(weights, threads)

@@ -8,13 +8,13 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from nirscene.pipeline import modelfile
-from nirscene.pipeline.assembly import build_head, view_size
+from nirscene.pipeline.assembly import build_head, register_pair, view_size
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.describer import Describer, Description, view_for
 from nirscene.pipeline.errors import InputError, ModelError, SettingsError
 from nirscene.pipeline.manifest import Manifest
 from nirscene.pipeline.pair import Pair, as_pair
-from nirscene.pipeline.registration import Alignment, align
+from nirscene.pipeline.registration import Alignment
 from nirscene.pipeline.result import Explanation, Result
 from nirscene.pipeline.stages import Decision, Reason
 from nirscene.pipeline.stopwatch import Stopwatch
@@ -98,7 +98,7 @@ class Model:
         elif pair.nir is None:
             raise InputError("this model was trained on RGB+NIR pairs, and the NIR half is missing")
         if not isinstance(register, Alignment):
-            register = align(pair) if register else _AS_GIVEN
+            register = register_pair(self.settings, pair) if register else _AS_GIVEN
         stopwatch.lap("register")
         view = view_for(pair, register.matrix, self.settings)
         stopwatch.lap("resize")

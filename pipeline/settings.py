@@ -67,6 +67,19 @@ class KeypointSettings(Strict):
     dimensions: int | None = Field(128, ge=8, le=512)  # after PCA; None keeps them all
 
 
+class VoteSettings(Strict):
+    radius: float | None = Field(None, gt=0, le=4)  # ε; None derives it from the training data
+    store_bits: float = Field(1.0, ge=0, le=16)  # Θ for storing a training descriptor
+    attend_bits: float = Field(1.8, gt=0, le=16)  # Θ for searching with a new one
+    background_entropy: Fraction = 0.8  # of the most possible; a flatter posterior is unknown
+
+
+class GeometrySettings(Strict):
+    landmarks: int = Field(400, ge=20, le=4000)  # kept for each side of an object
+    attended_share: float = Field(0.8, ge=0.1, le=1)  # of the training keypoints; this sets Θ
+    min_score: float = Field(8, ge=1, le=1000)  # of the matches that agree; less is unknown
+
+
 class NetworkSettings(Strict):
     # A timm model on Hugging Face, or a local ONNX file.
     name: str = Field("timm/mobilenetv3_large_100.ra_in1k", min_length=1)
@@ -83,18 +96,56 @@ class Settings(Strict):
     roi: Region | None = None
     bands: Literal["auto", "rgb"] = "auto"  # auto: with NIR if the dataset has it
     bit_depth: int | None = Field(None, ge=8, le=16)  # of the data in 16-bit images
+    # The MSIFT paper's rule: register by keypoints, and refuse a fit with fewer matches.
+    min_registration_matches: int | None = Field(None, ge=3, le=2000)
     colour: ColourSettings = ColourSettings()
     sampler: Literal["dense", "keypoints"] = "dense"
-    head: Literal["fisher", "fused"] = "fisher"
+    head: Literal["fisher", "fused", "nbnn", "votes", "geometry"] = "fisher"
     dense: DenseSettings = DenseSettings()
     fisher: FisherSettings = FisherSettings()
     network: NetworkSettings = NetworkSettings()
     keypoints: KeypointSettings = KeypointSettings()
+    votes: VoteSettings = VoteSettings()
+    geometry: GeometrySettings = GeometrySettings()
+
+    @model_validator(mode="after")
+    def _stages_fit(self) -> Self:
+        if self.head in ("votes", "geometry") and self.sampler != "keypoints":
+            raise ValueError(f"the {self.head} head needs 'sampler: keypoints'")
+        return self
 
 
 PRESETS: dict[str, dict[str, Any]] = {
     "scene": {},
     "fused": {"head": "fused"},
+    "place": {
+        "sampler": "keypoints",
+        "head": "geometry",
+        "keypoints": {
+            "side_px": 448,
+            "most": 600,
+            "band": "first",
+            "chroma_scale": 2,
+            "chroma_weight": 0.5,
+            "root": True,
+            "dimensions": 40,
+        },
+    },
+    "msift-paper": {
+        "sampler": "keypoints",
+        "head": "nbnn",
+        "min_registration_matches": 50,
+        "colour": {"level_exposure": False},
+        "keypoints": {"side_px": 554, "most": 800, "dimensions": 128},
+    },
+    "isift-paper": {
+        "sampler": "keypoints",
+        "head": "votes",
+        "bands": "rgb",
+        "colour": {"space": "l", "level_exposure": False},
+        "keypoints": {"side_px": 554, "most": 800, "dimensions": 40},
+        "votes": {"radius": 0.45},
+    },
 }
 
 

@@ -12,11 +12,11 @@ from nirscene.offline.images import naming, read_for
 from nirscene.offline.pairing import PairFiles
 from nirscene.offline.work import Progress, in_parallel, no_progress
 from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.assembly import register_pair
 from nirscene.pipeline.describer import view_for
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.light import measure_light
 from nirscene.pipeline.manifest import Lighting
-from nirscene.pipeline.registration import align
 from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.view import View
 
@@ -87,7 +87,7 @@ def load_examples(
 
 def _load(files: PairFiles, label: int, settings: Settings, aligned: bool) -> Example:
     pair = read_for(files, settings)
-    alignment = None if aligned or pair.nir is None else align(pair)
+    alignment = None if aligned or pair.nir is None else register_pair(settings, pair)
     matrix = alignment.matrix if alignment else None
     with naming(files.visible):
         view = view_for(pair, matrix, settings)

@@ -10,6 +10,9 @@ from nirscene.offline.pairing import printable
 from nirscene.offline.training.examples import Examples, load_examples
 from nirscene.offline.training.fitted import HeldOut
 from nirscene.offline.training.folds import Folds, assign_folds
+from nirscene.offline.training.matching.geometry import fit_geometry
+from nirscene.offline.training.matching.nbnn import fit_nbnn
+from nirscene.offline.training.matching.votes import fit_votes
 from nirscene.offline.training.scene.fisher import fit_fisher
 from nirscene.offline.training.scene.fused import fit_fused
 from nirscene.offline.work import Progress, no_progress
@@ -17,7 +20,13 @@ from nirscene.pipeline.manifest import Confusion, Manifest, Summary
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.settings import Settings
 
-_TRAINERS = {"fisher": fit_fisher, "fused": fit_fused}
+_TRAINERS = {
+    "fisher": fit_fisher,
+    "fused": fit_fused,
+    "nbnn": fit_nbnn,
+    "votes": fit_votes,
+    "geometry": fit_geometry,
+}
 _CONFUSIONS_KEPT = 20
 _FLAWS_NAMED = 5
 

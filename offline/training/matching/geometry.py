@@ -1,0 +1,71 @@
+"""Train `place`: landmarks, attention, and the score that a stranger does not reach."""
+
+import numpy as np
+
+from nirscene.offline.training import entropy
+from nirscene.offline.training.examples import Examples
+from nirscene.offline.training.fitted import Fitted
+from nirscene.offline.training.matching.features import check_keypoints, fit_description
+from nirscene.offline.training.matching.landmarks import Landmarks, group_into_aspects, sight
+from nirscene.offline.training.matching.retake import RETAKES, describe_retake
+from nirscene.offline.work import Progress, in_parallel
+from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.describer import Describer
+from nirscene.pipeline.heads.geometry import Aspects, encode_frames
+from nirscene.pipeline.keypoints.store import MAX_RUNS, Store
+from nirscene.pipeline.tree import EntropyTree
+from nirscene.pipeline.weights import Weights
+
+_LEAST_LANDMARKS = 12
+_RATED_OBJECTS = 16
+_TREE_DEPTH = 6
+_STRANGER_VIEWS = 60
+
+
+def fit_geometry(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
+    settings, classes = examples.settings, len(examples.classes)
+    rng = np.random.default_rng(settings.seed)
+    weights = fit_description(examples, rng, progress)
+    if classes > 1 and settings.geometry.attended_share < 1:
+        weights |= _fit_attention(examples, Describer(settings, weights), rng, progress)
+    describer, labels = Describer(settings, weights), examples.labels
+
+    def learn(label: int) -> list[Landmarks]:
+        views = (sight(describer, examples.view(i)) for i in np.flatnonzero(labels == label))
+        usable = (view for view in views if len(view) >= _LEAST_LANDMARKS)
+        aspects = group_into_aspects(usable, settings.geometry.landmarks)
+        return [aspect[: settings.geometry.landmarks] for aspect in aspects[: MAX_RUNS // classes]]
+
+    objects = list(in_parallel(learn, range(classes), "Learning landmarks", progress))
+    check_keypoints(examples, map(len, objects))
+    aspects = [aspect for parts in objects for aspect in parts]
+    weights |= encode_frames(np.concatenate([aspect.frames for aspect in aspects]))
+    weights |= Store(
+        np.concatenate([aspect.descriptors for aspect in aspects]),
+        np.array([len(aspect) for aspect in aspects]),
+        np.repeat(np.arange(classes), [len(parts) for parts in objects]),
+    ).weights()
+    return Fitted(weights | Weights({"min_score": np.array(settings.geometry.min_score)}), None)
+
+
+def _fit_attention(
+    examples: Examples, describer: Describer, rng: np.random.Generator, progress: Progress
+) -> Weights:
+    """Keypoints of a view and of a retake rate each other. ε and Θ come from the data."""
+    firsts = rng.permutation(np.unique(examples.labels, return_index=True)[1])[:_RATED_OBJECTS]
+    jobs = [(index, retake) for index in firsts for retake in RETAKES[:2]]
+
+    def describe(job: tuple[int, tuple[float, float, float]]) -> tuple[Floats, Floats]:
+        return describe_retake(describer, examples.view(job[0]), job[1])[1:]
+
+    described = list(in_parallel(describe, jobs, "Learning where to look", progress))
+    descriptors, cues = (np.concatenate(column) for column in zip(*described, strict=True))
+    if len(cues) < _LEAST_LANDMARKS:
+        return Weights()
+    images = np.repeat(np.arange(len(jobs)), [len(part) for part, _ in described])
+    radius = entropy.neighbourhood_radius(descriptors, rng)
+    bits = entropy.parzen_entropy_bits(descriptors, images // 2, images, radius, 0.1)
+    tree = entropy.fit_tree(cues, bits, _TREE_DEPTH)
+    predicted = EntropyTree(tree).predict(cues)
+    limit_bits = np.quantile(predicted, examples.settings.geometry.attended_share) + 1e-4
+    return tree | Weights({"attend_bits": np.array(limit_bits)})

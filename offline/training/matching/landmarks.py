@@ -1,0 +1,98 @@
+"""Merge an object's views into aspects, and each keypoint's sightings into one landmark."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from nirscene.offline.training.matching.retake import RETAKES, describe_retake, move_frames
+from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.describer import Describer
+from nirscene.pipeline.keypoints.consensus import find_consensus
+from nirscene.pipeline.keypoints.kdtree import KdTree
+from nirscene.pipeline.view import View
+
+_SAME_PLACE_PX = 6.0
+_SAME_WIDTH = 1.4
+_SAME_ANGLE = 0.5  # radians
+_SAME_LOOK = 0.5  # between descriptors of unit length
+_SAME_ASPECT_SHARE = 0.2  # of a view's keypoints that one homography must explain
+_MOST_KEPT = 4000  # while merging
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """Most often sighted first."""
+
+    frames: Floats  # (N, 4)
+    descriptors: Floats  # (N, D) means of the sightings
+    cues: Floats  # (N, C) likewise
+    sightings: Indices  # (N,)
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, rows: Indices | slice) -> "Landmarks":
+        return Landmarks(*(column[rows] for column in vars(self).values()))
+
+    def merged(self, other: "Landmarks") -> "Landmarks":
+        """Both must be in one frame of reference."""
+        near = cKDTree(self.frames[:, :2]).sparse_distance_matrix(
+            cKDTree(other.frames[:, :2]), _SAME_PLACE_PX, output_type="ndarray"
+        )
+        mine, theirs = near["i"], near["j"]
+        own, new = self.frames[mine], other.frames[theirs]
+        looks = np.linalg.norm(self.descriptors[mine] - other.descriptors[theirs], axis=1)
+        same = np.flatnonzero(
+            (looks < _SAME_LOOK)
+            & (np.abs(np.log(own[:, 2] / new[:, 2])) < np.log(_SAME_WIDTH))
+            & (np.cos(own[:, 3] - new[:, 3]) > np.cos(_SAME_ANGLE))
+        )
+        same = same[np.argsort(-looks[same])]  # of two partners, the more alike is written last
+        group = np.arange(len(self) + len(other))
+        group[len(self) + theirs[same]] = mine[same]
+        counts = np.concatenate([self.sightings, other.sightings])
+        sightings = np.bincount(group, counts, len(group))
+
+        def mean(first: Floats, second: Floats) -> Floats:
+            sums = np.zeros((len(group), first.shape[1]), np.float32)
+            np.add.at(sums, group, np.vstack([first, second]) * counts[:, None].astype(np.float32))
+            return np.divide(sums, np.maximum(sightings, 1)[:, None], dtype=np.float32)
+
+        order = np.argsort(-sightings, kind="stable")[: np.count_nonzero(sightings)]
+        return Landmarks(
+            np.vstack([self.frames, other.frames]),
+            mean(self.descriptors, other.descriptors),
+            mean(self.cues, other.cues),
+            sightings,
+        )[order[:_MOST_KEPT]]
+
+
+def sight(describer: Describer, view: View) -> Landmarks:
+    """The landmarks of one view and its retakes."""
+    seen = describer.describe(view)
+    columns = seen.features.frames, seen.features.descriptors, seen.patches.cues[seen.attended]
+    landmarks = Landmarks(*columns, np.ones(len(seen.attended)))
+    for retake in RETAKES:
+        columns = describe_retake(describer, view, retake)
+        landmarks = landmarks.merged(Landmarks(*columns, np.ones(len(columns[0]))))
+    return landmarks
+
+
+def group_into_aspects(views: Iterable[Landmarks], compared: int) -> list[Landmarks]:
+    """A view joins the first aspect that a homography maps it onto, or else starts a new one."""
+    aspects: list[Landmarks] = []
+    for view in views:
+        best = view[:compared]
+        tree = KdTree(best.descriptors)
+        for number, aspect in enumerate(aspects):
+            known = aspect[:compared]
+            found = find_consensus(tree, best.frames, known.frames, known.descriptors)
+            if found.matches >= _SAME_ASPECT_SHARE * len(best):
+                moved = replace(view, frames=move_frames(view.frames, found.matrix))
+                aspects[number] = aspect.merged(moved)
+                break
+        else:
+            aspects.append(view)
+    return aspects

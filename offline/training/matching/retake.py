@@ -1,0 +1,46 @@
+"""A view as if taken from a little to one side: one picture of an object stands in for several."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.describer import Describer
+from nirscene.pipeline.view import View
+
+# Foreshortening, its direction in degrees, and zoom. The zooms move the pyramid's levels.
+RETAKES = ((0.75, 0, 1.3), (0.75, 90, 1.15), (0.75, 45, 1.0), (0.75, 135, 1.4))
+_MARGIN_PX = 4
+
+
+def describe_retake(
+    describer: Describer, view: View, retake: tuple[float, float, float]
+) -> tuple[Floats, Floats, Floats]:
+    """Frames, as they lie in `view` itself, and descriptors and cues."""
+    tilt, degrees, zoom = retake
+    turn = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2]
+    linear = zoom * turn.T @ np.diag([tilt, 1]) @ turn
+    size = np.ceil(np.abs(linear) @ view.size).astype(int)
+    matrix = np.column_stack([linear, (size - linear @ view.size) / 2])
+
+    def warp(image: Bytes) -> Bytes:
+        return cv2.warpAffine(image, matrix, size.tolist(), borderMode=cv2.BORDER_REPLICATE)
+
+    nir = None if view.nir is None else warp(view.nir)
+    seen = describer.describe(replace(view, rgb=warp(view.rgb), nir=nir))
+    back = np.linalg.inv(np.vstack([matrix, [0, 0, 1]]))
+    frames = move_frames(seen.features.frames, back)
+    inside = (frames[:, :2] > _MARGIN_PX) & (frames[:, :2] < np.subtract(view.size, _MARGIN_PX))
+    kept = inside.all(axis=1)
+    return frames[kept], seen.features.descriptors[kept], seen.patches.cues[seen.attended][kept]
+
+
+def move_frames(frames: Floats, matrix: Floats) -> Floats:
+    """Through a (3, 3) homography, with the turn and zoom of the similarity nearest to it."""
+    projected = frames[:, :2] @ matrix[:, :2].T + matrix[:, 2]
+    places = projected[:, :2] / projected[:, 2:]
+    local = (matrix[:2, :2] - places[:, :, None] * matrix[2, :2]) / projected[:, 2:, None]
+    cos, sin = local[:, 0, 0] + local[:, 1, 1], local[:, 1, 0] - local[:, 0, 1]
+    widths, angles = frames[:, 2] * np.hypot(cos, sin) / 2, frames[:, 3] + np.arctan2(sin, cos)
+    return np.column_stack([places, widths, angles]).astype(np.float32)

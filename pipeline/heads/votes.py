@@ -1,0 +1,30 @@
+"""Each attended descriptor votes for the class of its nearest stored one (i-SIFT paper)."""
+
+import numpy as np
+
+from nirscene.pipeline.arrays import entropy_bits
+from nirscene.pipeline.keypoints.kdtree import KdTree
+from nirscene.pipeline.keypoints.store import Store
+from nirscene.pipeline.settings import VoteSettings
+from nirscene.pipeline.stages import Decision, Features
+from nirscene.pipeline.weights import Weights
+
+_LEAVES = 24
+_PRIOR_VOTES = 4  # spread over the classes, so that two stray votes are not a certainty
+
+
+class VotesHead:
+    def __init__(self, settings: VoteSettings, weights: Weights, classes: int) -> None:
+        store = Store.read(weights, classes)
+        self._tree, self._labels = KdTree(store.descriptors), store.labels[store.run_of_row]
+        self._radius, self._classes = weights.number("vote_radius"), classes
+        self._background_bits = settings.background_entropy * np.log2(classes)
+
+    def decide(self, features: Features) -> Decision:
+        """A neighbour beyond ε has no vote, and a posterior of high entropy means background."""
+        rows, squared = self._tree.nearest(features.descriptors, 1, _LEAVES)
+        near = squared <= self._radius * self._radius
+        votes = np.bincount(self._labels[rows[near]], minlength=self._classes)
+        posterior = (votes + _PRIOR_VOTES / self._classes) / (votes.sum() + _PRIOR_VOTES)
+        background = not near.any() or entropy_bits(posterior) > self._background_bits
+        return Decision(posterior, "unfamiliar" if background else None)

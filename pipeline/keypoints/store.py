@@ -1,0 +1,53 @@
+"""Stored descriptors in a model file: small integers, in runs that each belong to one class."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.errors import ModelError
+from nirscene.pipeline.weights import Weights
+
+_STEP = 1 / 40  # of a unit-length descriptor; coarse enough to compress to about four bits
+MAX_RUNS = 20_000
+
+
+@dataclass(frozen=True)
+class Store:
+    descriptors: Floats  # (N, D)
+    sizes: Indices  # (runs,), summing to N
+    labels: Indices  # (runs,)
+
+    @classmethod
+    def read(cls, weights: Weights, classes: int) -> Self:
+        codes = weights.array("store_codes", (None, None), np.int8)
+        sizes = weights.array("store_sizes", (None,), np.int32)
+        labels = weights.array("store_labels", sizes.shape, np.int32)
+        step = weights.number("store_step")
+        if not (
+            codes.size
+            and 0 < len(sizes) <= MAX_RUNS
+            and sizes.min() > 0
+            and sizes.sum(dtype=np.int64) == codes.shape[1]
+            and 0 <= labels.min() <= labels.max() < classes
+            and 0 < step <= 1
+        ):
+            raise ModelError("the stored descriptors do not match their classes")
+        return cls(np.ascontiguousarray(codes.T) * np.float32(step), sizes, labels)
+
+    def weights(self) -> Weights:
+        """One dimension after another: like values lie together and compress better."""
+        codes = np.rint(self.descriptors.T / _STEP).clip(-127, 127).astype(np.int8, order="C")
+        return Weights(
+            {
+                "store_codes": codes,
+                "store_step": np.array(_STEP),
+                "store_sizes": self.sizes.astype(np.int32),
+                "store_labels": self.labels.astype(np.int32),
+            }
+        )
+
+    @property
+    def run_of_row(self) -> Indices:
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)

@@ -1,0 +1,49 @@
+"""The MSIFT paper's registration: a similarity that enough keypoint matches agree with."""
+
+import cv2
+import numpy as np
+
+from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.keypoints.kdtree import KdTree
+from nirscene.pipeline.keypoints.sampler import find_keypoints, grey_descriptors, view_size
+from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.registration.align import Alignment, align
+from nirscene.pipeline.settings import KeypointSettings
+from nirscene.pipeline.view import compose, scaling, shrink
+
+_KEYPOINTS = KeypointSettings(side_px=640, most=2000, min_contrast=0.002)
+_LEAVES = 8
+_MAX_DISTANCE_RATIO = 0.9
+_TOLERANCE_PX = 2.0
+
+
+def align_by_matches(pair: Pair, min_matches: int) -> Alignment:
+    """The count cannot tell a plain scene from two scenes, so a refusal asks `align` which it is."""
+    assert pair.nir is not None
+    sources, first, to_visible = _describe(cv2.cvtColor(pair.rgb, cv2.COLOR_RGB2GRAY))
+    targets, second, to_nir = _describe(pair.nir)
+    rows, squared = KdTree(second).nearest(first, 2, _LEAVES)
+    distinct = squared[:, 0] < _MAX_DISTANCE_RATIO**2 * squared[:, 1]
+    inliers = 0
+    if distinct.sum() >= 2:
+        matrix, agreeing = cv2.estimateAffinePartial2D(
+            sources[distinct], targets[rows[distinct, 0]], ransacReprojThreshold=_TOLERANCE_PX
+        )
+        # Many keypoints may choose one partner, and would then agree on a scale of zero.
+        inliers = len(np.unique(rows[distinct, 0][agreeing.ravel() > 0]))
+    if inliers < min_matches:
+        return Alignment(False, inliers, None, align(pair).same_scene)
+    from_visible = cv2.invertAffineTransform(to_visible)
+    return Alignment(True, inliers, compose(to_nir, compose(matrix, from_visible)))
+
+
+def _describe(grey: Bytes) -> tuple[Floats, Floats, Floats]:
+    """Places and descriptors at the working size, and the map from there back to `grey`."""
+    height, width = grey.shape
+    size = view_size(width, height, _KEYPOINTS)
+    space, frames = find_keypoints(shrink(grey, size) / np.float32(255), _KEYPOINTS)
+    return (
+        frames[:, :2],
+        grey_descriptors(space, frames, True),
+        scaling(size, (0, 0, width, height)),
+    )
