@@ -91,8 +91,7 @@ def develop(exposures: Exposures, settings: RigSettings) -> CapturedPair:
     visible, second = exposures[Band.VISIBLE], exposures[Band.NIR]
     verdict = judge_filter(exposures, settings)
     balanced = visible.samples[::2, ::2] * np.insert(visible.metadata["ColourGains"], 1, 1)
-    brightest = np.maximum(np.maximum(balanced[..., 0], balanced[..., 1]), balanced[..., 2])
-    gain = _digital_gain(brightest) / visible.metadata.get("DigitalGain", 1)
+    gain = _digital_gain(balanced) / visible.metadata.get("DigitalGain", 1)
     rgb = np.zeros_like(visible.rgb) if visible.dark else gamma.brighten(visible.rgb, gain)
     level = second.grey()
     if settings.filter == "ir-cut" and not visible.dark:
@@ -124,11 +123,18 @@ def _digital_gain(levels: Floats) -> float:
 
 
 def _log_ratios(first: Frame, second: Frame) -> Floats:
-    """log(second's light / first's) in each colour of each cell that either measured well."""
+    """log(second's light / first's) in each colour of each block that either measured well.
+
+    The blocks are large, so that a shifted picture or waving leaves are not taken for a filter.
+    """
+    unclipped = np.maximum(first.samples, second.samples) < CLIPPED_LEVEL
+    one, two = (
+        np.maximum(cv2.resize(frame.samples * unclipped, (8, 6), interpolation=cv2.INTER_AREA), 0)
+        for frame in (first, second)
+    )
     noise = DARK_LEVEL / 2 / max(first.exposure_s, second.exposure_s)
-    one, two = (np.maximum(f.thumbnail, 0) / f.exposure_s + noise for f in (first, second))
-    brighter = np.maximum(first.thumbnail, second.thumbnail)
-    return np.asarray(np.log(two / one)[(brighter > DARK_LEVEL) & (brighter < CLIPPED_LEVEL)])
+    ratios = np.log((two / second.exposure_s + noise) / (one / first.exposure_s + noise))
+    return np.asarray(ratios[np.maximum(one, two) > DARK_LEVEL])
 
 
 def _greenness(frame: Frame) -> float:

@@ -145,7 +145,6 @@ class Camera:
             controls=controls,
         )
         self._device.configure(configuration)
-        self._raw = self._device.camera_configuration()["raw"]
         self._limits = self._device.camera_controls
         self._device.start()
 
@@ -163,8 +162,8 @@ class Camera:
     def _read(self, request: Any, metadata: dict[str, Any]) -> Frame:
         # Raw rows come as padded bytes. The format is the one granted, such as "SBGGR10" on a
         # Pi 4 or "SBGGR16" on a Pi 5, and its order may differ from the one asked for.
-        mosaic = request.make_array("raw").view(np.uint16)[:, : self._raw["size"][0]]
-        name = self._raw["format"]
+        name, (width, _) = request.config["raw"]["format"], request.config["raw"]["size"]
+        mosaic = request.make_array("raw").view(np.uint16)[:, :width]
         return Frame(request.make_array("main"), mosaic, name[1:5], int(name[5:]), metadata)
 
 

@@ -13,6 +13,7 @@ from nirscene.pipeline.arrays import Floats
 
 MAX_DIGITAL_GAIN = 4.0
 HEADROOM = 1.3  # the sensor is exposed this much below the finished picture
+MEAN_LEVELS = (0.06, 0.22)  # limits on a finished picture's linear mean; 0.18 is mid-grey
 SHORT_EXPOSURE_US = 20_000  # gain rises before exposure passes this, to keep frames coming
 SHORTEST_EXPOSURE_US = 50
 DAYLIGHT_COLOUR_GAINS = (1.6, 1.6)
@@ -24,8 +25,8 @@ def wanted_gain(levels: Floats) -> float:
     The limits on the mean stop a lamp in view from blacking out the rest, and fog going white.
     """
     mean = max(float(levels.mean()), 1e-4)
-    highlight = max(float(np.percentile(levels, 98)), 1e-4)
-    return min(max(0.95 / highlight, 0.06 / mean), 0.5 / mean)
+    highlight = max(float(np.percentile(levels, 99)), 1e-4)
+    return min(max(0.95 / highlight, MEAN_LEVELS[0] / mean), MEAN_LEVELS[1] / mean)
 
 
 class AutoExposure:
@@ -46,21 +47,19 @@ class AutoExposure:
         gain = self._exposure_us / time_us
         return Controls(round(time_us), gain, self._colour_gains, self._focus)
 
-    def update(self, frame: Frame) -> bool:
+    def update(self, frame: Frame, asked: Controls) -> bool:
         """Learn from `frame`. False if it is so badly exposed that another would be better."""
-        red, green, blue = np.moveaxis(frame.samples[::2, ::2], 2, 0)
-        brightest = np.maximum(np.maximum(red, green), blue)
-        clipped_share = float((brightest > CLIPPED_LEVEL).mean())
+        levels = frame.samples[::2, ::2]
+        clipped_share = float((levels > CLIPPED_LEVEL).mean(axis=(0, 1)).max())
         # Clipping hides how far over a frame is, so step down hard.
-        factor = 0.1 if clipped_share > 0.7 else wanted_gain(brightest) / HEADROOM
-        before_us = self._exposure_us
+        factor = 0.1 if clipped_share > 0.7 else wanted_gain(levels) / HEADROOM
         # Digital gain covers a moderately dim frame, and unchanged controls need no waiting for.
         if not 0.85 < factor < 2:
             longest_us = self._settings.max_exposure_us * self._settings.max_gain
             wanted_us = frame.exposure_s * 1e6 * min(factor, 64)
             self._exposure_us = min(max(wanted_us, SHORTEST_EXPOSURE_US), longest_us)
         if (clipped_share > 0.1 and factor < 0.85) or factor * HEADROOM > MAX_DIGITAL_GAIN:
-            return math.isclose(before_us, self._exposure_us, rel_tol=0.1)
+            return math.isclose(asked.exposure_us * asked.gain, self._exposure_us, rel_tol=0.1)
         return True
 
     def balance(self, frame: Frame) -> None:

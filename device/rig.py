@@ -37,6 +37,7 @@ class Rig:
         self.band: Band | None = None  # where the filter was last sent
         self._switcher: Switcher | None = None
         self._settled_s = 0.0
+        self._asked: Controls | None = None
         self._night = False
         self._camera = Camera(settings.camera, self.clock, self.hardware.picamera2)
         self._camera_open = False
@@ -93,7 +94,8 @@ class Rig:
         self, band: Band, controls: Controls | None = None, settle_s: float | None = None
     ) -> None:
         """Send the band's controls, then the filter: the two delays run side by side."""
-        self.camera.send(controls or self.controls(band))
+        self._asked = controls or self.controls(band)
+        self.camera.send(self._asked)
         if self.switcher.light(band is Band.NIR):
             self._settled_s = max(self._settled_s, self.clock.now())
         if band is not self.band:
@@ -103,23 +105,27 @@ class Rig:
             self.band = band
             self.moves += 1
 
-    def shoot(self, band: Band, controls: Controls | None = None) -> Frame:
-        """One frame of `band`, well exposed unless `controls` say otherwise."""
-        self.select(band, controls)
+    def shoot(self, band: Band, controls: Controls | None = None, *, retake: bool = True) -> Frame:
+        """One frame of `band`, taken again with better controls if it is badly exposed."""
+        controls = controls or self.controls(band)
         try:
             for _ in range(1 + MAX_RETAKES):
-                frame = self.camera.grab(controls or self.controls(band), self._settled_s)
-                if controls or self._exposure[band].update(frame):
+                self.select(band, controls)
+                frame = self.camera.grab(controls, self._settled_s)
+                if not retake or self._exposure[band].update(frame, controls):
                     break
+                controls = self.controls(band)
         finally:
-            if not self._night:  # at night NIR is watched twice a second: spare the flashing
-                self.switcher.light(False)
+            # At night NIR is watched twice a second: spare the flashing.
+            if self._switcher and not self._night:
+                self._switcher.light(False)
         return frame
 
     def expose(self, meanwhile: Callable[[], None] = lambda: None) -> Exposures:
         """Both bands for one move, starting where the filter rests. `meanwhile` fills the wait."""
         first = self.band or Band.VISIBLE
-        exposures = {first: self.shoot(first)}
+        # The controls in force need no waiting for; better ones go out with the next move.
+        exposures = {first: self.shoot(first, self._asked if self.band else None)}
         self.select(first.other)
         meanwhile()
         exposures[first.other] = self.shoot(first.other)

@@ -1,6 +1,7 @@
 """Find a rig's polarity, settle time and focus from its own pictures of a still, daylit view."""
 
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -59,18 +60,19 @@ def _settle_s(rig: Rig) -> float:
 
 def _travel_s(rig: Rig, band: Band, controls: Controls) -> float:
     """The shortest wait after which a frame looks as it does once the filter is surely there."""
-    away = rig.shoot(band.other, controls)
-    there = rig.shoot(band, controls)
-    noise, contrast = _distance(there, rig.shoot(band, controls)), _distance(there, away)
+    shoot = partial(rig.shoot, controls=controls, retake=False)
+    away = shoot(band.other)
+    there = shoot(band)
+    noise, contrast = _distance(there, shoot(band)), _distance(there, away)
     if contrast < 10 * noise:
         fix = "Point the camera at a still view in steady daylight"
         raise RigError("filter", "The view changes too much to time the filter", fix)
     too_soon_s, enough_s = 0.0, rig.settings.switcher.settle_s
     for _ in range(_HALVINGS):
-        rig.shoot(band.other, controls)
+        shoot(band.other)
         trial_s, left_s = (too_soon_s + enough_s) / 2, rig.clock.now()
         rig.select(band, controls, trial_s)
-        frame = rig.shoot(band, controls)
+        frame = shoot(band)
         if _distance(frame, there) < 2 * noise + 0.02 * contrast:
             enough_s = min(enough_s, frame.began_s - left_s)
         else:
@@ -88,7 +90,8 @@ def _can_focus(rig: Rig, band: Band) -> bool:
 
 def _focus(rig: Rig, band: Band) -> float:
     def sharpness(dioptres: float) -> float:
-        grey = rig.shoot(band, replace(rig.controls(band), focus_dioptres=dioptres)).grey()
+        controls = replace(rig.controls(band), focus_dioptres=dioptres)
+        grey = rig.shoot(band, controls, retake=False).grey()
         edges = cv2.Laplacian(cv2.GaussianBlur(grey, (0, 0), 1), cv2.CV_32F)  # blurred for noise
         return float(edges.std() / grey.mean())
 

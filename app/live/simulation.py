@@ -22,8 +22,7 @@ SENSOR_CELLS = 640  # along the longer side, at most
 class Simulation:
     """A simulated rig in front of `scenes`, which it goes round in order, `hold_s` at each.
 
-    With a `hold_s` of 0 every pair sees the next scene. The sensor takes the shape of the first
-    scene, and the others are stretched to fill it.
+    With a `hold_s` of 0 every pair sees the next scene.
     """
 
     def __init__(
@@ -33,9 +32,7 @@ class Simulation:
         self._hold_s = hold_s
         self._next_s: float | None = None
         self._chosen: int | None = None
-        height, width = read_pair(scenes[0], short_side_px=SENSOR_CELLS).rgb.shape[:2]
-        width, height = fit_within(width, height, min(SENSOR_CELLS, max(width, height)))
-        self.world = World(settings, clock, (width - width % 2, height - height % 2))
+        self.world = World(settings, clock)
         self.rig = Rig(settings, self.world.hardware)
         self._show(0)
 
@@ -64,6 +61,9 @@ class Simulation:
     def _show(self, index: int) -> None:
         pair = read_pair(self.scenes[index], short_side_px=SENSOR_CELLS)
         nir = cv2.cvtColor(pair.rgb, cv2.COLOR_RGB2GRAY) if pair.nir is None else pair.nir
+        height, width = pair.rgb.shape[:2]
+        size = fit_within(width, height, min(SENSOR_CELLS, max(width, height)))
+        self.world.optics.size = size[0] - size[0] % 2, size[1] - size[1] % 2
         self.world.optics.show(pair.rgb, nir)
         self.index = index  # of the scene on show
 

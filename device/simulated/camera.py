@@ -8,11 +8,13 @@ from collections import deque
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from nirscene.device.simulated.optics import processed
-from nirscene.pipeline.arrays import Floats
+from nirscene.device import gamma
+from nirscene.device.simulated.optics import Shot
+from nirscene.pipeline.arrays import Bytes
+from nirscene.pipeline.view import shrink
 
 if TYPE_CHECKING:
     from nirscene.device.simulated.world import World
@@ -22,7 +24,6 @@ Values = dict[str, Any]
 LINE_US = 18.904  # exposure comes in whole lines
 READOUT_US = 3000
 BLACK_LEVEL = 4096  # on the 16-bit scale
-LUX_SECONDS = 145  # lux for each full scale per second
 
 
 class Picamera2:
@@ -93,12 +94,8 @@ class Picamera2:
     def configure(self, camera_config: Values) -> None:
         if self._started:
             raise RuntimeError("Camera must be stopped before configuring")
-        granted = camera_config["raw"] | {"format": self.world.raw_format}
-        self._config = camera_config | {"raw": granted}
+        self._config, self._configured_cells = camera_config, self.world.optics.size[0]
         self.set_controls(camera_config["controls"])
-
-    def camera_configuration(self) -> Values:
-        return self._config
 
     def start(self) -> None:
         self._started, self._began_ns = True, self._now_ns()
@@ -124,7 +121,7 @@ class Picamera2:
             self._finish_frame()
             world.clock.sleep((self._began_ns - self._now_ns()) / 1e9)
             if began_ns >= flush and world.random.random() >= world.drop_share:
-                return CompletedRequest(self, metadata, began_ns / 1e9)
+                return CompletedRequest(self, self._granted(), metadata, began_ns / 1e9)
         world.clock.sleep((deadline_ns - self._now_ns()) / 1e9)
         self._timed_out = True
         raise TimeoutError
@@ -139,6 +136,15 @@ class Picamera2:
             self.world.camera, self._started = None, False
             self.notifymeread.close()
             os.close(self.notifyme_w)
+
+    def _granted(self) -> Values:
+        """Unlike a real sensor, this one takes each scene's shape, so as not to distort it."""
+        scale = np.divide(self.world.optics.size, self._configured_cells)
+        main, raw = (
+            stream | {"size": tuple(round(stream["size"][0] * side) for side in scale.tolist())}
+            for stream in (self._config["main"], self._config["raw"])
+        )
+        return self._config | {"main": main, "raw": raw | {"format": self.world.raw_format}}
 
     def _now_ns(self) -> int:
         return round(self.world.clock.now() * 1e9)
@@ -177,32 +183,30 @@ class Picamera2:
 class CompletedRequest:
     """Renders its frame only if asked for pixels."""
 
-    def __init__(self, camera: Picamera2, metadata: Values, began_s: float) -> None:
+    def __init__(self, camera: Picamera2, config: Values, metadata: Values, began_s: float) -> None:
+        self.config = config
         self._camera = camera
         self._metadata = metadata
         self._released = False
         camera.held_requests += 1
-        ends = (began_s, began_s + metadata["ExposureTime"] / 1e6)
+        mechanism, exposure_s = camera.world.mechanism, metadata["ExposureTime"] / 1e6
+        self._shot = Shot(
+            (mechanism.position(began_s) + mechanism.position(began_s + exposure_s)) / 2,
+            mechanism.wiring.filter == "ir-cut",
+            mechanism.lamp_on,
+            metadata.get("LensPosition", 0),
+            exposure_s,
+            metadata["AnalogueGain"],
+        )
+        metadata["Lux"] = camera.world.optics.lux(self._shot)
         # No real camera knows this; it lets a test check which band a frame truly shows.
-        metadata["SimulatedPosition"] = sum(map(camera.world.mechanism.position, ends)) / 2
+        metadata["SimulatedPosition"] = self._shot.position
 
     def get_metadata(self) -> Values:
         return self._metadata
 
-    def make_array(self, name: str) -> NDArray[np.uint8]:
-        stream = self._camera.camera_configuration()[name]
-        if name == "main":
-            rgb = processed(self._levels, self._metadata["ColourGains"], stream["size"])
-            return rgb if stream["format"] == "BGR888" else rgb[..., ::-1].copy()
-        width, height = stream["size"]
-        black = BLACK_LEVEL >> 6
-        counts = (self._levels * np.float32(1023 - black) + (black + 0.5)).astype(np.uint16)
-        counts <<= int(stream["format"][5:]) - 10
-        mosaic = np.zeros((height, width + 32), np.uint16)  # rows are padded
-        for site, colour in enumerate(stream["format"][1:5]):
-            plane = counts[: height // 2, : width // 2, "RGB".index(colour)]
-            mosaic[site // 2 :: 2, site % 2 : width : 2] = plane
-        return mosaic.view(np.uint8)
+    def make_array(self, name: str) -> Bytes:
+        return self._streams[name]
 
     def release(self) -> None:
         if self._released:
@@ -211,14 +215,22 @@ class CompletedRequest:
         self._camera.held_requests -= 1
 
     @cached_property
-    def _levels(self) -> Floats:
-        world, metadata = self._camera.world, self._metadata
+    def _streams(self) -> dict[str, Bytes]:
+        world, config = self._camera.world, self.config
         world.frames_rendered += 1
-        light = world.optics.light(
-            metadata["SimulatedPosition"],
-            world.mechanism.wiring.filter == "ir-cut",
-            world.mechanism.lamp_on,
-            metadata.get("LensPosition", 0),
-        )
-        metadata["Lux"] = LUX_SECONDS * float(light[::8, ::8].mean())
-        return world.optics.expose(light, metadata["ExposureTime"] / 1e6, metadata["AnalogueGain"])
+        width, height = world.optics.size
+        raw_format, black = config["raw"]["format"], BLACK_LEVEL >> 6
+        red_gain, blue_gain = self._metadata["ColourGains"]
+        balance = np.diag([red_gain, 1.0, blue_gain])
+        rgb = np.empty((height, width, 3), np.uint8)
+        mosaic = np.zeros((2 * height, 2 * width + 32), np.uint16)  # rows are padded
+        for rows, levels in world.optics.expose(self._shot):
+            rgb[rows] = gamma.encode(cv2.transform(levels, balance))
+            counts = (levels * np.float32(1023 - black) + (black + 0.5)).astype(np.uint16)
+            counts <<= int(raw_format[5:]) - 10
+            for site, colour in enumerate(raw_format[1:5]):
+                sites = mosaic[site // 2 :: 2, site % 2 : 2 * width : 2]
+                sites[rows] = counts[..., "RGB".index(colour)]
+        rgb = shrink(rgb, config["main"]["size"])
+        main = rgb if config["main"]["format"] == "BGR888" else rgb[..., ::-1].copy()
+        return {"main": main, "raw": mosaic[: config["raw"]["size"][1]].view(np.uint8)}

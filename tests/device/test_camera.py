@@ -52,13 +52,14 @@ def test_the_stand_in_accepts_only_calls_that_picamera2_accepts():
             assert set(ours) <= set(theirs), name
     for attribute in ("self.notifymeread", "self.notifyme_w"):
         assert attribute in real["Picamera2"]["source"]
+    assert "self.config" in real["CompletedRequest"]["source"]
 
 
 def test_the_camera_opens_with_noir_tuning_and_its_full_field():
     rig, world = simulated_rig()
     frame = rig.camera.grab(CONTROLS, 0)
     assert world.camera.tuning == {"file": "simulated_noir.json"}
-    assert world.camera.camera_configuration()["sensor"]["output_size"] == (320, 240)
+    assert frame.mosaic.shape == (240, 320)
     assert frame.rgb.shape == (120, 160, 3)
 
 

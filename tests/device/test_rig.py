@@ -20,7 +20,7 @@ def test_both_kinds_of_rig_give_back_the_scene(kind):
     rgb, nir = scene(size=(320, 240))
     for _ in range(2):  # in both orders
         pair = rig.take_pair()
-        assert np.abs(pair.rgb.astype(int) - rgb).mean() < 6
+        assert correlation(pair.rgb, rgb) > 0.99
         assert correlation(pair.nir[:-1, 2:], nir[1:, :-2]) > 0.99
 
 
@@ -65,9 +65,10 @@ def test_the_simulated_filter_does_give_mixed_frames_if_not_waited_for():
 def test_the_first_pair_is_well_exposed_in_any_light(strength):
     rig, world = simulated_rig()
     world.optics.lighting = Lighting(strength, strength / 3)
-    pair, (rgb, nir) = rig.take_pair(), scene()
-    assert pair.rgb.mean() == pytest.approx(rgb.mean(), rel=0.15)
-    assert pair.nir.mean() == pytest.approx(nir.mean(), rel=0.15)
+    pair = rig.take_pair()
+    for picture in (pair.rgb, pair.nir):
+        assert 105 < picture.mean() < 165
+        assert (picture == 255).mean() < 0.1
     assert pair.metadata["nir"]["ExposureTime"] <= rig.settings.camera.max_exposure_us
     assert pair.metadata["nir"]["ColourGains"] == (1, 1)
 

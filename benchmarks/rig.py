@@ -1,0 +1,180 @@
+"""The live loop's figures on the simulated rig: 33 ms frames, a 7-frame delay, a 200 ms filter.
+
+    python -m benchmarks.rig [pace] [frames] [moves] [changes] [faults] [memory] [accuracy]
+
+Only `pace` runs on the real clock. Exits with 1 if a figure misses its limit.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import nirscene
+from benchmarks.common import EPFL
+from nirscene.device.clock import RealClock, VirtualClock
+from nirscene.device.simulated.optics import LIGHTINGS
+from nirscene.live.bench import time_pairs
+from nirscene.live.events import Reading
+from nirscene.live.loop import LiveLoop
+from nirscene.live.settings_file import load_settings
+from nirscene.live.simulation import Simulation, for_replay
+from nirscene.offline import synthetic
+from nirscene.offline.dataset import read_dataset
+from nirscene.offline.evaluation import Protocol
+from nirscene.offline.images import read_pair
+from nirscene.offline.training.examples import load_examples
+from nirscene.offline.training.trainer import fit_model
+from nirscene.pipeline.settings import resolve_settings
+from tests.live import scenarios
+from tests.live.scenarios import Scripted, Stage
+
+KINDS = ("nir-pass", "ir-cut")
+IMPORTS = "import nirscene.cli.main, nirscene.live.loop, nirscene.live.simulation"
+RESIDENT = "print(open('/proc/self/status').read())"
+
+
+def pace(options):
+    for kind in KINDS:
+        for name, clock in (("virtual", VirtualClock()), ("real", RealClock())):
+            settings = load_settings(None, simulated=True).changed(filter=kind)
+            loop = LiveLoop(Simulation.of_folder(options.dataset, settings, clock, 0).rig)
+            loop.set_model("model", options.model)
+            yield f"ms a pair, {kind}, {name} clock", time_pairs(loop, 20).pair_ms, 373
+
+
+def frames(options):
+    yield f"wrong frames in {options.pairs} pairs", scenarios.wrong_frames(options.pairs), 0
+
+
+def moves(options):
+    def in_an_hour(*arguments):
+        return Stage(*arguments).play(3600).world.mechanism.moves
+
+    for name, lighting in LIGHTINGS.items():
+        count = in_an_hour(Scripted("a"), scenarios.drifting_light(lighting), name)
+        yield f"moves an hour, still view in drifting light, {name}", count, 10
+    yield "moves an hour, foliage", in_an_hour(options.model, scenarios.waving_foliage()), 120
+    yield "moves an hour, flickering label", in_an_hour(Scripted("a", "b")), 120
+    count = in_an_hour(Scripted("a", "b"), scenarios.restless_view)
+    yield "moves an hour, restless view and flickering label", count, 120
+
+
+def changes(options):
+    for kind in KINDS:
+        delays_s = [
+            Stage(options.model, scenarios.lake_between(at_s), filter=kind)
+            .play(at_s + 20)
+            .reached_s("lake")
+            - at_s
+            for at_s in np.arange(20, 21, 0.13)
+        ]
+        yield f"s from a change to its state, {kind}, slowest", max(delays_s), 8
+    stage = Stage(options.model, scenarios.waving_foliage(300)).play(330)
+    yield "s from a change to its state, behind foliage", stage.reached_s("lake") - 300, 8
+
+
+def faults(options):
+    for fault, start_s in (("stall", 20), ("unplugged", 20), ("busy", 0)):
+        stage = Stage(options.model, scenarios.fault_between(fault, start_s, 60)).play(120)
+        yield f"s to report: {fault}", stage.first_fault_s - start_s, 5
+        yield f"s to the right state after: {fault}", stage.reached_s("street") - 60, None
+    for kind in KINDS:
+        script = scenarios.fault_between("stuck", 5, 60)
+        stage = Stage(options.model, script, filter=kind, pace={"mode": "continuous"}).play(20)
+        doubtful = [r for r in stage.readings_between(0, 20) if r.pair.verdict.fault]
+        reported = [r.states["view"] for r in doubtful].index("camera fault") + 1
+        yield f"pairs to report a stuck filter, {kind}", reported, 2
+
+
+def memory(options):
+    """Of a real `nirscene run`; growth is from its second tenth of pairs to its last."""
+    command = [sys.executable, "-m", "nirscene", "run", "--json", "--simulate", options.dataset]
+    command += ["--model", options.model_path, "--pairs", str(options.pairs + 1000)]
+    samples = []
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        proc = Path(f"/proc/{process.pid}")
+        for number in range(1, options.pairs + 1):
+            json.loads(process.stdout.readline())
+            if number % (options.pairs // 100) == 0:
+                status = (proc / "status").read_text()
+                samples.append((_megabytes(status, "VmRSS"), len(list((proc / "fd").iterdir()))))
+        process.terminate()
+        process.stdout.read()
+    early, late = np.median(samples[10:20], axis=0), np.median(samples[-10:], axis=0)
+    yield "MB resident, peak", _megabytes(status, "VmHWM"), 250
+    yield f"MB of growth over {options.pairs} pairs", late[0] - early[0], 2
+    yield "descriptors gained", late[1] - early[1], 0
+    loading = f"{IMPORTS}; nirscene.load({str(options.model_path)!r})"
+    for name, code in (("its imports", IMPORTS), ("its imports and the loaded model", loading)):
+        status = subprocess.check_output([sys.executable, "-c", f"{code}; {RESIDENT}"], text=True)
+        yield f"MB above {name}", late[0] - _megabytes(status, "VmRSS"), None
+
+
+def accuracy(options):
+    """Trained on files; each fold's test pairs are read as files and shown to each kind of rig."""
+    dataset = read_dataset(options.real)
+    examples = load_examples(dataset, resolve_settings())
+    for protocol in (Protocol(name="blocked"), Protocol()):
+        right = {way: [] for way in ("files", *KINDS)}
+        for train, test in protocol.split(dataset.labels, dataset.classes):
+            model, scenes = fit_model(examples.subset(train)), [dataset.files[i] for i in test]
+            truth = np.array([dataset.classes[dataset.labels[i]] for i in test])
+            right["files"].extend(truth == [model.classify_pair(read_pair(s)).best for s in scenes])
+            for kind in KINDS:
+                right[kind].extend(truth == _through_rig(model, scenes, kind))
+        percent = {way: 100 * np.mean(hits) for way, hits in right.items()}
+        yield f"% right as files, {protocol.name}", percent["files"], None
+        for kind in KINDS:
+            yield (
+                f"points lost through {kind}, {protocol.name}",
+                percent["files"] - percent[kind],
+                3,
+            )
+
+
+def _through_rig(model, scenes, kind):
+    settings = for_replay(load_settings(None, simulated=True).changed(filter=kind))
+    simulation = Simulation(scenes, settings, VirtualClock(), hold_s=0)
+    loop, answers = LiveLoop(simulation.rig, simulation.cue), []
+    loop.set_model("model", model)
+
+    def note(event):
+        if isinstance(event, Reading):
+            answers.append(event.as_dict()["best"])
+
+    loop.run(note, pairs=len(scenes))
+    return answers
+
+
+def _megabytes(status, field):
+    return int(status.split(f"{field}:")[1].split()[0]) / 1024
+
+
+def main():
+    parts = {f.__name__: f for f in (pace, frames, moves, changes, faults, memory, accuracy)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    parser.add_argument("--pairs", type=int, default=10_000, help="for frames and memory")
+    parser.add_argument("--real", type=Path, default=EPFL, help="the dataset for accuracy")
+    options, missed = parser.parse_args(), False
+    with tempfile.TemporaryDirectory() as scratch:
+        options.dataset = synthetic.write_dataset(Path(scratch, "scenes"), range(6))
+        options.model_path = Path(scratch, "synthetic.nirscene")
+        options.model = nirscene.train(options.dataset)
+        options.model.save(options.model_path)
+        for part in options.parts or parts:
+            for name, value, limit in parts[part](options):
+                over = limit is not None and value > limit
+                verdict = "" if limit is None else f"  ({'MISSES' if over else 'limit'} {limit})"
+                print(f"{value:8.1f}  {name}{verdict}", flush=True)
+                missed |= over
+    sys.exit(int(missed))
+
+
+if __name__ == "__main__":
+    main()

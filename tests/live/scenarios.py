@@ -1,0 +1,161 @@
+"""Things that happen in front of a running rig. The tests play them briefly, benchmarks in full."""
+
+import math
+from functools import cache
+
+import cv2
+import numpy as np
+
+from nirscene.device.frames import Band
+from nirscene.device.simulated.optics import Lighting
+from nirscene.live.events import Health, Reading, StateChange
+from nirscene.live.loop import LiveLoop
+from nirscene.offline.synthetic import render_scene
+from nirscene.pipeline.result import Result
+from tests.device.rigs import simulated_rig
+
+SIZE = (240, 180)
+
+
+@cache
+def view(name):
+    return tuple(
+        cv2.resize(band, SIZE, interpolation=cv2.INTER_AREA) for band in render_scene(name, 0)
+    )
+
+
+class Stage:
+    """A live loop on the virtual clock. `script(stage, time_s)` runs before each pair or glance."""
+
+    def __init__(self, model, script=None, lighting="day", **changes):
+        self.rig, self.world = simulated_rig(lighting, SIZE, **changes)
+        self.showing = None
+        self.show("street")
+        self.events = []  # (time_s, event)
+        self._script = script or (lambda stage, time_s: None)
+        self.loop = LiveLoop(self.rig)
+        if model:
+            self.loop.set_model("view", model)
+
+    def show(self, name):
+        if name != self.showing:
+            self.world.optics.show(*view(name))
+            self.showing = name
+
+    def play(self, seconds):
+        def heartbeat():
+            self._script(self, self.rig.clock.now())
+            if self.rig.clock.now() >= seconds:
+                self.loop.stop()
+
+        self.loop.run(lambda e: self.events.append((self.rig.clock.now(), e)), heartbeat=heartbeat)
+        return self
+
+    def timed(self, kind):
+        return [(time_s, event) for time_s, event in self.events if isinstance(event, kind)]
+
+    @property
+    def states(self):
+        return [change.state for _, change in self.timed(StateChange)]
+
+    def reached_s(self, state):
+        return max(time_s for time_s, change in self.timed(StateChange) if change.state == state)
+
+    @property
+    def first_fault_s(self):
+        return min(time_s for time_s, health in self.timed(Health) if not health.ok)
+
+    def readings_between(self, start_s, end_s):
+        return [reading for time_s, reading in self.timed(Reading) if start_s < time_s < end_s]
+
+
+class Scripted:
+    """A model that gives `labels` in turn, for ever."""
+
+    needs_nir = False
+
+    def __init__(self, *labels):
+        self.classes = tuple(sorted({label for label in labels if label}))
+        self._labels, self._calls = labels, 0
+
+    def classify(self, rgb, nir, register):
+        label = self._labels[self._calls % len(self._labels)]
+        self._calls += 1
+        best = label or self.classes[0]
+        return Result(label, best, 1.0, {c: float(c == best) for c in self.classes}, True)
+
+
+def drifting_light(base):
+    """Light that swings fivefold in brightness, and apart in each band, every twenty minutes."""
+
+    def script(stage, time_s):
+        level = 5 ** (-0.5 + 0.5 * math.cos(2 * math.pi * time_s / 1200))
+        nir_level = level * (1 + 0.2 * math.sin(time_s / 100))
+        stage.world.optics.lighting = Lighting(
+            base.visible * level, base.nir * nir_level, base.lamp_nir
+        )
+
+    return script
+
+
+def waving_foliage(change_at_s=math.inf):
+    """Gusts shake a hedge in the left third of the view; behind it a street becomes a lake."""
+    random = np.random.default_rng(0)
+
+    def script(stage, time_s):
+        reach_px = 1 + round(5 * math.sin(time_s / 17) ** 4)
+        shift = random.integers(-reach_px, reach_px + 1, 2)
+        bands = [band.copy() for band in view("street" if time_s < change_at_s else "lake")]
+        for band, leaves in zip(bands, view("living hedge"), strict=True):
+            band[:, : SIZE[0] // 3] = np.roll(leaves, shift, (0, 1))[:, : SIZE[0] // 3]
+        stage.world.optics.show(*bands)
+
+    return script
+
+
+def restless_view(stage, time_s):
+    """A different scene every twenty seconds: more than any budget can follow."""
+    stage.show(("street", "lake", "forest")[int(time_s / 20) % 3])
+
+
+def lake_between(start_s, end_s=math.inf):
+    return lambda stage, time_s: stage.show("lake" if start_s <= time_s < end_s else "street")
+
+
+def fault_between(fault, start_s, end_s):
+    def script(stage, time_s):
+        active = start_s <= time_s < end_s
+        if fault == "stuck":
+            stage.world.mechanism.stuck = active
+        else:
+            stage.world.fault = fault if active else None
+
+    return script
+
+
+def wrong_frames(pairs, seed=0):
+    """Frames of the wrong band or with the wrong controls, under random delays, drops and light."""
+    rig, world = simulated_rig(size=(80, 60))
+    random, camera, wrong = np.random.default_rng(seed), rig.camera, 0
+    grab = camera.grab
+
+    def audited(controls, not_before_s):
+        nonlocal wrong
+        frame = grab(controls, not_before_s)
+        shown = frame.metadata
+        wrong += not (
+            shown["SimulatedPosition"] == (rig.band is Band.NIR)
+            and (shown["ColourGains"] == (1, 1)) == (rig.band is Band.NIR)
+            and abs(shown["ExposureTime"] - controls.exposure_us) <= 40 + controls.exposure_us / 50
+            and abs(shown["AnalogueGain"] / controls.gain - 1) <= 0.07
+        )
+        return frame
+
+    camera.grab = audited
+    for number in range(pairs):
+        world.delay_frames = random.integers(3, 13)
+        if number % 5 == 0:
+            world.drop_share = random.uniform(0, 0.3)
+            world.optics.lighting = Lighting(*10 ** random.uniform(-2.5, 0.5, 2))
+        rig.expose()
+    return wrong

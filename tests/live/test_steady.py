@@ -1,0 +1,49 @@
+from itertools import pairwise
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nirscene.device.settings import SteadySettings
+from nirscene.live.steady import SteadyState
+from nirscene.pipeline.result import Result
+
+SETTINGS = SteadySettings()
+
+
+def states_after(votes, start="a", apart_s=2):
+    steady, states = SteadyState(start), ""
+    for number, vote in enumerate(votes):
+        steady.count(vote, number * apart_s, SETTINGS)
+        states += steady.state[0]
+    return states
+
+
+def test_three_agreeing_pairs_in_a_row_change_the_state():
+    assert states_after("bbabbb") == "aaaaab"
+
+
+def test_fast_pairs_must_agree_for_as_long_as_slow_ones():
+    assert states_after("b" * 9, apart_s=0.5) == "aaaaaaaab"
+
+
+def test_a_state_that_is_gone_becomes_unknown_though_the_votes_disagree():
+    assert states_after("bcbcbcbc") == "aaaaauuu"
+
+
+def test_another_class_must_lead_by_the_margin():
+    def vote(lead, state="a"):
+        scores = {"a": 0.5 - lead / 2, "b": 0.5 + lead / 2}
+        return SteadyState(state).vote_of(Result("b", "b", scores["b"], scores, True), SETTINGS)
+
+    assert [vote(0.1), vote(0.2), vote(0.1, state="unknown")] == ["a", "b", "b"]
+
+
+@given(st.text("abc", max_size=30))
+def test_a_class_becomes_the_state_exactly_when_its_third_vote_in_a_row_arrives(votes):
+    states = "a" + states_after(votes)
+    for number, (before, after) in enumerate(pairwise(states)):
+        last_three = votes[max(number - 2, 0) : number + 1]
+        if after not in (before, "u"):
+            assert last_three == after * 3
+        if last_three == votes[number] * 3:
+            assert after == votes[number]
