@@ -14,10 +14,7 @@ from nirscene.live.settings_file import load_settings
 from nirscene.live.simulation import Simulation, for_replay
 from nirscene.offline import synthetic
 from nirscene.offline.dataset import Dataset, read_dataset
-from nirscene.offline.evaluation import Protocol
 from nirscene.offline.pairing import PairFiles
-from nirscene.offline.training.examples import load_examples
-from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.settings import resolve_settings
 
@@ -58,6 +55,11 @@ def demo_dataset(root: Path | None, output: Path) -> Dataset:
 
 def train_demo_model(dataset: Dataset, output: Path) -> tuple[Model, list[int]]:
     """The saved model, and the one example of each class that it has not seen."""
+    # Imported here: the page's demo shares this module, and trains in another process.
+    from nirscene.offline.evaluation import Protocol
+    from nirscene.offline.training.examples import load_examples
+    from nirscene.offline.training.trainer import fit_model
+
     [(train, test)] = Protocol(splits=1, test_per_class=1).split(dataset.labels, dataset.classes)
     with progress_display() as progress:
         examples = load_examples(dataset, resolve_settings(), progress=progress)

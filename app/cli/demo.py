@@ -13,8 +13,15 @@ def demo(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="Where the results go.")
     ] = Path("nirscene-demo"),
+    web: Annotated[bool, typer.Option("--web", help="Serve the web page until stopped.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port.")] = 8080,
 ) -> None:
     """Train, recognise and explain, with no camera and no download."""
-    from nirscene.demo import run_demo
+    if web:
+        from nirscene.demo_page import serve_demo
 
-    run_demo(dataset, output)
+        serve_demo(dataset, output, port)
+    else:
+        from nirscene.demo import run_demo
+
+        run_demo(dataset, output)

@@ -1,0 +1,55 @@
+"""`demo --web`: the page, on a simulated rig, with a recogniser already taught."""
+
+from contextlib import suppress
+from itertools import zip_longest
+from pathlib import Path
+
+from nirscene.cli.output import say
+from nirscene.demo import demo_dataset
+from nirscene.device.clock import RealClock
+from nirscene.live.loop import LiveLoop
+from nirscene.live.settings_file import load_settings
+from nirscene.live.simulation import HOLD_S, Simulation
+from nirscene.offline.pairing import PairFiles
+from nirscene.service.service import Service
+from nirscene.web.server import serving
+
+_TAUGHT_PER_CLASS = 10
+
+
+def serve_demo(root: Path | None, output: Path, port: int) -> None:
+    dataset = demo_dataset(root, output)
+    taught, shown = {}, []
+    for label, name in enumerate(dataset.classes):
+        files = [f for f, own in zip(dataset.files, dataset.labels, strict=True) if own == label]
+        split = min(2 * len(files) // 3, _TAUGHT_PER_CLASS)
+        taught[name] = files[:split]
+        shown.append(files[split:])
+    if len(taught) > 2:
+        say(f"{taught.popitem()[0]!r} is left for you to teach; until then it should be unknown.")
+    scenes = [files for turn in zip_longest(*shown) for files in turn if files]
+    # A simulated filter does not wear out, and a visitor should not wait for it.
+    settings = load_settings(None, simulated=True).changed(
+        pace={"moves_per_hour": 10_000}, steady={"apart_s": 0.5}
+    )
+    simulation = Simulation(scenes, settings, RealClock(), HOLD_S)
+    loop, data = LiveLoop(simulation.rig, simulation.cue), output / "data"
+    with (
+        suppress(KeyboardInterrupt),
+        Service(loop, data, data / "rig.yaml", say) as service,
+        serving(service, simulation, port) as page,
+    ):
+        if (name := dataset.root.resolve().name) not in service.recognisers:
+            _teach(service, name, taught, "auto" if dataset.has_nir else "rgb")
+        say(f"The page is at {page.link} (Ctrl-C stops it)")
+        loop.run()
+
+
+def _teach(service: Service, name: str, examples: dict[str, list[PairFiles]], bands: str) -> None:
+    service.trainer.get_ready()
+    recogniser = service.create(name, list(examples), {"bands": bands})
+    for label, pairs in examples.items():
+        for files in pairs:
+            recogniser.add_files(files, recogniser.collection.place_of(label))
+    service.train(recogniser.name)
+    service.trainer.wait()

@@ -1,0 +1,1 @@
+"""States over MQTT, announced to Home Assistant."""

@@ -1,0 +1,71 @@
+"""Choose which live pairs are worth a person's look."""
+
+import time
+from collections import deque
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from nirscene.device.bands import CapturedPair
+from nirscene.live.events import Reading
+from nirscene.pipeline.arrays import Bytes
+from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.view import make_view
+from nirscene.store.collection import INBOX
+from nirscene.store.recogniser import Recogniser
+
+INBOX_PAIRS = 200
+PAIRS_PER_HOUR = 12  # a busy view must not wear the card out
+SURE_CONFIDENCE = 0.8
+_CELLS = 12
+_SAME_LEVELS = 24  # of 255: two pairs are near-duplicates if no cell of any band differs more
+
+
+class Inbox:
+    def __init__(self, recogniser: Recogniser) -> None:
+        self._recogniser = recogniser
+        self._kept_s: deque[float] = deque(maxlen=PAIRS_PER_HOUR)
+        # Outlives the pairs, so that a view just labelled or deleted does not come straight back.
+        self._seen: deque[Bytes] = deque(maxlen=2 * INBOX_PAIRS)
+        for pair in recogniser.collection.pairs(INBOX):
+            if cells := pair.review.get("cells"):
+                self._seen.append(np.frombuffer(bytes.fromhex(cells), np.uint8))
+
+    def remember(self, pair: CapturedPair) -> None:
+        self._seen.append(self._cells(pair))
+
+    def offer(self, reading: Reading) -> bool:
+        """Keep the pair if it is new, and the model is unsure of it or there is no model yet."""
+        pair, result = reading.pair, reading.results.get(self._recogniser.name)
+        if pair.too_dark or pair.verdict.fault:
+            return False
+        if result is None:
+            if self._recogniser.shelf.model:
+                return False
+        elif result.reason in ("no signal", "different scenes") or (
+            result.label is not None and result.confidence >= SURE_CONFIDENCE
+        ):
+            return False
+        if len(self._kept_s) == PAIRS_PER_HOUR and time.monotonic() - self._kept_s[0] < 3600:
+            return False
+        cells = self._cells(pair)
+        if any(cv2.norm(cells, seen, cv2.NORM_INF) <= _SAME_LEVELS for seen in self._seen):
+            return False
+        review: dict[str, object] = {"cells": cells.tobytes().hex()}
+        if result:
+            review |= {"best": result.best, "confidence": result.confidence}
+            review |= {"reason": result.reason}
+        collection = self._recogniser.collection
+        collection.add(replace(pair, metadata=pair.metadata | {"review": review}), INBOX)
+        collection.trim(INBOX, INBOX_PAIRS)
+        self._seen.append(cells)
+        self._kept_s.append(time.monotonic())
+        return True
+
+    def _cells(self, pair: CapturedPair) -> Bytes:
+        roi = self._recogniser.settings.roi
+        view = make_view(Pair(pair.rgb, pair.nir), None, roi, lambda *_: (4 * _CELLS, 4 * _CELLS))
+        assert view.nir is not None
+        bands = np.dstack([view.rgb, view.nir])
+        return cv2.resize(bands, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA).ravel()

@@ -1,0 +1,72 @@
+"""Who may reach the page: by which names, and whether they need the token."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Self
+from urllib.parse import urlsplit
+
+from nirscene.mqtt.settings import host_name
+from nirscene.pipeline.atomic import write_atomically
+from nirscene.pipeline.errors import SettingsError
+
+TOKEN_FILE = "token"
+_MIN_TOKEN_CHARACTERS = 20
+
+
+@dataclass(frozen=True)
+class Access:
+    token: str | None = field(repr=False)
+    listed_hosts: frozenset[str] = frozenset()
+
+    @classmethod
+    def for_address(cls, address: str, listed_hosts: Sequence[str], data: Path) -> Self:
+        """Only loopback goes without a token, and only if no proxy brings others to it."""
+        private = is_loopback(address) and not listed_hosts
+        names = frozenset(host_of(name if "//" in name else f"//{name}") for name in listed_hosts)
+        return cls(None if private else _token(data / TOKEN_FILE), names - {""})
+
+    def allows_host(self, header: str, arrived_at: str) -> bool:
+        """`arrived_at` is our end of the connection, so it follows a new DHCP lease."""
+        host = host_of(f"//{header}")
+        ours = {_plain(arrived_at), f"{host_name()}.local", *self.listed_hosts}
+        return host in ours or is_loopback(host)
+
+    def allows_origin(self, origin: str, host_header: str) -> bool:
+        same = origin.lower().partition("://")[2] == host_header.lower()
+        return same or host_of(origin) in self.listed_hosts  # a proxy may rewrite Host
+
+    def accepts(self, offered: str) -> bool:
+        return self.token is None or secrets.compare_digest(
+            offered.strip().encode(errors="replace"), self.token.encode()
+        )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def host_of(url: str) -> str:
+    try:
+        return _plain((urlsplit(url).hostname or "").removesuffix("."))
+    except ValueError:
+        return ""
+
+
+def _plain(address: str) -> str:
+    """Without an IPv6 zone, or the prefix that a dual-stack socket gives to IPv4."""
+    return address.partition("%")[0].removeprefix("::ffff:")
+
+
+def _token(path: Path) -> str:
+    if not path.exists():
+        write_atomically(path, f"{secrets.token_urlsafe(24)}\n".encode(), mode=0o600)
+    token = path.read_text(encoding="utf-8-sig", errors="replace").strip()
+    if len(token) < _MIN_TOKEN_CHARACTERS or not token.isascii():
+        raise SettingsError(f"{path} holds no usable token; delete it to get a new one")
+    return token

@@ -1,0 +1,56 @@
+"""The routes, the page and the guard as one ASGI application."""
+
+import errno
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+
+from nirscene.device.errors import RigError
+from nirscene.pipeline.errors import NirsceneError
+from nirscene.store.errors import ConflictError, DiskFullError, MissingError
+from nirscene.web.access import Access
+from nirscene.web.guard import Guard, refusal
+from nirscene.web.routes import pairs, setup, teach, watch
+from nirscene.web.site import Site
+from nirscene.web.status import VERSION
+
+_STATUS_CODES = {MissingError: 404, ConflictError: 409, RigError: 503, DiskFullError: 507}
+
+mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which stops modules
+
+
+def build_application(site: Site, access: Access) -> Guard:
+    api = FastAPI(
+        title="nirscene",
+        version=VERSION,
+        description='A refusal is `{"detail": "what is wrong"}`.',
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # both viewers load scripts from the internet
+        redoc_url=None,
+    )
+    api.state.site = site
+    for routes in (watch, teach, pairs, setup):
+        api.include_router(routes.router, prefix="/api")
+    api.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+
+    @api.exception_handler(NirsceneError)
+    async def refuse(_: Request, error: NirsceneError) -> Response:
+        return refusal(_STATUS_CODES.get(type(error), 400), str(error))
+
+    @api.exception_handler(OSError)
+    async def report(_: Request, error: OSError) -> Response:
+        return refusal(507 if error.errno == errno.ENOSPC else 500, str(error))
+
+    @api.exception_handler(RequestValidationError)
+    async def explain(_: Request, error: RequestValidationError) -> Response:
+        # FastAPI's own answer repeats the input, which may be a password.
+        faults = [
+            (".".join(map(str, fault["loc"][1:])), fault["msg"].removeprefix("Value error, "))
+            for fault in error.errors()
+        ]
+        return refusal(422, "; ".join(f"{key}: {why}" if key else why for key, why in faults))
+
+    return Guard(api, access)

@@ -1,0 +1,61 @@
+"""JPEGs for the page. Each is made when first asked for, and never written to disk."""
+
+from threading import Lock
+from typing import Literal
+
+from nirscene.live.events import Reading
+from nirscene.offline.images import encode_image, read_pair
+from nirscene.offline.pairing import PairFiles
+from nirscene.offline.reports.overlays import attention_overlay, entropy_overlay, false_colour
+from nirscene.pipeline.arrays import Bytes
+from nirscene.pipeline.model import Model
+from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.registration import align
+from nirscene.pipeline.view import fit_within, make_view, shrink
+from nirscene.store.errors import MissingError
+
+LiveView = Literal["visible", "nir", "false-colour", "attention", "entropy"]
+StoredView = Literal["thumbnail", "visible", "nir"]
+OVERLAYS = {"attention": attention_overlay, "entropy": entropy_overlay}
+_THUMBNAIL_PX = 240
+
+
+class LivePictures:
+    """However many people watch, each view of the latest pair is encoded once."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._number = 0
+        self._made: dict[tuple[LiveView, Model | None], bytes] = {}
+
+    def jpeg(self, reading: Reading, view: LiveView, model: Model | None) -> bytes:
+        with self._lock:
+            if reading.number != self._number:
+                self._number, self._made = reading.number, {}
+            if (view, model) not in self._made:
+                self._made[view, model] = encode_image(_draw(reading, view, model), ".jpg")
+            return self._made[view, model]
+
+
+def stored_jpeg(files: PairFiles, view: StoredView) -> bytes:
+    path = files.nir if view == "nir" else files.visible
+    if path is None:
+        raise MissingError("This example has no NIR half")
+    image = read_pair(PairFiles(path), short_side_px=480).rgb
+    if view == "thumbnail":
+        if files.nir and not image.any():  # at night there is only NIR
+            image = read_pair(PairFiles(files.nir), short_side_px=480).rgb
+        image = shrink(image, fit_within(image.shape[1], image.shape[0], _THUMBNAIL_PX))
+    return encode_image(image, ".jpg")
+
+
+def _draw(reading: Reading, view: LiveView, model: Model | None) -> Bytes:
+    rgb, nir = reading.pair.rgb, reading.pair.nir
+    if model:
+        return OVERLAYS[view](model.explain(rgb, nir))
+    if view == "false-colour":
+        pair = Pair(rgb, nir)
+        aligned = make_view(pair, align(pair).matrix, None, lambda width, height: (width, height))
+        assert aligned.nir is not None
+        return false_colour(aligned.rgb, aligned.nir)
+    return nir if view == "nir" else rgb

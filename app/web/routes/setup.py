@@ -1,0 +1,81 @@
+"""The rig, the MQTT broker and the simulated scene."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from nirscene.device.settings import RigSettings
+from nirscene.live.doctor import Check
+from nirscene.mqtt.settings import Broker, MqttSettings
+from nirscene.pipeline.validation import Strict
+from nirscene.store.errors import MissingError
+from nirscene.web.site import TheService, TheSite
+
+router = APIRouter(tags=["set up"])
+
+
+class MqttShown(BaseModel):
+    broker: Broker | None
+    has_password: bool
+
+
+class Scene(Strict):
+    folder: str | None
+
+
+@router.get("/rig")
+async def rig_settings(service: TheService) -> RigSettings:
+    return service.loop.rig.settings
+
+
+@router.patch("/rig")
+def change_rig(service: TheService, changes: dict[str, Any]) -> RigSettings:
+    """Apply and save the keys given, such as `{"switcher": {"kind": "level", "pins": [17]}}`."""
+    return service.setup.change(changes)
+
+
+@router.post("/rig/checks")
+def check_rig(service: TheService) -> list[Check]:
+    """What `nirscene doctor` does, the filter test included."""
+    return service.setup.check()
+
+
+@router.post("/rig/calibration")
+def calibrate_rig(service: TheService) -> RigSettings:
+    """What `nirscene calibrate` does. Answers after about a minute."""
+    return service.setup.calibrate()
+
+
+@router.get("/mqtt")
+async def mqtt_settings(service: TheService) -> MqttShown:
+    """The password is never sent back."""
+    saved = service.mqtt.settings
+    broker = saved and Broker.model_construct(**saved.model_dump(exclude={"password"}))
+    return MqttShown(broker=broker, has_password=bool(saved and saved.password))
+
+
+@router.put("/mqtt", status_code=204)
+def set_mqtt(service: TheService, settings: MqttSettings) -> None:
+    """Leave the password out to keep the saved one."""
+    service.mqtt.configure(settings)
+
+
+@router.delete("/mqtt", status_code=204)
+def stop_mqtt(service: TheService) -> None:
+    """Forget the broker, and remove the entities from Home Assistant."""
+    service.mqtt.configure(None)
+
+
+@router.post("/simulation", status_code=204)
+def show_scene(site: TheSite, scene: Scene) -> None:
+    """Hold the folder's next scene before the simulated camera; null goes round them all again."""
+    if site.simulation is None:
+        raise MissingError("This rig is not simulated")
+    members = [index for index, name in enumerate(site.scene_folders) if name == scene.folder]
+    if scene.folder is not None and not members:
+        raise MissingError(f"No simulated scene is in a folder called {scene.folder!r}")
+    later = [index for index in members if index > site.simulation.index]
+    site.simulation.choose(next(iter(later + members), None))
+    site.scene_held = bool(members)
+    site.service.setup.take_pair()

@@ -1,0 +1,107 @@
+"""What the camera sees, and what it is taken for."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import partial
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response, UploadFile
+from fastapi.responses import StreamingResponse
+from pydantic import TypeAdapter
+
+from nirscene.live.events import StateChange
+from nirscene.offline.images import read_for
+from nirscene.offline.pairing import PairFiles
+from nirscene.pipeline.errors import InputError
+from nirscene.pipeline.model import Model
+from nirscene.pipeline.result import Result
+from nirscene.service.service import Service
+from nirscene.store.errors import MissingError
+from nirscene.web.pictures import OVERLAYS, LiveView
+from nirscene.web.site import Site, TheService, TheSite
+from nirscene.web.status import ReadingStatus, Status, reading_status, status_of
+from nirscene.web.uploads import as_files
+
+router = APIRouter(tags=["watch"])
+
+_SHORTEST_GAP_S = 0.05  # changes closer together than this are sent as one
+_LONGEST_GAP_S = 15.0  # shows either end that the other is still there
+_CHANGE = TypeAdapter(StateChange)
+WhichModel = Annotated[str | None, Query(description="Needed only if there are several")]
+
+
+@router.get("/status")
+async def status(site: TheSite) -> Status:
+    return status_of(site)
+
+
+@router.get("/events", response_class=StreamingResponse)
+async def events(site: TheSite) -> StreamingResponse:
+    """Server-sent events: `state` for each change of a steady state, `status` after any change."""
+    return StreamingResponse(_stream(site), media_type="text/event-stream")
+
+
+@router.get("/history")
+async def history(service: TheService) -> list[StateChange]:
+    """The latest changes of state, oldest first."""
+    return list(service.history.changes)
+
+
+@router.get("/live/{view}.jpg", response_class=Response)
+def live_picture(site: TheSite, view: LiveView, recogniser: WhichModel = None) -> Response:
+    """A view of the latest pair."""
+    model = _model(site.service, recogniser) if view in OVERLAYS else None
+    if (reading := site.service.loop.latest) is None:
+        raise MissingError("The camera has given no pair yet")
+    return Response(site.pictures.jpeg(reading, view, model), media_type="image/jpeg")
+
+
+@router.post("/live/refresh")
+def refresh(service: TheService) -> ReadingStatus:
+    """Take a pair now, without waiting for the view to change."""
+    return reading_status(service.setup.take_pair())
+
+
+@router.post("/classify")
+def classify(
+    site: TheSite,
+    visible: UploadFile,
+    nir: UploadFile | None = None,
+    recogniser: WhichModel = None,
+    aligned: bool = False,
+) -> Result:
+    """Classify an uploaded pair. It is not kept, and changes no state."""
+    model = _model(site.service, recogniser)
+    with site.decoding, as_files([visible, nir] if nir and model.needs_nir else [visible]) as paths:
+        pair = read_for(PairFiles(*paths), model.settings)
+        return model.classify_pair(pair, register=not aligned)
+
+
+def _model(service: Service, name: str | None) -> Model:
+    models = service.loop.models
+    if name is None and len(models) > 1:
+        raise InputError(f"Say which recogniser: {', '.join(sorted(models))}")
+    if model := models.get(name or next(iter(models), "")):
+        return model
+    raise MissingError(f"There is no model called {name!r}" if name else "There is no model yet")
+
+
+async def _stream(site: Site) -> AsyncIterator[str]:
+    """A stalled viewer stops here, at a `yield`, and misses events; nothing waits for it."""
+    service, changed = site.service, asyncio.Event()
+    wake = partial(asyncio.get_running_loop().call_soon_threadsafe, changed.set)
+    service.watchers.add(wake)
+    try:
+        with service.loop.events.subscribe(StateChange, capacity=64) as mailbox:
+            while not site.closing:
+                changed.clear()
+                for change in mailbox.take():
+                    assert isinstance(change, StateChange)
+                    yield f"event: state\ndata: {_CHANGE.dump_json(change).decode()}\n\n"
+                yield f"event: status\ndata: {status_of(site).model_dump_json()}\n\n"
+                await asyncio.sleep(_SHORTEST_GAP_S)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(changed.wait(), _LONGEST_GAP_S)
+    finally:
+        service.watchers.discard(wake)
