@@ -1,5 +1,6 @@
 """Settings files: YAML as people type it."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any, ClassVar
@@ -42,7 +43,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         text = re.sub(
             r"(?m)^[ \t]+|(?<=[:,-])[ \t]+|[ \t]+(?=#|\r?$)",
             lambda blank: blank[0].expandtabs(4),
-            content.decode("utf-8-sig"),
+            content.decode(json.detect_encoding(content)),  # UTF-8 or -16, by byte-order mark
         )
         values = yaml.load(text, _TextLoader)
     except OSError as error:

@@ -28,8 +28,8 @@ _REDUCED = {
     8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
 }
 
-# Pillow only reads headers here, and our own limit applies to what it finds.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Pillow only reads headers here; our own limit and our own messages apply to what it finds.
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
 
 
 def read_pair(
@@ -82,8 +82,8 @@ def _decode(content: bytes, name: str, short_side_px: int | None) -> tuple[Any, 
     except Image.DecompressionBombError:
         raise InputError(f"{name}: the limit is {MAX_PIXELS // 10**6} megapixels") from None
     except (OSError, ValueError):
-        cause = "is damaged, or not JPEG, PNG, TIFF, WebP or BMP" if content else "is empty"
-        raise InputError(f"{name}: the file {cause}") from None
+        cause = "is damaged, or not an 8- or 16-bit JPEG, PNG, TIFF, WebP or BMP"
+        raise InputError(f"{name}: the file {cause if content else 'is empty'}") from None
     check_size(*header.size, name)
     reduction = 1
     if short_side_px and header.format in ("JPEG", "MPO"):

@@ -99,28 +99,24 @@ class _Finder:
 
     def __init__(self) -> None:
         self._by_id = cache(_images_by_id)
-        self._twin = cache(_twin_folder)
+        self._parallel = cache(_parallel_folders)
 
     def pair_of(self, file: Path) -> PairFiles | Problem:
         if file.suffix.lower() in _FOREIGN_SUFFIXES:
             return Problem(file, "this format cannot be read; export it as JPEG or PNG")
         identity = split_band(file.stem)[0]
-        own_band, twin = self._twin(file.parent)
         halves: dict[str | None, list[Path]] = {"visible": [], "nir": [], None: []}
-        here = sorted({file, *self._by_id(file.parent).get(identity, [])})
-        there = self._by_id(twin).get(identity, []) if twin else []
-        other_band = "nir" if own_band == "visible" else "visible"
-        for files, folder_band in ((here, own_band), (there, other_band)):
-            for half in files:
+        for folder, folder_band in self._parallel(file.parent):
+            for half in self._by_id(folder).get(identity, []):
                 halves[split_band(half.stem)[1] or folder_band].append(half)
         # A plain name is the visible half of its `_nir` file, unless a marked one exists.
         visible, nir = halves["visible"] or halves[None], halves["nir"]
-        if not nir or file not in visible + nir:
+        if not nir or os.path.normpath(file) not in map(os.path.normpath, visible + nir):
             return PairFiles(file)
         if not visible:
             return Problem(file, "this NIR image has no visible partner (such as NAME_rgb.jpg)")
         if len(visible) > 1 or len(nir) > 1:
-            names = ", ".join(half.name for half in visible + nir)
+            names = ", ".join(os.path.relpath(half, visible[0].parent) for half in visible + nir)
             return Problem(visible[0], f"cannot tell which of these make the pair: {names}")
         return PairFiles(visible[0], nir[0])
 
@@ -133,13 +129,19 @@ def _images_by_id(folder: Path) -> dict[str, list[Path]]:
     return images
 
 
-def _twin_folder(folder: Path) -> tuple[str | None, Path | None]:
-    """With parallel `rgb/` and `nir/` trees: this folder's band, and its place in the other."""
+def _parallel_folders(folder: Path) -> list[tuple[Path, str | None]]:
+    """The folder; or, in parallel `rgb/` and `nir/` trees, its place in each, with their bands."""
     whole = Path(os.path.abspath(folder))  # noqa: PTH100 (resolve() would follow links)
     for ancestor in (whole, *whole.parents):
-        band = BAND_WORDS.get(fold_name(ancestor.name))
-        for sibling in sorted(ancestor.parent.glob("*")) if band else ():
-            if BAND_WORDS.get(fold_name(sibling.name), band) != band and sibling.is_dir():
-                twin = sibling / whole.relative_to(ancestor)
-                return band, twin if folder.is_absolute() else Path(os.path.relpath(twin))
-    return None, None
+        siblings = sorted(ancestor.parent.glob("*/")) if _band_of(ancestor) else []
+        if {_band_of(sibling) for sibling in siblings} >= {"visible", "nir"}:
+            below = whole.relative_to(ancestor)
+            steps = {
+                os.path.relpath(s / below, whole): _band_of(s) for s in siblings if _band_of(s)
+            }
+            return [(Path(os.path.normpath(folder / step)), band) for step, band in steps.items()]
+    return [(folder, None)]
+
+
+def _band_of(folder: Path) -> str | None:
+    return BAND_WORDS.get(fold_name(folder.name))

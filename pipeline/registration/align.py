@@ -39,7 +39,7 @@ def align(pair: Pair, seed: Alignment | None = None) -> Alignment:
     if pair.nir is None:
         raise InputError("registration needs a NIR image")
     height, width = pair.rgb.shape[:2]
-    size = fit_within(width, height, _WORKING_PX)
+    size = fit_within(width, height, min(_WORKING_PX, max(width, height)))
     nir_scale = size[0] / width / pair.nominal_matrix()[0, 0]
     nir_size = round(pair.nir.shape[1] * nir_scale), round(pair.nir.shape[0] * nir_scale)
     if max(abs(nir_size[0] - size[0]), abs(nir_size[1] - size[1])) <= 1:

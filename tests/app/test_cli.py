@@ -1,0 +1,129 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from nirscene.offline.synthetic import write_dataset
+
+FIELDS = {"path", "label", "best", "confidence", "scores", "registered"}
+
+
+@pytest.fixture
+def small(tmp_path):
+    return write_dataset(tmp_path / "small", range(4), ["lake", "street"])
+
+
+def test_train_inspect_and_classify(cli, small, tmp_path):
+    model = tmp_path / "new folder" / "m.nirscene"
+    trained = cli("train", small, "-o", model)
+    assert trained.status == 0
+    assert "Cross-validated accuracy 100.0%" in trained.out
+    assert "Encoding" in trained.err
+    assert "lake (4), street (4)" in cli("inspect", model).out
+    assert cli("inspect", model, "--json").lines[0]["classes"] == ["lake", "street"]
+    [line] = cli("classify", model, small / "lake/synthetic0001_nir.jpg", "--json").lines
+    assert set(line) >= FIELDS
+    assert (line["path"], line["label"]) == (str(small / "lake/synthetic0001_rgb.jpg"), "lake")
+
+
+def test_classify_names_each_bad_input_and_carries_on(cli, small, synthetic_model_path):
+    lake = small / "lake"
+    (lake / "synthetic0000_nir.jpg").unlink()
+    (lake / "synthetic0001_rgb.jpg").unlink()
+    (lake / "synthetic0002_nir.jpg").write_bytes(
+        (lake / "synthetic0002_nir.jpg").read_bytes()[:900]
+    )
+    done = cli("classify", synthetic_model_path, small / "absent", lake, "--json")
+    assert done.status == 1
+    causes = ["no such file", "NIR half is missing", "no visible partner", "0002_nir.jpg: the JPEG"]
+    for line, cause in zip(done.lines[:-1], causes, strict=True):
+        assert cause in line["error"]
+        assert line["path"] in done.err
+    assert done.lines[-1]["label"] == "lake"
+
+
+def test_unknown_is_an_answer_and_not_a_failure(cli, tmp_path, synthetic_model_path):
+    for band in ("rgb", "nir"):
+        cv2.imwrite(str(tmp_path / f"\x1b[2J_{band}.png"), np.zeros((90, 120), np.uint8))
+    done = cli("classify", synthetic_model_path, tmp_path)
+    assert (done.status, "unknown (no signal" in done.out, "\x1b" in done.out) == (0, True, False)
+
+
+def test_explanations_of_files_with_one_name_do_not_collide(
+    cli, small, tmp_path, synthetic_model_path
+):
+    shutil.copytree(small / "lake", tmp_path / "$\\x$" / "lake")
+    paths = [root / "lake/synthetic0000_rgb.jpg" for root in (small, tmp_path / "$\\x$")]
+    assert cli("classify", synthetic_model_path, *paths, "--explain", tmp_path / "why").status == 0
+    pictures = [cv2.imread(str(path)) for path in (tmp_path / "why").iterdir()]
+    assert [picture.std() > 30 for picture in pictures] == [True, True]
+
+
+def test_evaluate_reports_mistakes_and_keeps_names_as_text(
+    cli, small, tmp_path, synthetic_model_path
+):
+    (small / "street").rename(small / "<b>road")
+    done = cli(
+        "evaluate", small, "--model", synthetic_model_path, "--json", "--report", tmp_path / "r"
+    )
+    [figures] = done.lines
+    assert (figures["accuracy"], figures["answered"], figures["std"]) == (0.5, 1, 0)
+    assert figures["confusion"][0][figures["classes"].index("street")] == 4
+    page = (tmp_path / "r/index.html").read_text()
+    assert page.count("data:image/jpeg") == 4
+    assert "&lt;b&gt;road" in page
+    assert "<b>road" not in page
+
+
+def test_evaluate_trains_on_splits(cli, small):
+    [figures] = cli("evaluate", small, "--splits", 2, "--aligned", "--json").lines
+    assert (figures["accuracy"], figures["confusion"]) == (1, [[2, 0], [0, 2]])
+    assert "needs 6" in cli("evaluate", small, "--test-per-class", 4).err
+
+
+def test_register_prints_the_matrix_or_fails(cli, small, tmp_path):
+    visible, nir = (small / f"street/synthetic0000_{band}.jpg" for band in ("rgb", "nir"))
+    cv2.imwrite(str(nir), np.roll(cv2.imread(str(nir)), (-3, 6), (0, 1)))
+    [found] = cli("register", visible, nir, "--json", "-o", tmp_path / "both.png").lines
+    np.testing.assert_allclose(found["matrix"], [[1, 0, 6], [0, 1, -3]], atol=0.3)
+    assert cv2.imread(str(tmp_path / "both.png")).shape == (357, 474, 3)
+    refused = cli("register", visible, small / "lake/synthetic0000_nir.jpg", "--json")
+    assert (refused.status, refused.lines[0]["matrix"]) == (1, None)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("train absent -o m", 1, "absent: no such folder"),
+        ("train . -o m --config absent.yaml", 1, "absent.yaml: No such file"),
+        ("inspect absent.nirscene", 1, "absent.nirscene: No such file"),
+        ("classify . .", 1, "Is a directory"),
+        ("train .", 2, "Missing option"),
+        ("train . -o m --preset scenery", 2, "choose from scene"),
+        ("evaluate . --model m --splits 3", 2, "do not apply"),
+        ("register a.png b.png -o a.png", 2, "overwrite an input"),
+    ],
+)
+def test_exit_status_tells_bad_input_from_wrong_usage(
+    cli, tmp_path, monkeypatch, arguments, status, message
+):
+    monkeypatch.chdir(tmp_path)
+    done = cli(*arguments.split())
+    assert (done.status, done.out) == (status, "")
+    assert message in done.err
+
+
+def test_classify_imports_no_training_or_web_library(synthetic_model_path, synthetic_dataset):
+    program = (
+        "import atexit, json, sys\n"
+        "atexit.register(lambda: print(json.dumps(list(sys.modules))))\n"
+        "from nirscene.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", program, "classify", synthetic_model_path, synthetic_dataset]
+    modules = json.loads(subprocess.check_output(command).splitlines()[-1])
+    assert "onnxruntime" in modules
+    assert not {"sklearn", "onnx", "matplotlib", "fastapi", "torch"} & set(modules)
