@@ -6,12 +6,18 @@ import time
 from pathlib import Path
 
 from nirscene.offline.dataset import read_dataset
+from nirscene.offline.evaluation import Protocol
 from nirscene.offline.images import read_pair
 
 DATA = Path(
     os.environ.get("NIRSCENE_DATA", Path(__file__).resolve().parents[2] / "shared" / "data")
 )
 EPFL, SCENES8 = DATA / "epfl-9x20", DATA / "scenes8"
+PROTOCOLS = {
+    "EPFL random": (EPFL, Protocol()),
+    "EPFL blocked": (EPFL, Protocol("blocked")),
+    "8 scenes": (SCENES8, Protocol(test_per_class=15, train_per_class=75)),
+}
 
 
 def load_pairs(root):

@@ -40,7 +40,7 @@ class _Canvas:
         self.y = np.linspace(0, 1, size[1], dtype=np.float32)[:, None]
         self.light = np.empty((size[1], size[0], 4), np.float32)
         cover = np.clip(self.noise(5, 9) + self.noise(20, 30) / 3, 0, 1)[..., None]
-        self.light[:] = np.float32(_SKY) + cover * (np.float32(_CLOUD) - np.float32(_SKY))
+        self.light[:] = cover * np.subtract(_CLOUD, _SKY, dtype=np.float32) + _SKY
 
     def noise(self, columns: int, rows: int) -> Floats:
         coarse = self.rng.standard_normal((rows, columns), np.float32)

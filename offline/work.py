@@ -6,7 +6,8 @@ from itertools import islice
 from typing import TypeVar
 
 Progress = Callable[[str, int, int], None]  # step, done, total
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def no_progress(step: str, done: int, total: int) -> None:

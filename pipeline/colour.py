@@ -38,7 +38,7 @@ class ColourTransform:
         scale[:4] = light.gains(self._settings) / 255
         bands = mix_bands(view, self._matrix * scale)
         if self._ratios:
-            brightness = mix_bands(view, np.float32([[1 / 3, 1 / 3, 1 / 3, 0, 0.01]]) * scale)
+            brightness = mix_bands(view, np.array([[1 / 3, 1 / 3, 1 / 3, 0, 0.01]]) * scale)
             offsets = self._matrix[1:, 4, None, None]
             bands[1:] = (bands[1:] - offsets) / (3 * brightness) + offsets
         return bands

@@ -84,7 +84,7 @@ def _statistics(
     """From a sparse grid: 95th percentile, green's variance and shared part, channel means."""
     histogram = np.zeros(256, np.int32)
     middle, last = channels // 2, channels - 1
-    count = red = green = blue = squares = across = down = 0
+    count = red = green = blue = squares = across = down = np.int64(0)
     for y in range(0, rows.shape[0] - _LAG_PX, _STEP_PX):
         here, right, lower = rows[y], rows[y, _LAG_PX * channels :], rows[y + _LAG_PX]
         for x in range(0, len(right), _STEP_PX * channels):
@@ -98,7 +98,7 @@ def _statistics(
     while white > 0 and above < 0.05 * count:
         white -= 1
         above += histogram[white]
-    count = max(count, 1)
+    count = max(count, np.int64(1))
     variance = squares / count - (green / count) ** 2
     shared = variance - min(across, down) / count / 2  # stripes repeat along one direction only
     return float(white), variance, shared, (red / count, green / count, blue / count)

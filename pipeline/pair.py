@@ -93,7 +93,8 @@ def _from_words(image: Any, name: str, bit_depth: int | None) -> Bytes:
     bits = bit_depth or next(bits for bits in (10, 12, 16) if peak < 1 << bits)
     if peak >= 1 << bits:
         raise InputError(f"{name} holds values up to {peak}, too large for bit_depth {bits}")
-    return cv2.convertScaleAbs(image, alpha=255 / ((1 << bits) - 1))
+    scaled: Bytes = cv2.convertScaleAbs(image, alpha=255 / ((1 << bits) - 1))
+    return scaled
 
 
 def _from_floats(image: Floats, name: str) -> Bytes:

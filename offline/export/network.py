@@ -80,7 +80,8 @@ def _read_local(path: Path) -> bytes:
 def _without_notes(model: onnx.ModelProto) -> bytes:
     """Exporters note stack traces, and with them the paths of the machine that they ran on."""
     graph = model.graph
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info]
+    for part in parts:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
     content: bytes = model.SerializeToString()

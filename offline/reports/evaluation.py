@@ -32,7 +32,7 @@ def write_report(folder: Path, evaluation: Evaluation, title: str) -> Path:
 
 def _thumbnail(files: PairFiles) -> str:
     pair = read_pair(files, short_side_px=_PICTURE_PX)
-    size = fit_within(*pair.rgb.shape[1::-1], _PICTURE_PX)
+    size = fit_within(pair.rgb.shape[1], pair.rgb.shape[0], _PICTURE_PX)
     halves = [shrink(pair.rgb, size)]
     if pair.nir is not None:
         halves.append(cv2.cvtColor(shrink(pair.nir, size), cv2.COLOR_GRAY2RGB))

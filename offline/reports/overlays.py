@@ -25,7 +25,7 @@ def attention_overlay(explanation: Explanation, long_side_px: int = 640) -> Byte
     """The attended patches alone, coloured the same way, and the object's outline if it has one."""
     picture = _draw(explanation, explanation.attended, long_side_px)
     if explanation.outline is not None:
-        zoom = scaling(explanation.view.size, (0, 0, *picture.shape[1::-1]))
+        zoom = scaling(explanation.view.size, (0, 0, picture.shape[1], picture.shape[0]))
         polygon = transform_points(zoom, explanation.outline).round().astype(np.int32)
         cv2.polylines(picture, [polygon], True, _OUTLINE, 3, cv2.LINE_AA)
     return picture

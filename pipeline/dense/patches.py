@@ -76,8 +76,8 @@ def _roots(cells: Floats) -> tuple[Floats, Floats]:
 
 @kernel
 def _write_histogram(
-    roots: Floats, totals: Floats, y: int, x: int, side: int, floor: float, weight: float,
-    descriptors: Floats, row: int, column: int,
+    roots: Floats, totals: Floats, y: int, x: int, side: int, floor: np.float32,
+    weight: np.float32, descriptors: Floats, row: int, column: int,
 ) -> np.float32:  # fmt: skip
     """Write √(h / Σh) for `side`² cells, and return the contrast that this divides out.
 
@@ -88,13 +88,13 @@ def _write_histogram(
         for dx in range(side):
             total += totals[top + np.uint64(dy), left + np.uint64(dx)]
     total += np.float32(side * side * floor)
-    scale, run = np.float32(weight) / np.sqrt(total), ORIENTATIONS * side
+    scale, run = weight / np.sqrt(total), ORIENTATIONS * side
     for dy in range(side):
         source, target = np.uint64(ORIENTATIONS * x), np.uint64(column + dy * run)
         for i in range(run):
             value = roots[top + np.uint64(dy), source + np.uint64(i)]
             descriptors[np.uint64(row), target + np.uint64(i)] = scale * value
-    return _CONTRAST_WEIGHT * np.log(total / np.float32(side * side))
+    return np.float32(_CONTRAST_WEIGHT * np.log(total / np.float32(side * side)))
 
 
 @kernel
@@ -129,7 +129,7 @@ def write_descriptors(
                 )  # fmt: skip
             else:
                 contrast = _write_histogram(
-                    roots, totals, y, x, 4, _GREY_FLOOR, 1.0, descriptors, i, 0
+                    roots, totals, y, x, 4, _GREY_FLOOR, np.float32(1), descriptors, i, 0
                 )
             for j in range(8):
                 row, left = np.uint64((y >> 1) + (j >> 1 & 1)), np.uint64((x >> 1) + (j & 1))

@@ -1,0 +1,44 @@
+# Every target builds the environment that it needs. It takes Python 3.11 or later.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+# Benchmarks must use the processor's own matrix kernels.
+MEASURE := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m
+
+.PHONY: demo test lint bench soak
+
+demo: $(VENV)/has-plain
+	$(BIN)/nirscene demo
+
+test: $(VENV)/has-test $(VENV)/has-picamera2
+	$(BIN)/pytest -n auto $(PYTEST_ARGS)
+
+# mypy and import-linter need the four folders joined as one package, as a wheel has them.
+lint: $(VENV)/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build
+	$(BIN)/pip install --quiet --no-deps --target build/installed .
+	cd build/installed && $(BIN)/mypy --strict --config-file ../../pyproject.toml -p nirscene
+	cd build/installed && $(BIN)/lint-imports --config ../../pyproject.toml
+
+bench: $(VENV)/has-benchmark
+	$(MEASURE) benchmarks.compare
+
+soak: $(VENV)/has-test
+	$(MEASURE) benchmarks.rig
+	$(MEASURE) benchmarks.soak
+
+$(VENV)/has-plain: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# Only its signatures are read, and its dependencies need a Pi.
+$(VENV)/has-picamera2: $(VENV)/has-plain
+	$(BIN)/pip install --quiet --no-deps picamera2
+	touch $@
+
+$(VENV)/has-%: $(VENV)/has-plain
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@
