@@ -1,28 +1,16 @@
-"""Names for the array types that cross module boundaries, and the kernel decorator."""
+"""Names for the array types that cross module boundaries, and small sums on them."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from nirscene.pipeline.jit import kernel as kernel
 
 # OpenCV's stubs return arrays of unspecified dtype, so the names document more than they enforce.
 Bytes = NDArray[Any]  # uint8
 Floats = NDArray[Any]  # float32 unless stated
 Indices = NDArray[Any]  # a signed integer type
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
-# Everything in fastmath but "no NaNs" and "no infinities": a damaged model must not become
-# undefined behaviour.
-_FASTMATH = {"contract", "reassoc", "arcp", "nsz", "afn"}
-
-
-def kernel(function: _Function) -> _Function:
-    """Compile with numba: cached on disk, free of the GIL, and without bounds checks."""
-    compile_ = numba.njit(cache=True, nogil=True, fastmath=_FASTMATH, error_model="numpy")
-    return cast(_Function, compile_(function))
 
 
 def unit_rows(rows: Floats) -> Floats:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Floats, kernel
+from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.errors import ModelError
+from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.light import Light
 from nirscene.pipeline.settings import ColourSettings
 from nirscene.pipeline.view import View

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Floats, kernel
+from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.manifest import Lighting
 from nirscene.pipeline.settings import ColourSettings
 from nirscene.pipeline.view import View

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, Indices, kernel
+from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.errors import ModelError
+from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.weights import Weights
 
 

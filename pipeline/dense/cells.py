@@ -8,7 +8,8 @@ arctangent. Arrays are planar so that every inner loop runs along a row.
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, kernel
+from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.jit import kernel
 
 CELL_PX = 4
 ORIENTATIONS = 8

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, kernel
+from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.dense.cells import ORIENTATIONS
+from nirscene.pipeline.jit import kernel
 
 COARSE_TILES = 4
 FINE_TILES = 10

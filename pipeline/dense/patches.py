@@ -7,8 +7,9 @@ described at half resolution, in 2×2 cells that the block's four candidates sha
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, Indices, kernel
+from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.dense.cells import ORIENTATIONS
+from nirscene.pipeline.jit import kernel
 
 CUES = 6
 GREY_DIMENSIONS = 16 * ORIENTATIONS

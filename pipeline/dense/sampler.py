@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, Indices, kernel
+from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.dense import cells, layout, patches
+from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.settings import DenseSettings
 from nirscene.pipeline.stages import Features
 from nirscene.pipeline.view import Size, View

@@ -6,7 +6,8 @@ sign. Doubling the gradient's angle removes the sign: f = (gx² − gy², 2·gx�
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Floats, Indices, kernel
+from nirscene.pipeline.arrays import Bytes, Floats, Indices
+from nirscene.pipeline.jit import kernel
 
 BLOCK_PX = 16
 _UNIT = 127  # length of f at a strong edge, in the int16 field

@@ -8,7 +8,8 @@ one that suits its most textured part.
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, kernel
+from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.jit import kernel
 
 _MIN_CORRELATION = 0.15
 _TUKEY_PX = 1.4  # a block this far from the fit has no say in it
