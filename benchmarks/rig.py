@@ -10,6 +10,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from benchmarks.common import EPFL
 from nirscene.device.clock import RealClock, VirtualClock
 from nirscene.device.simulated.optics import LIGHTINGS
 from nirscene.live.bench import time_pairs
+from nirscene.live.capture import save_pair
 from nirscene.live.events import Reading
 from nirscene.live.loop import LiveLoop
 from nirscene.live.settings_file import load_settings
@@ -30,6 +32,7 @@ from nirscene.offline.images import read_pair
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.settings import resolve_settings
+from tests.device.rigs import simulated_rig
 from tests.live import scenarios
 from tests.live.scenarios import Scripted, Stage
 
@@ -65,15 +68,17 @@ def moves(options):
 
 
 def changes(options):
-    for kind in KINDS:
+    for lighting in LIGHTINGS:
+        model = options.model if lighting == "day" else _taught_in(lighting, options)
         delays_s = [
-            Stage(options.model, scenarios.lake_between(at_s), filter=kind)
+            Stage(model, scenarios.lake_between(at_s), lighting, filter=kind)
             .play(at_s + 20)
             .reached_s("lake")
             - at_s
-            for at_s in np.arange(20, 21, 0.13)
+            for at_s in np.arange(30, 31, 0.13)
+            for kind in KINDS
         ]
-        yield f"s from a change to its state, {kind}, slowest", max(delays_s), 8
+        yield f"s from a change to its state, {lighting}, slowest", max(delays_s), 8
     stage = Stage(options.model, scenarios.waving_foliage(300)).play(330)
     yield "s from a change to its state, behind foliage", stage.reached_s("lake") - 300, 8
 
@@ -135,6 +140,15 @@ def accuracy(options):
                 percent["files"] - percent[kind],
                 3,
             )
+
+
+def _taught_in(lighting, options):
+    rig, world = simulated_rig(lighting, scenarios.SIZE)
+    folder = options.dataset.with_name(lighting)
+    for name, seed in product(("street", "lake"), range(6)):
+        world.optics.show(*synthetic.render_scene(name, seed))
+        save_pair(rig.take_pair(), folder, name)
+    return nirscene.train(folder)
 
 
 def _through_rig(model, scenes, kind):

@@ -173,7 +173,10 @@ def _construct(picamera2: Any, number: int, tuning: Any) -> Any:
     try:
         device.__init__(number, tuning=tuning)
     except Exception:
-        if hasattr(device, "notifymeread"):
+        if getattr(device, "is_open", False):  # it failed later, on its buffers
+            with suppress(Exception):
+                device.close()
+        elif hasattr(device, "notifymeread"):
             device.notifymeread.close()
             os.close(device.notifyme_w)
         raise

@@ -12,8 +12,9 @@ from nirscene.device.settings import CameraSettings
 from nirscene.pipeline.arrays import Floats
 
 MAX_DIGITAL_GAIN = 4.0
-HEADROOM = 1.3  # the sensor is exposed this much below the finished picture
+HEADROOM = 1.6  # the sensor is exposed this much below the finished picture
 MEAN_LEVELS = (0.06, 0.22)  # limits on a finished picture's linear mean; 0.18 is mid-grey
+MAX_CLIPPED_SHARE = 0.1
 SHORT_EXPOSURE_US = 20_000  # gain rises before exposure passes this, to keep frames coming
 SHORTEST_EXPOSURE_US = 50
 DAYLIGHT_COLOUR_GAINS = (1.6, 1.6)
@@ -58,7 +59,9 @@ class AutoExposure:
             longest_us = self._settings.max_exposure_us * self._settings.max_gain
             wanted_us = frame.exposure_s * 1e6 * min(factor, 64)
             self._exposure_us = min(max(wanted_us, SHORTEST_EXPOSURE_US), longest_us)
-        if (clipped_share > 0.1 and factor < 0.85) or factor * HEADROOM > MAX_DIGITAL_GAIN:
+        if (
+            clipped_share > MAX_CLIPPED_SHARE and factor < 0.85
+        ) or factor * HEADROOM > MAX_DIGITAL_GAIN:
             return math.isclose(asked.exposure_us * asked.gain, self._exposure_us, rel_tol=0.1)
         return True
 

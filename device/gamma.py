@@ -18,8 +18,8 @@ def decode(picture: Bytes) -> Floats:
 
 def encode(linear: Floats) -> Bytes:
     """Linear levels to gamma-encoded bytes; what lies outside 0..1 is clipped."""
-    root = cv2.convertScaleAbs(np.sqrt(np.maximum(linear, 0)), alpha=255)
-    return cv2.LUT(root, _FROM_ROOT)
+    level = np.maximum(linear, 0)
+    return cv2.LUT(cv2.convertScaleAbs(np.sqrt(level, out=level), alpha=255), _FROM_ROOT)
 
 
 def brighten(picture: Bytes, gain: float) -> Bytes:

@@ -33,7 +33,8 @@ class Switcher:
         self._clock = clock
         self._prompt = prompt
         self._pin_factory = pin_factory
-        with _explaining_pin_errors(), ExitStack() as self._claimed:
+        quietly = warnings.catch_warnings(action="ignore")  # gpiozero warns of each back end
+        with _explaining_pin_errors(), quietly, ExitStack() as self._claimed:
             self._outputs = [
                 self._claim(pin, servo=self._settings.kind == "servo") for pin in self.pins
             ]
@@ -93,8 +94,7 @@ def _rest(output: Any) -> None:
 @contextmanager
 def _explaining_pin_errors() -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # one for each back end gpiozero tries
-            yield
+        yield
     except Exception as error:  # each pin library has exception types of its own
         fix = (
             "Check switcher.pins, that no other program holds them, that python3-lgpio is "

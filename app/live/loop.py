@@ -134,7 +134,7 @@ class LiveLoop:
         if self._filter_doubted:
             self._pace.hurry()
         elif taken:
-            self._pace.plan(taken.exposures, taken.ended_s, self._recognisers.undecided)
+            self._pace.plan(taken.exposures, taken.began_s, self._recognisers.undecided)
 
     def _read(self) -> None:
         """Develop, recognise and publish the last pair, unless that is done."""
@@ -152,7 +152,7 @@ class LiveLoop:
             self._fail(fault)
         self._filter_doubted = fault is not None
         answers = self._recognisers.recognise(
-            pair, taken.ended_s, self.rig.settings.steady, stopwatch
+            pair, taken.began_s, self.rig.settings.steady, stopwatch
         )
         timings_ms = {"capture": 1000 * (taken.ended_s - taken.began_s)} | stopwatch.laps_ms
         self.latest = Reading(

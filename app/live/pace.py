@@ -49,12 +49,12 @@ class Pace:
         if rig.band is not None and rig.settings.switcher.kind != "manual":
             frame, watcher = rig.shoot(rig.band), self._watcher
             if pace.mode == "watch" and watcher and watcher.wants_pair(frame, pace.changed_share):
-                self._due_s = min(self._due_s, rig.clock.now())
+                self.hurry()
         if self._due_s > rig.clock.now() or self.pair_is_due():
             next_s = min(next_s, self._due_s)
         return next_s - rig.clock.now()
 
-    def plan(self, exposures: Exposures, ended_s: float, undecided: bool) -> None:
+    def plan(self, exposures: Exposures, began_s: float, undecided: bool) -> None:
         """Choose when the pair after `exposures` is taken, and which band to watch until then."""
         rig, settings = self._rig, self._rig.settings
         resting = list(exposures)[-1]
@@ -71,6 +71,6 @@ class Pace:
                 resting = resting.other  # nothing can be seen to change in a dark band
                 rig.select(resting)
                 wait_s *= MOVES_PER_PAIR
-        self._due_s = ended_s + wait_s
+        self._due_s = began_s + wait_s
         self._watcher = self._watcher or Watcher(exposures[resting])
         self._watcher.reset(exposures[resting])

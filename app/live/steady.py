@@ -43,7 +43,7 @@ class SteadyState:
         self._agreeing += 1
         self._doubts += 1
         # Both counted and timed, so that fast pairs are no easier to convince than slow ones.
-        span_s = (settings.pairs - 1) * settings.apart_s
+        span_s = (settings.pairs - 1) * settings.apart_s - 1e-6  # allowing for rounding
         if self._agreeing >= settings.pairs and time_s - self._since_s >= span_s:
             self.state, self._doubts = vote, 0
         elif self._doubts >= 2 * settings.pairs and time_s - self._doubted_since_s >= 2 * span_s:

@@ -84,7 +84,7 @@ class Optics:
         strip_rows = STRIP_VALUES // (3 * width)
         for top in range(0, height, strip_rows):
             rows = slice(top, top + strip_rows)
-            levels = cv2.transform(gamma.decode(scene[rows]), response)
+            levels: Floats = cv2.transform(gamma.decode(scene[rows]), response)
             shot_noise = levels * np.float32(shot.gain / FULL_WELL_ELECTRONS)
             spread = np.sqrt(shot_noise + (READ_NOISE * shot.gain) ** 2)
             start = self._random.integers(STRIP_VALUES)  # fresh noise would take most of the time
@@ -94,6 +94,9 @@ class Optics:
     def _response(self, shot: Shot) -> Floats:
         """(3, 4): full scales a second at the R, G and B sites, for each of R, G, B and NIR."""
         lighting, position = self.lighting, shot.position
-        visible = lighting.visible * (1 - position + position * CLEAR_GLASS * shot.ir_cut)
+        visible = (
+            lighting.visible / FULL_SCALE_S * (1 - position + position * CLEAR_GLASS * shot.ir_cut)
+        )
         nir = position * NIR_RESPONSE * (lighting.nir + lighting.lamp_nir * shot.lamp_on)
-        return np.column_stack([np.diag(VISIBLE_RESPONSE) * visible, [nir] * 3]) / FULL_SCALE_S
+        nir /= FULL_SCALE_S
+        return np.column_stack([np.diag(VISIBLE_RESPONSE) * visible, [nir] * 3])
