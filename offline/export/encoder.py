@@ -15,6 +15,7 @@ import numpy as np
 from nirscene.offline.export.builder import GraphBuilder
 from nirscene.offline.training.scene.vocabulary import Vocabulary
 
+_SOFTNESS = 3  # divides the log posteriors; softer assignment generalises slightly better
 _SMALLEST_POSTERIOR = 1e-10  # keeps denormal numbers, which are slow, out of the sums
 
 
@@ -38,8 +39,8 @@ def _fisher_vector(graph: GraphBuilder, name: str, vocabulary: Vocabulary) -> tu
     squares = add("Mul", x, x)
 
     bias = np.log(vocabulary.priors) - (means**2 / variances + np.log(variances)).sum(axis=1) / 2
-    logits = add("Gemm", x, (means / variances).T, bias)
-    logits = add("Gemm", squares, (-0.5 / variances).T, logits)
+    logits = add("Gemm", x, (means / variances).T / _SOFTNESS, bias / _SOFTNESS)
+    logits = add("Gemm", squares, (-0.5 / variances).T / _SOFTNESS, logits)
     posteriors = add("Max", add("Softmax", logits, axis=1), _SMALLEST_POSTERIOR)
 
     counts = add("Transpose", add("ReduceSum", posteriors, np.array([0])))

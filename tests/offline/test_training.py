@@ -154,7 +154,8 @@ def test_the_encoder_graph_computes_the_textbook_fisher_vector():
 
     x = (values @ words.projection + heights @ words.lift + words.offset)[:60, None]
     sigma, priors = np.sqrt(words.variances), words.priors[:, None]
-    q = softmax(np.log(words.priors) + norm.logpdf(x, words.means, sigma).sum(axis=2), axis=1)
+    log_joint = np.log(words.priors) + norm.logpdf(x, words.means, sigma).sum(axis=2)
+    q = softmax(log_joint / 3, axis=1)  # our one departure: softer posteriors
     z = (x - words.means) / sigma
     u = (q[..., None] * z).sum(axis=0) / np.sqrt(priors)
     v = (q[..., None] * (z**2 - 1)).sum(axis=0) / np.sqrt(2 * priors)

@@ -8,8 +8,8 @@ from scipy.special import log_softmax
 
 from nirscene.pipeline.arrays import Floats, Indices
 
-_PRIOR_EXAMPLES = 3
-_ROUNDNESS = 0.5  # added to the scores' covariance, in units of its mean variance
+_PRIOR_EXAMPLES = 2
+_ROUNDNESS = 0.3  # added to the scores' covariance, in units of its mean variance
 
 
 @dataclass(frozen=True)

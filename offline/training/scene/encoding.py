@@ -79,7 +79,8 @@ def _fit_encoder(
 
     def sample(index: int) -> dict[str, Floats]:
         own_rng = np.random.default_rng([seed, index])
-        inputs = encoder_inputs(describer.describe(examples.view(index)).features)
+        view = flip(examples.view(index), 1) if index % 2 else examples.view(index)
+        inputs = encoder_inputs(describer.describe(view).features)
         chosen = own_rng.permutation(len(inputs["heights"]))[: _VOCABULARY_PATCHES // len(views)]
         return {name: part[chosen] if part.ndim == 2 else part for name, part in inputs.items()}
 

@@ -10,7 +10,7 @@ from nirscene.offline.training.scene.calibration import balanced, calibrate
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices, softmax
 
-_PENALTY = 0.1  # per example, against features of unit variance
+_PENALTY = 0.2  # per example, against features of unit variance
 _SHARD_ROWS = 2500
 
 
