@@ -44,7 +44,7 @@ def _draw(explanation: Explanation, shown: Indices, long_side_px: int) -> Bytes:
     colours = cv2.applyColorMap(shades.astype(np.uint8)[None], cv2.COLORMAP_TURBO)[0, :, ::-1]
     frames, fine = explanation.frames[shown], 1 << _SUBPIXEL_BITS
     centres = transform_points(scaling(view.size, (0, 0, *size)), frames[:, :2]) * fine
-    radii = np.sqrt(frames[:, 2]) * 0.4 * size[0] / view.size[0] * fine
+    radii = np.sqrt(frames[:, 2]) * 0.28 * size[0] / view.size[0] * fine
     for (x, y), radius, colour in zip(centres.tolist(), radii, colours.tolist(), strict=True):
         centre = round(x), round(y)
         cv2.circle(picture, centre, round(radius), colour, -1, cv2.LINE_AA, _SUBPIXEL_BITS)
