@@ -48,7 +48,7 @@ def build_head(settings: Settings, weights: Weights, classes: int, threads: int)
     if settings.head == "geometry":
         from nirscene.pipeline.heads.geometry import GeometryHead
 
-        return GeometryHead(weights, classes)
+        return GeometryHead(settings.geometry, weights, classes)
     if settings.head == "fused":
         return FusedHead(settings.network, weights, threads)
     return FisherHead(weights, threads)

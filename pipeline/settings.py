@@ -65,19 +65,20 @@ class KeypointSettings(Strict):
     chroma_weight: float = Field(1, gt=0, le=1)
     root: bool = False  # square-root histograms
     dimensions: int | None = Field(128, ge=8, le=512)  # after PCA; None keeps them all
+    attend_bits: float | None = Field(None, gt=0, le=16)  # Θ for a keypoint's predicted entropy
+    attended_share: float = Field(1, gt=0, le=1)  # at most, of each view's keypoints
 
 
 class VoteSettings(Strict):
     radius: float | None = Field(None, gt=0, le=4)  # ε; None derives it from the training data
-    store_bits: float = Field(1.0, ge=0, le=16)  # Θ for storing a training descriptor
-    attend_bits: float = Field(1.8, gt=0, le=16)  # Θ for searching with a new one
-    background_entropy: Fraction = 0.8  # of the most possible; a flatter posterior is unknown
+    store_bits: float | None = Field(None, ge=0, le=16)  # Θ for storing a training descriptor
+    stored_share: float = Field(0.29, gt=0, le=1)  # at most, of each class's descriptors
+    background_entropy: Fraction = 0.9  # of the most possible; a flatter posterior is unknown
 
 
 class GeometrySettings(Strict):
     landmarks: int = Field(400, ge=20, le=4000)  # kept for each side of an object
-    attended_share: float = Field(0.8, ge=0.1, le=1)  # of the training keypoints; this sets Θ
-    min_score: float = Field(8, ge=1, le=1000)  # of the matches that agree; less is unknown
+    min_score: float = Field(6, ge=1, le=1000)  # of the matches that agree; less is unknown
 
 
 class NetworkSettings(Strict):
@@ -122,13 +123,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "sampler": "keypoints",
         "head": "geometry",
         "keypoints": {
-            "side_px": 448,
+            "side_px": 384,
             "most": 600,
             "band": "first",
             "chroma_scale": 2,
             "chroma_weight": 0.5,
             "root": True,
             "dimensions": 40,
+            "attended_share": 0.8,
         },
     },
     "msift-paper": {
@@ -143,8 +145,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "head": "votes",
         "bands": "rgb",
         "colour": {"space": "l", "level_exposure": False},
-        "keypoints": {"side_px": 554, "most": 800, "dimensions": 40},
-        "votes": {"radius": 0.45},
+        "keypoints": {"side_px": 448, "dimensions": 40, "attend_bits": 1.8, "attended_share": 0.39},
+        "votes": {"radius": 0.45, "store_bits": 1.8},
     },
 }
 

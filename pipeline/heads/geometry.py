@@ -5,16 +5,19 @@ import numpy as np
 
 from nirscene.pipeline.arrays import Floats, softmax
 from nirscene.pipeline.errors import ModelError
-from nirscene.pipeline.keypoints.consensus import Consensus, find_consensus
+from nirscene.pipeline.keypoints.consensus import Consensus, distinctness, find_consensus
 from nirscene.pipeline.keypoints.kdtree import KdTree
 from nirscene.pipeline.keypoints.store import Store
+from nirscene.pipeline.settings import GeometrySettings
 from nirscene.pipeline.stages import Decision, Features
 from nirscene.pipeline.view import Size, corners
 from nirscene.pipeline.weights import Weights
 
 _NEIGHBOURS = 5
 _LEAVES = 6
-_CANDIDATES = 3
+_CANDIDATES = 6
+_RIVAL_SHARE = 0.6  # of a verified aspect's votes
+_VOTE_SCORE = 1.0
 _SHARPNESS = 4.0  # a class with twice the score is sixteen times as probable
 _FRAME_STEPS = np.float32([1, 1, 0.1, 0.1])  # pixels, pixels, log width, radians
 _MAX_LOG_WIDTH = 10
@@ -25,10 +28,10 @@ def encode_frames(frames: Floats) -> Weights:
     return Weights({"store_frames": np.rint(logs / _FRAME_STEPS).T.astype(np.int16, order="C")})
 
 
-class Aspects:
-    """Each run of the store is one aspect: keypoints of one side of an object, in one plane."""
+class GeometryHead:
+    """Each run of the store is one aspect: the landmarks of one side of an object."""
 
-    def __init__(self, weights: Weights, classes: int) -> None:
+    def __init__(self, settings: GeometrySettings, weights: Weights, classes: int) -> None:
         store = Store.read(weights, classes)
         codes = weights.array("store_frames", (4, len(store.descriptors)), np.int16)
         frames = np.ascontiguousarray(codes.T) * _FRAME_STEPS
@@ -36,49 +39,49 @@ class Aspects:
             raise ModelError("a stored keypoint has an impossible size")
         frames[:, 2] = np.exp(frames[:, 2])
         ends = np.cumsum(store.sizes)[:-1]
-        self.labels, self.frames = store.labels, np.split(frames, ends)
+        self._frames = np.split(frames, ends)
         self._trees = [KdTree(part) for part in np.split(store.descriptors, ends)]
         self._whole, self._aspect_of_row = KdTree(store.descriptors), store.run_of_row
-
-    def votes(self, features: Features) -> Floats:
-        """(aspects,) A neighbour counts for as much as it is nearer than the last one found."""
-        rows, squared = self._whole.nearest(features.descriptors, _NEIGHBOURS, _LEAVES)
-        weights = 1 - squared[:, :-1] / np.maximum(squared[:, -1:], 1e-6)
-        aspects = self._aspect_of_row[rows[:, :-1]]
-        return np.bincount(aspects.ravel(), weights.ravel() ** 2, len(self.labels))
-
-    def verify(self, features: Features, votes: Floats) -> dict[int, Consensus]:
-        """The consensus of each of the aspects with most votes."""
-        return {
-            aspect: find_consensus(
-                self._trees[aspect], self.frames[aspect], features.frames, features.descriptors
-            )
-            for aspect in np.argsort(-votes, kind="stable")[:_CANDIDATES].tolist()
-            if votes[aspect] > 0
-        }
-
-
-class GeometryHead:
-    def __init__(self, weights: Weights, classes: int) -> None:
-        self._aspects, self._classes = Aspects(weights, classes), classes
-        self._hulls = [cv2.convexHull(part[:, :2].copy())[:, 0] for part in self._aspects.frames]
-        self._min_score = weights.number("min_score")
+        self._labels, self._classes, self._min_score = store.labels, classes, settings.min_score
 
     def decide(self, features: Features) -> Decision:
-        found = self._aspects.verify(features, self._aspects.votes(features))
+        votes = self._vote(features)
+        found = self._verify(features, votes)
+        # Votes settle what geometry leaves open: the order of classes that it finds no trace of.
         scores = np.zeros(self._classes)
-        np.maximum.at(scores, self._aspects.labels[list(found)], [f.score for f in found.values()])
-        probabilities = softmax(_SHARPNESS * np.log(np.maximum(scores, 1)))
-        if not found or scores.max() < self._min_score:
+        evidence = _VOTE_SCORE * votes / max(votes.max(), 1e-6)
+        evidence[list(found)] += [consensus.score for consensus in found.values()]
+        np.maximum.at(scores, self._labels, evidence)
+        probabilities = softmax(_SHARPNESS * np.log1p(scores))
+        best = int(evidence.argmax())
+        if best not in found or found[best].score < self._min_score:
             return Decision(probabilities, "unfamiliar")
-        best = max(found, key=lambda aspect: found[aspect].score)
-        outline = _outline(self._hulls[best], found[best].matrix, features.view.size)
+        outline = _outline(self._frames[best], found[best].matrix, features.view.size)
         return Decision(probabilities, None, outline)
 
+    def _vote(self, features: Features) -> Floats:
+        """(aspects,) A neighbour counts for as much as it is nearer than the last one found."""
+        rows, squared = self._whole.nearest(features.descriptors, _NEIGHBOURS, _LEAVES)
+        weights = distinctness(squared).ravel() ** 2
+        return np.bincount(self._aspect_of_row[rows[:, :-1]].ravel(), weights, len(self._labels))
 
-def _outline(hull: Floats, matrix: Floats, size: Size) -> Floats | None:
+    def _verify(self, features: Features, votes: Floats) -> dict[int, Consensus]:
+        """Check aspects in order of their votes, until one passes and the rest are far behind."""
+        found: dict[int, Consensus] = {}
+        votes_to_rival = 0.0
+        for aspect in np.argsort(-votes, kind="stable")[:_CANDIDATES].tolist():
+            if votes[aspect] <= votes_to_rival:
+                break
+            tree, stored = self._trees[aspect], self._frames[aspect]
+            found[aspect] = find_consensus(tree, stored, features.frames, features.descriptors)
+            if found[aspect].score >= self._min_score:
+                votes_to_rival = max(votes_to_rival, _RIVAL_SHARE * votes[aspect])
+        return found
+
+
+def _outline(frames: Floats, matrix: Floats, size: Size) -> Floats | None:
     """Where the aspect's keypoints fall in the view, hidden ones included."""
-    projected = hull @ matrix[:, :2].T + matrix[:, 2]
+    projected = frames[:, :2] @ matrix[:, :2].T + matrix[:, 2]
     points = (projected[:, :2] / np.maximum(projected[:, 2:], 0.05)).astype(np.float32)
     frame = corners((0, 0, *size)).astype(np.float32)
     area, inside = cv2.intersectConvexConvex(cv2.convexHull(points), frame)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nirscene.pipeline.arrays import softmax
+from nirscene.pipeline.arrays import Floats, softmax
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.graphs import Graph
-from nirscene.pipeline.stages import Decision, Features
+from nirscene.pipeline.stages import Decision, Features, Reason
 from nirscene.pipeline.weights import Weights
 
 
@@ -16,12 +16,16 @@ class NbnnHead:
         self._nearest, self._classes = Graph(weights.graph("nearest"), threads), classes
 
     def decide(self, features: Features) -> Decision:
+        doubt: Reason | None = None if len(features.descriptors) else "weak evidence"
+        return Decision(self.probabilities(features.descriptors), doubt)
+
+    def probabilities(self, descriptors: Floats) -> Floats:
         """The smallest sum wins. Logits are the sums in standard errors, and not calibrated."""
-        count = len(features.descriptors)
+        count = len(descriptors)
         if count == 0:
-            return Decision(np.full(self._classes, 1 / self._classes), "weak evidence")
-        distances = self._nearest.run({"descriptors": features.descriptors}).get("distances")
+            return softmax(np.zeros(self._classes))
+        distances = self._nearest.run({"descriptors": descriptors}).get("distances")
         if distances is None or distances.shape != (count, self._classes):
             raise ModelError("the nearest-neighbour graph has the wrong outputs")
         excess = distances - distances.mean(axis=1, keepdims=True, dtype=np.float64)
-        return Decision(softmax(-excess.sum(axis=0) / (excess.std() * np.sqrt(count) + 1e-9)))
+        return softmax(-excess.sum(axis=0) / (excess.std() * np.sqrt(count) + 1e-9))

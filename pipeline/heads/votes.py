@@ -3,6 +3,7 @@
 import numpy as np
 
 from nirscene.pipeline.arrays import entropy_bits
+from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.keypoints.kdtree import KdTree
 from nirscene.pipeline.keypoints.store import Store
 from nirscene.pipeline.settings import VoteSettings
@@ -10,7 +11,7 @@ from nirscene.pipeline.stages import Decision, Features
 from nirscene.pipeline.weights import Weights
 
 _LEAVES = 24
-_PRIOR_VOTES = 4  # spread over the classes, so that two stray votes are not a certainty
+_PRIOR_VOTES = 1  # spread over the classes, so that two stray votes are not a certainty
 
 
 class VotesHead:
@@ -18,13 +19,22 @@ class VotesHead:
         store = Store.read(weights, classes)
         self._tree, self._labels = KdTree(store.descriptors), store.labels[store.run_of_row]
         self._radius, self._classes = weights.number("vote_radius"), classes
+        if not 1e-6 < self._radius < 1e6:
+            raise ModelError("the radius of a vote is out of range")
         self._background_bits = settings.background_entropy * np.log2(classes)
 
     def decide(self, features: Features) -> Decision:
-        """A neighbour beyond ε has no vote, and a posterior of high entropy means background."""
+        """A neighbour beyond ε has no vote, and a posterior of high entropy means background.
+
+        Two departures from the paper: a vote is weighted by training's Parzen window, and a stored
+        descriptor votes once, so that a row of like windows does not outvote everything else.
+        """
         rows, squared = self._tree.nearest(features.descriptors, 1, _LEAVES)
-        near = squared <= self._radius * self._radius
-        votes = np.bincount(self._labels[rows[near]], minlength=self._classes)
+        relative = squared[:, 0] / self._radius**2
+        near = relative <= 1
+        strongest = np.zeros(len(self._labels))
+        np.maximum.at(strongest, rows[near, 0], np.exp(-2 * relative[near]))
+        votes = np.bincount(self._labels, strongest, self._classes)
         posterior = (votes + _PRIOR_VOTES / self._classes) / (votes.sum() + _PRIOR_VOTES)
         background = not near.any() or entropy_bits(posterior) > self._background_bits
         return Decision(posterior, "unfamiliar" if background else None)

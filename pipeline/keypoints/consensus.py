@@ -31,13 +31,19 @@ class Consensus:
     matches: int
 
 
+def distinctness(squared: Floats) -> Floats:
+    """(N, k) rising squared distances -> (N, k − 1): from 1 if exact to 0 if as far as the last."""
+    weights: Floats = 1 - squared[:, :-1] / np.maximum(squared[:, -1:], 1e-6)
+    return weights
+
+
 def find_consensus(tree: KdTree, stored: Floats, frames: Floats, descriptors: Floats) -> Consensus:
     """Match a view's `descriptors` at `frames` to those of `tree`, whose frames are `stored`.
 
     A façade repeats its windows, so each keypoint keeps several matches for geometry to choose from.
     """
     rows, squared = tree.nearest(descriptors, _NEIGHBOURS, _LEAVES)
-    weights = 1 - squared[:, :-1] / np.maximum(squared[:, -1:], 1e-6)
+    weights = distinctness(squared)
     keypoints, ranks = np.nonzero(weights > _MIN_WEIGHT)
     order = np.argsort(-weights[keypoints, ranks], kind="stable")
     keypoints, ranks = keypoints[order], ranks[order]

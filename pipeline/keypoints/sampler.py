@@ -65,9 +65,6 @@ class KeypointSampler:
         grey_first = settings.colour.space in ("l", "li", "lrg")
         band = self.settings.band
         self._own_band = None if band == "first" or (band == "luminance" and grey_first) else band
-        self.attend_bits = (
-            weights.number("attend_bits") if "attend_bits" in weights.arrays else None
-        )
         self.reduction = None
         if "reduction_axes" in weights.arrays:
             axes = weights.array("reduction_axes", (None, None, DIMENSIONS))
@@ -115,9 +112,10 @@ class KeypointPatches:
         return reduced
 
     def attend(self, entropy_bits: Floats) -> Indices:
-        """Those below Θ. A head that has set no Θ gets them all."""
-        limit_bits = self.sampler.attend_bits
-        return np.flatnonzero(entropy_bits < (np.inf if limit_bits is None else limit_bits))
+        """Those below Θ, up to a share of them all: lowest entropy first, then strongest."""
+        settings = self.sampler.settings
+        best = np.argsort(entropy_bits, kind="stable")[: int(settings.attended_share * len(self))]
+        return np.sort(best[entropy_bits[best] < (settings.attend_bits or np.inf)])
 
     def describe(self, chosen: Indices) -> Features:
         settings, reduction = self.sampler.settings, self.sampler.reduction

@@ -1,5 +1,6 @@
 """Stored descriptors in a model file: small integers, in runs that each belong to one class."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,6 +19,10 @@ class Store:
     descriptors: Floats  # (N, D)
     sizes: Indices  # (runs,), summing to N
     labels: Indices  # (runs,)
+
+    @classmethod
+    def of_runs(cls, runs: Sequence[Floats], labels: Indices) -> Self:
+        return cls(np.concatenate(runs), np.array([len(run) for run in runs]), labels)
 
     @classmethod
     def read(cls, weights: Weights, classes: int) -> Self:

@@ -1,4 +1,4 @@
-"""Train `place`: landmarks, attention, and the score that a stranger does not reach."""
+"""Train `place`: where to look, and the landmarks of each object."""
 
 import numpy as np
 
@@ -11,22 +11,20 @@ from nirscene.offline.training.matching.retake import RETAKES, describe_retake
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import Describer
-from nirscene.pipeline.heads.geometry import Aspects, encode_frames
+from nirscene.pipeline.heads.geometry import encode_frames
 from nirscene.pipeline.keypoints.store import MAX_RUNS, Store
-from nirscene.pipeline.tree import EntropyTree
 from nirscene.pipeline.weights import Weights
 
 _LEAST_LANDMARKS = 12
 _RATED_OBJECTS = 16
 _TREE_DEPTH = 6
-_STRANGER_VIEWS = 60
 
 
 def fit_geometry(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
     settings, classes = examples.settings, len(examples.classes)
     rng = np.random.default_rng(settings.seed)
     weights = fit_description(examples, rng, progress)
-    if classes > 1 and settings.geometry.attended_share < 1:
+    if classes > 1 and settings.keypoints.attended_share < 1:
         weights |= _fit_attention(examples, Describer(settings, weights), rng, progress)
     describer, labels = Describer(settings, weights), examples.labels
 
@@ -40,18 +38,15 @@ def fit_geometry(examples: Examples, folds: Indices, progress: Progress) -> Fitt
     check_keypoints(examples, map(len, objects))
     aspects = [aspect for parts in objects for aspect in parts]
     weights |= encode_frames(np.concatenate([aspect.frames for aspect in aspects]))
-    weights |= Store(
-        np.concatenate([aspect.descriptors for aspect in aspects]),
-        np.array([len(aspect) for aspect in aspects]),
-        np.repeat(np.arange(classes), [len(parts) for parts in objects]),
-    ).weights()
-    return Fitted(weights | Weights({"min_score": np.array(settings.geometry.min_score)}), None)
+    owners = np.repeat(np.arange(classes), [len(parts) for parts in objects])
+    weights |= Store.of_runs([aspect.descriptors for aspect in aspects], owners).weights()
+    return Fitted(weights, None)
 
 
 def _fit_attention(
     examples: Examples, describer: Describer, rng: np.random.Generator, progress: Progress
 ) -> Weights:
-    """Keypoints of a view and of a retake rate each other. ε and Θ come from the data."""
+    """The keypoints of two retakes of each object rate one another, with ε from the data."""
     firsts = rng.permutation(np.unique(examples.labels, return_index=True)[1])[:_RATED_OBJECTS]
     jobs = [(index, retake) for index in firsts for retake in RETAKES[:2]]
 
@@ -65,7 +60,4 @@ def _fit_attention(
     images = np.repeat(np.arange(len(jobs)), [len(part) for part, _ in described])
     radius = entropy.neighbourhood_radius(descriptors, rng)
     bits = entropy.parzen_entropy_bits(descriptors, images // 2, images, radius, 0.1)
-    tree = entropy.fit_tree(cues, bits, _TREE_DEPTH)
-    predicted = EntropyTree(tree).predict(cues)
-    limit_bits = np.quantile(predicted, examples.settings.geometry.attended_share) + 1e-4
-    return tree | Weights({"attend_bits": np.array(limit_bits)})
+    return entropy.fit_tree(cues, bits, _TREE_DEPTH)

@@ -17,41 +17,73 @@ from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.keypoints.store import Store
+from nirscene.pipeline.settings import Settings, VoteSettings
 from nirscene.pipeline.weights import Weights
 
-_MOST_RATED = 60_000  # rating takes time that grows with the square of this
+_MOST_RATED = 50_000  # rating takes time that grows with the square of this
 _PRIOR_NEIGHBOURS = 0.02
-_TREE_DEPTH = 12
-_TREE_LEAF = 5
-_LEAST_STORED = 10  # of each class, however poor they are
+_TREE_DEPTH = 14
+_TREE_LEAF = 20
+_LEAST_STORED = 20  # of each class are considered, however poor they are
+_TWIN_RADII = 2 / 3
 
 
 @dataclass(frozen=True)
-class Rated:
-    """Training descriptors, class by class, each with its entropy."""
+class Described:
+    """Every training descriptor."""
 
-    weights: Weights  # colour transform, reduction, tree and ε
+    weights: Weights  # the colour transform and the reduction
     descriptors: Floats
+    cues: Floats
     labels: Indices
-    bits: Floats
-
-    def select(self, store_bits: float, attend_bits: float) -> Weights:
-        """The model that stores entropies up to one Θ and attends to those below another."""
-        runs = []
-        for label in range(self.labels.max() + 1):
-            rows = np.flatnonzero(self.labels == label)
-            count = max(_LEAST_STORED, np.count_nonzero(self.bits[rows] <= store_bits))
-            runs.append(self.descriptors[rows[np.argsort(self.bits[rows], kind="stable")[:count]]])
-        store = Store(np.concatenate(runs), np.array(list(map(len, runs))), np.arange(len(runs)))
-        return self.weights | store.weights() | Weights({"attend_bits": np.array(attend_bits)})
+    images: Indices
 
 
 def fit_votes(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
-    settings = examples.settings.votes
-    return Fitted(rate(examples, progress).select(settings.store_bits, settings.attend_bits), None)
+    described = describe_examples(examples, progress)
+    progress("Rating descriptors", 0, 1)
+    bits, attention = rate(described, examples.settings)
+    radius = attention.number("vote_radius")
+    store = sparse_store(described, bits, radius, examples.settings.votes)
+    return Fitted(described.weights | attention | store.weights(), None)
 
 
-def rate(examples: Examples, progress: Progress) -> Rated:
+def rate(described: Described, settings: Settings) -> tuple[Floats, Weights]:
+    """Each descriptor's entropy in bits; and ε, with the tree that predicts the entropy."""
+    descriptors, rng = described.descriptors, np.random.default_rng(settings.seed)
+    radius = settings.votes.radius or entropy.neighbourhood_radius(descriptors, rng)
+    bits = entropy.parzen_entropy_bits(
+        descriptors, described.labels, described.images, radius, _PRIOR_NEIGHBOURS
+    )
+    tree = entropy.fit_tree(described.cues, bits, _TREE_DEPTH, _TREE_LEAF)
+    return bits, tree | Weights({"vote_radius": np.array(radius)})
+
+
+def sparse_store(
+    described: Described, bits: Floats, radius: float, settings: VoteSettings
+) -> Store:
+    """Each class's descriptors up to Θ, lowest entropy first.
+
+    Unlike the paper, we pass over the near twin of one already stored: the same corner seen in
+    three pictures would otherwise take three places.
+    """
+    limit_bits, runs = np.inf if settings.store_bits is None else settings.store_bits, []
+    for label in range(described.labels.max() + 1):
+        rows = np.flatnonzero(described.labels == label)
+        count = max(_LEAST_STORED, np.count_nonzero(bits[rows] <= limit_bits))
+        waiting = described.descriptors[rows[np.argsort(bits[rows], kind="stable")[:count]]]
+        kept, size = np.empty_like(waiting), 0
+        for descriptor in waiting:
+            gaps = kept[:size] - descriptor
+            if (np.einsum("ij,ij->i", gaps, gaps) >= (_TWIN_RADII * radius) ** 2).all():
+                kept[size], size = descriptor, size + 1
+            if size + 1 > settings.stored_share * len(rows):
+                break
+        runs.append(kept[:size])
+    return Store.of_runs(runs, np.arange(len(runs)))
+
+
+def describe_examples(examples: Examples, progress: Progress) -> Described:
     check_two_classes(examples)
     rng = np.random.default_rng(examples.settings.seed)
     weights = fit_description(examples, rng, progress)
@@ -74,8 +106,4 @@ def rate(examples: Examples, progress: Progress) -> Rated:
     images = np.repeat(np.arange(len(jobs)), [len(part) for part, _ in described])
     labels = labels[[index for index, _ in jobs]][images]
     check_keypoints(examples, np.bincount(labels, minlength=len(examples.classes)))
-    progress("Rating descriptors", 0, 1)
-    radius = examples.settings.votes.radius or entropy.neighbourhood_radius(descriptors, rng)
-    bits = entropy.parzen_entropy_bits(descriptors, labels, images, radius, _PRIOR_NEIGHBOURS)
-    weights |= entropy.fit_tree(cues, bits, _TREE_DEPTH, _TREE_LEAF)
-    return Rated(weights | Weights({"vote_radius": np.array(radius)}), descriptors, labels, bits)
+    return Described(weights, descriptors, cues, labels, images)

@@ -1,0 +1,1 @@
+"""Rerun the experiments of both papers on any dataset."""

@@ -1,0 +1,1 @@
+"""The whole-image descriptors that the MSIFT paper compares with."""

@@ -1,0 +1,93 @@
+"""One way of describing pictures, and every example described that way."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from nirscene.offline.images import decode_image, read_for
+from nirscene.offline.studies.baselines import gist, hmax
+from nirscene.offline.studies.cache import Arrays
+from nirscene.offline.studies.lab import Lab
+from nirscene.offline.training.colour import fit_colour
+from nirscene.offline.work import in_parallel
+from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.colour import ColourTransform
+from nirscene.pipeline.describer import Describer, view_for
+from nirscene.pipeline.light import measure_light
+from nirscene.pipeline.settings import Settings
+from nirscene.pipeline.view import View
+
+Descriptor = Literal["SIFT", "GIST", "HMAX"]
+_CHUNK = 20  # pictures in one file of the cache
+_SIFT_UNIT = 400  # a unit-length histogram is cached in bytes, at this scale
+
+
+@dataclass(frozen=True)
+class Recipe:
+    descriptor: Descriptor
+    settings: Settings
+    jpeg_quality: int | None = None  # the visible picture is compressed again first
+
+
+def recipe_key(lab: Lab, recipe: Recipe) -> object:
+    """What the features depend on, beyond the picture itself."""
+    settings = recipe.settings
+    own = {"SIFT": settings.keypoints, "GIST": None, "HMAX": lab.effort.prototypes}
+    shared = settings.colour, settings.seed, recipe.jpeg_quality, lab.content(lab.set_aside)
+    return recipe.descriptor, own[recipe.descriptor], shared
+
+
+def describe_all(lab: Lab, recipe: Recipe, step: str) -> list[Floats]:
+    """For each example: (N, D) uint8 SIFT descriptors, or one vector of the other kinds."""
+    describe, key = build_describer(lab, recipe), recipe_key(lab, recipe)
+
+    def describe_chunk(first: int) -> Arrays:
+        chunk = np.arange(first, min(first + _CHUNK, len(lab.examples)))
+        return lab.cache.get(
+            (key, lab.content(chunk)), lambda: [describe(_view(lab, i, recipe)) for i in chunk]
+        )
+
+    chunks = in_parallel(describe_chunk, range(0, len(lab.examples), _CHUNK), step, lab.progress)
+    return [features for chunk in chunks for features in chunk]
+
+
+def build_describer(lab: Lab, recipe: Recipe) -> Callable[[View], Floats]:
+    settings, rng = recipe.settings, np.random.default_rng(recipe.settings.seed)
+    fitting = lab.fitting_examples(settings)
+    weights = fit_colour(fitting, rng)
+    if recipe.descriptor == "SIFT":
+        describer = Describer(settings, weights)
+
+        def sift(view: View) -> Floats:
+            descriptors = describer.describe(view).features.descriptors
+            return np.rint(descriptors * _SIFT_UNIT).clip(0, 255).astype(np.uint8)
+
+        return sift
+    transform = ColourTransform(settings.colour, weights)
+
+    def bands(view: View) -> Floats:
+        return transform.apply(view, measure_light(view))
+
+    if recipe.descriptor == "GIST":
+        return lambda view: np.concatenate([gist.gist(band) for band in bands(view)])
+    pyramids = [list(map(hmax.complex_cells, bands(fitting.view(i)))) for i in range(len(fitting))]
+    prototypes = [
+        hmax.sample_prototypes(of_band, lab.effort.prototypes, rng)
+        for of_band in zip(*pyramids, strict=True)
+    ]
+    return lambda view: np.concatenate(list(map(hmax.hmax, bands(view), prototypes)))
+
+
+def _view(lab: Lab, index: int, recipe: Recipe) -> View:
+    if recipe.jpeg_quality is None:
+        return lab.examples.view(index)
+    item = lab.examples.items[index]
+    pair = read_for(item.files, recipe.settings)
+    bgr = cv2.cvtColor(pair.rgb, cv2.COLOR_RGB2BGR)
+    content = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, recipe.jpeg_quality])[1]
+    return view_for(
+        replace(pair, rgb=decode_image(content.tobytes(), "")), item.matrix, recipe.settings
+    )

@@ -1,0 +1,104 @@
+"""Score one descriptor, colour space and size on every split."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+
+from nirscene.offline.evaluation import Split
+from nirscene.offline.studies.features import Descriptor, Recipe, describe_all, recipe_key
+from nirscene.offline.studies.lab import Lab
+from nirscene.offline.training.matching.features import check_keypoints, fit_reduction
+from nirscene.offline.training.matching.nbnn import by_class, nbnn_weights
+from nirscene.offline.work import in_parallel
+from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.heads.nbnn import NbnnHead
+
+_SVM_C = 100
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One bar of a chart: `series` within `group`."""
+
+    group: str
+    series: str
+    space: str
+    published: float | None = None  # percent
+    descriptor: Descriptor = "SIFT"
+    dimensions: int | None = None
+    constancy: bool = False
+    jpeg_quality: int | None = None
+    keypoints: dict[str, Any] = field(default_factory=dict)
+
+    def recipe(self, lab: Lab, split: int) -> Recipe:
+        """`rnd` draws another transform for each split."""
+        seed = (lab.effort.seed + split * (self.space == "rnd")) % 2**32
+        colour = {"space": self.space, "constancy": self.constancy}
+        return Recipe(
+            self.descriptor, lab.settings(colour, self.keypoints, seed), self.jpeg_quality
+        )
+
+    def key(self, lab: Lab, split: int) -> object:
+        parts = tuple(map(lab.content, lab.splits[split]))
+        return recipe_key(lab, self.recipe(lab, split)), self.dimensions, parts
+
+
+@dataclass(frozen=True)
+class Score:
+    trial: Trial
+    percents: Floats  # (splits,)
+    confusion: Indices  # actual × predicted, over all splits
+
+
+def score(lab: Lab, trial: Trial) -> Score:
+    labels, classes = lab.examples.labels, len(lab.examples.classes)
+    name = f"{trial.group}, {trial.series}"
+
+    @lru_cache(maxsize=1)
+    def features(recipe: Recipe) -> list[Floats]:
+        return _reduce(lab, describe_all(lab, recipe, f"{name}: describing"), trial.dimensions)
+
+    def predict(split: int) -> list[Indices]:
+        described = features(trial.recipe(lab, split))
+        lab.progress(f"{name}: classifying", split, len(lab.splits))
+        classify = _by_nbnn if trial.descriptor == "SIFT" else _by_svm
+        return [classify(lab, described, lab.splits[split])]
+
+    percents, confusion = [], np.zeros((classes, classes), int)
+    for split, (_, test) in enumerate(lab.splits):
+        [predicted] = lab.cache.get(trial.key(lab, split), partial(predict, split))
+        percents.append(100 * np.mean(predicted == labels[test]))
+        np.add.at(confusion, (labels[test], predicted), 1)
+    return Score(trial, np.array(percents), confusion)
+
+
+def _reduce(lab: Lab, described: list[Floats], dimensions: int | None) -> list[Floats]:
+    if dimensions is None:
+        return described
+    samples = np.concatenate([described[index] for index in lab.set_aside]).astype(np.float32)
+    axes, offset = fit_reduction(samples, dimensions)
+    projection = axes.T.astype(np.float32)
+    return [part @ projection + offset for part in described]
+
+
+def _by_nbnn(lab: Lab, described: list[Floats], split: Split) -> Indices:
+    train, test = split
+    stores = by_class([described[index] for index in train], lab.examples.labels[train])
+    check_keypoints(lab.examples, map(len, stores))
+    head = NbnnHead(nbnn_weights([s.astype(np.float32) for s in stores]), len(stores), threads=1)
+    queries = [described[index].astype(np.float32) for index in test]
+    return np.array(list(in_parallel(head.probabilities, queries))).argmax(axis=1)
+
+
+def _by_svm(lab: Lab, described: list[Floats], split: Split) -> Indices:
+    """Features are standardised, as Mutch and Lowe's are, and scaled to about unit length."""
+    train, test = split
+    rows = np.array(described)
+    rows = StandardScaler().fit(rows[train]).transform(rows) / np.sqrt(rows.shape[1])
+    machine = LinearSVC(C=_SVM_C, dual=True, tol=0.01, max_iter=20_000, random_state=0)
+    predicted: Indices = machine.fit(rows[train], lab.examples.labels[train]).predict(rows[test])
+    return predicted
