@@ -90,9 +90,12 @@ add_missing_settings() {
 # No pin is driven until a switcher is set up here. See /opt/nirscene/examples.
 TEXT
     [[ -e $arguments ]] || install -D -m 644 /dev/stdin "$arguments" <<'TEXT'
-# More arguments for `nirscene run`, such as --model /var/lib/nirscene/garden.nirscene
-NIRSCENE_ARGS=""
+# Arguments for `nirscene run`. On 0.0.0.0 the page answers the home network, and only with the
+# token in /var/lib/nirscene/token. Add --allow-host NAME to reach it by another name.
+NIRSCENE_ARGS="--port 8080 --host 0.0.0.0"
 TEXT
+    [[ -e $data/token ]] || head -c 24 /dev/urandom | basenc --base64url |
+        install -o nirscene -g nirscene -m 600 /dev/stdin "$data/token"
 }
 
 go_live() {
@@ -113,6 +116,17 @@ TEXT
         echo "systemd is not running, so the service was installed but not enabled or started."
         echo "After booting: sudo systemctl enable --now nirscene"
     fi
+}
+
+print_link() {
+    local port host
+    port=$(sed -En '/^NIRSCENE_ARGS=.*--host/s/.*--port[ =]([0-9]+).*/\1/p' "$arguments")
+    [[ -n $port ]] || return 0
+    echo "Open the page from a phone on this network. Whoever has the link can see the camera:"
+    # Not every phone finds .local names.
+    for host in "$(hostname -s).local" $(hostname -I | grep -Eo '^[0-9]+(\.[0-9]+){3}'); do
+        echo "  http://$host:$port/?token=$(<"$data/token")"
+    done
 }
 
 # Runs however the installer ends: only the release that is live stays.
@@ -139,6 +153,7 @@ install_or_upgrade() {
     warm_kernels
     add_missing_settings
     go_live
+    print_link
 }
 
 uninstall() {

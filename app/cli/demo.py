@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from nirscene.service.memory import share_one_heap
+
 
 def demo(
     dataset: Annotated[
@@ -18,6 +20,7 @@ def demo(
 ) -> None:
     """Train, recognise and explain, with no camera and no download."""
     if web:
+        share_one_heap()
         from nirscene.demo_page import serve_demo
 
         serve_demo(dataset, output, port)

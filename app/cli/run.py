@@ -20,6 +20,7 @@ from nirscene.cli.rig_options import (
     opened_rig,
 )
 from nirscene.pipeline.errors import NirsceneError
+from nirscene.service.memory import share_one_heap
 
 if TYPE_CHECKING:
     from nirscene.live.events import Event
@@ -62,6 +63,7 @@ def run(
     ] = None,
 ) -> None:
     """Drive the camera and the filter, and report scenes until stopped."""
+    share_one_heap()
     from nirscene.device.clock import RealClock, VirtualClock
     from nirscene.live.events import Health
     from nirscene.live.loop import LiveLoop

@@ -20,6 +20,7 @@ PAIRS_PER_HOUR = 12  # a busy view must not wear the card out
 SURE_CONFIDENCE = 0.8
 _CELLS = 12
 _SAME_LEVELS = 24  # of 255: two pairs are near-duplicates if no cell of any band differs more
+_SAME_GAIN = 1.3  # exposure and white balance may drift by this much besides
 
 
 class Inbox:
@@ -30,7 +31,7 @@ class Inbox:
         self._seen: deque[Bytes] = deque(maxlen=2 * INBOX_PAIRS)
         for pair in recogniser.collection.pairs(INBOX):
             if cells := pair.review.get("cells"):
-                self._seen.append(np.frombuffer(bytes.fromhex(cells), np.uint8))
+                self._seen.append(np.frombuffer(bytes.fromhex(cells), np.uint8).reshape(-1, 4))
 
     def remember(self, pair: CapturedPair) -> None:
         self._seen.append(self._cells(pair))
@@ -50,7 +51,7 @@ class Inbox:
         if len(self._kept_s) == PAIRS_PER_HOUR and time.monotonic() - self._kept_s[0] < 3600:
             return False
         cells = self._cells(pair)
-        if any(cv2.norm(cells, seen, cv2.NORM_INF) <= _SAME_LEVELS for seen in self._seen):
+        if self._seen and _is_among(cells, np.stack(self._seen)):
             return False
         review: dict[str, object] = {"cells": cells.tobytes().hex()}
         if result:
@@ -68,4 +69,11 @@ class Inbox:
         view = make_view(Pair(pair.rgb, pair.nir), None, roi, lambda *_: (4 * _CELLS, 4 * _CELLS))
         assert view.nir is not None
         bands = np.dstack([view.rgb, view.nir])
-        return cv2.resize(bands, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA).ravel()
+        return cv2.resize(bands, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA).reshape(-1, 4)
+
+
+def _is_among(cells: Bytes, seen: Bytes) -> bool:
+    """`cells` is (cells, bands), and `seen` a stack of such."""
+    gains = (cells.mean(axis=0) + 1) / (seen.mean(axis=1, keepdims=True) + 1)
+    levelled = seen * np.clip(gains, 1 / _SAME_GAIN, _SAME_GAIN)
+    return bool(np.abs(levelled - cells).max(axis=(1, 2)).min() <= _SAME_LEVELS)

@@ -17,6 +17,7 @@ from nirscene.mqtt.bridge import Bridge
 from nirscene.offline.pairing import is_hidden
 from nirscene.pipeline.errors import InputError, NirsceneError
 from nirscene.service.inbox import Inbox
+from nirscene.service.memory import give_back
 from nirscene.service.setup import Setup
 from nirscene.service.training import Trainer
 from nirscene.store.collection import INBOX, MAX_CLASSES, TRASH, StoredPair
@@ -168,6 +169,7 @@ class Service:
     def _go_live(self, recogniser: Recogniser) -> None:
         self.loop.set_model(recogniser.name, recogniser.shelf.model)
         self.mqtt.publish()
+        give_back()
 
     def _record(self, event: Event) -> None:
         if isinstance(event, StateChange):

@@ -19,7 +19,7 @@ from nirscene.offline.pairing import PairFiles, find_pairs, is_hidden, split_ban
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import InputError
-from nirscene.store.errors import ConflictError, DiskFullError, MissingError
+from nirscene.store.errors import DiskFullError, MissingError
 from nirscene.store.names import new_class_name
 
 DATASET, INBOX, TRASH = "dataset", "inbox", "trash"
@@ -111,13 +111,19 @@ class Collection:
             moves = [(pair, to) for pair, to in moves if pair.place != places[pair.id]]
             if set(places.values()) == {TRASH}:
                 self.trim(TRASH, TRASH_PAIRS)
+            taken = {
+                (folder, split_band(path.stem)[0])
+                for folder in {folder for _, folder in moves}
+                for path in folder.iterdir()
+            }
             for pair, folder in moves:
-                parts = pair.parts
-                if taken := [part.name for part in parts if (folder / part.name).exists()]:
-                    raise ConflictError(f"{folder.name!r} already has a file called {taken[0]}")
-                for part in parts:
-                    part.rename(folder / part.name)
                 visible, nir = pair.files.visible, pair.files.nir
+                if (name := (folder, split_band(visible.stem)[0])) in taken:
+                    # Files copied in by hand are often numbered from 1 in every class.
+                    (folder := folder / pair.id).mkdir(exist_ok=True)
+                taken.add(name)
+                for part in pair.parts:
+                    part.rename(folder / part.name)
                 files = PairFiles(folder / visible.name, nir and folder / nir.name)
                 self._pairs[pair.id] = replace(pair, place=places[pair.id], files=files)
                 self.edits += 1
@@ -132,13 +138,15 @@ class Collection:
                 for part in pair.parts:
                     part.unlink()
 
-    def add_class(self, name: str) -> None:
+    def add_class(self, name: str) -> str:
+        """Returns the name as it is stored."""
         with self.lock:
             name = new_class_name(name, self.classes)
             if len(self.classes) >= MAX_CLASSES:
                 raise InputError(f"The page teaches at most {MAX_CLASSES} classes")
             (self.root / DATASET / name).mkdir(exist_ok=True)
             self.classes = sorted([*self.classes, name])
+            return name
 
     def rename_class(self, label: str, name: str) -> None:
         with self.lock:
@@ -196,17 +204,17 @@ class Collection:
         homes: dict[str, list[Path]] = {}
         followers = []
         for place in self._places:
-            for path in (self.root / place).iterdir():
+            for path in (self.root / place).rglob("*.*"):
                 identity, band = split_band(path.stem)
                 if band == "nir" or path.suffix == ".json":
-                    followers.append((identity, path))
+                    followers.append((identity, path, place))
                 else:
                     homes.setdefault(identity, []).append(path.parent)
-        for identity, path in followers:
+        for identity, path, place in followers:
             if path.parent not in (folders := homes.get(identity, [])):
                 if lacking := [f for f in folders if not (f / path.name).exists()]:
                     path.rename(lacking[0] / path.name)
-                elif path.parent.parent == self.root:
+                elif place in (INBOX, TRASH):
                     path.unlink()
 
 

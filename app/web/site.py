@@ -2,16 +2,23 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from threading import Lock
 from typing import Annotated
 
 from fastapi import Depends, Request
+from pydantic import ConfigDict
 
 from nirscene.live.simulation import Simulation
 from nirscene.offline.pairing import printable
+from nirscene.pipeline.validation import Strict
 from nirscene.service.service import Service
 from nirscene.store.recogniser import Recogniser
 from nirscene.web.pictures import LivePictures
+
+
+class Body(Strict):
+    """A request's JSON."""
+
+    model_config = ConfigDict(defer_build=False)  # FastAPI wraps it at once
 
 
 @dataclass
@@ -19,7 +26,6 @@ class Site:
     service: Service
     simulation: Simulation | None = None
     pictures: LivePictures = field(default_factory=LivePictures)
-    decoding: Lock = field(default_factory=Lock)  # one upload at a time: photos take much memory
     scene_held: bool = False
     closing: bool = False
 

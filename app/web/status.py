@@ -25,6 +25,7 @@ class RigStatus(BaseModel):
     layer: str | None = Field(description="The part at fault")
     message: str
     activity: str | None = Field(description="What keeps it from recognising, such as calibration")
+    switcher: str
     moves: int = Field(description="Of the filter, since the start")
 
 
@@ -95,6 +96,7 @@ def status_of(site: Site) -> Status:
             layer=health.layer,
             message=health.message,
             activity=service.setup.activity,
+            switcher=loop.rig.settings.switcher.kind,
             moves=loop.rig.moves,
         ),
         reading=reading_status(reading) if reading else None,

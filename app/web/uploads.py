@@ -8,19 +8,22 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 
 from fastapi import UploadFile
 
 from nirscene.offline.pairing import fold_name, printable
 from nirscene.pipeline.errors import InputError
+from nirscene.service.memory import give_back
 
 _MAX_NAME_CHARACTERS = 60
+_ONE_AT_A_TIME = Lock()  # a decoded photo takes much of a Pi's memory
 
 
 @contextmanager
 def as_files(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
     """Temporary files under the uploads' own names, by which halves find each other."""
-    with TemporaryDirectory(prefix="nirscene-") as root:
+    with _ONE_AT_A_TIME, TemporaryDirectory(prefix="nirscene-") as root:
         paths, repeats = [], Counter[str]()
         for upload in uploads:
             name = printable(re.split(r"[/\\]", upload.filename or "")[-1]).replace("\0", "")
@@ -34,6 +37,8 @@ def as_files(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
             yield paths
         except InputError as error:
             raise InputError(without_folders(error, paths)) from None
+        finally:
+            give_back()
 
 
 def without_folders(fault: object, paths: Sequence[Path]) -> str:

@@ -13,6 +13,7 @@ FAKES = {
     "apt-get": '[[ -z $PLAIN_DEBIAN || "$*" != *picamera2* ]]',
     "dpkg": 'echo "${ARCHITECTURE:-arm64}"',
     "groupadd": "",
+    "hostname": "if [[ $1 == -I ]]; then echo 192.0.2.7 2001:db8::7; else echo shed; fi",
     "useradd": 'touch "$NIRSCENE_ROOT/user"',
     "id": "if [[ $1 == -u ]]; then echo 0; else [[ -e $NIRSCENE_ROOT/user ]]; fi",
     "runuser": 'shift 3; exec "$@"',
@@ -65,6 +66,17 @@ def test_an_install_keeps_the_systems_numpy_warms_the_kernels_and_starts(system)
     assert system.log.index("nirscene demo") < system.log.index("systemctl restart nirscene")
     assert [(system.root / "opt/nirscene/current").resolve()] == system.releases
     assert (system.root / "etc/systemd/system/nirscene.service").exists()
+
+
+def test_the_link_is_printed_and_survives_an_upgrade(system):
+    printed = system.install().stdout
+    token = system.root / "var/lib/nirscene/token"
+    secret = token.read_text().strip()
+    assert (len(secret), token.stat().st_mode & 0o777) == (32, 0o600)
+    assert f"http://shed.local:8080/?token={secret}\n" in printed
+    assert f"http://192.0.2.7:8080/?token={secret}\n" in printed
+    (system.root / "etc/default/nirscene").write_text('NIRSCENE_ARGS="--host :: --port=9000"\n')
+    assert f"http://shed.local:9000/?token={secret}\n" in system.install().stdout
 
 
 def test_upgrading_and_uninstalling_leave_the_users_files(system):

@@ -8,11 +8,10 @@ from pydantic import BaseModel, Field
 
 from nirscene.offline.pairing import Problem, find_pairs
 from nirscene.pipeline.errors import InputError
-from nirscene.pipeline.validation import Strict
 from nirscene.store.collection import INBOX, StoredPair
 from nirscene.store.errors import DiskFullError
 from nirscene.web.pictures import StoredView, stored_jpeg
-from nirscene.web.site import TheRecogniser, TheService, TheSite
+from nirscene.web.site import Body, TheRecogniser, TheService
 from nirscene.web.uploads import as_files, without_folders
 
 router = APIRouter(prefix="/recognisers/{name}", tags=["pairs"])
@@ -30,7 +29,7 @@ class Listed(BaseModel):
     reason: str | None = None
 
 
-class Moves(Strict):
+class Moves(Body):
     places: dict[str, str] = Field(description=f"From each pair's id to {_PLACES}")
 
 
@@ -67,11 +66,11 @@ def capture(service: TheService, name: str, label: str) -> Listed:
 
 @router.post("/classes/{label}/examples")
 def upload_examples(
-    site: TheSite, recogniser: TheRecogniser, label: str, files: list[UploadFile]
+    service: TheService, recogniser: TheRecogniser, label: str, files: list[UploadFile]
 ) -> Uploaded:
     """Halves are paired by name, as in a dataset. Each file that gives no example is named."""
     place, outcome = recogniser.collection.place_of(label), Uploaded()
-    with site.decoding, as_files(files) as paths:
+    with as_files(files) as paths:
         for found in find_pairs(paths):
             try:
                 if isinstance(found, Problem):
@@ -82,7 +81,7 @@ def upload_examples(
             except DiskFullError as error:
                 outcome.refused.append(str(error))
                 break
-    site.service.changed()
+    service.changed()
     return outcome
 
 

@@ -8,9 +8,8 @@ from pydantic import BaseModel
 from nirscene.device.settings import RigSettings
 from nirscene.live.doctor import Check
 from nirscene.mqtt.settings import Broker, MqttSettings
-from nirscene.pipeline.validation import Strict
 from nirscene.store.errors import MissingError
-from nirscene.web.site import TheService, TheSite
+from nirscene.web.site import Body, TheService, TheSite
 
 router = APIRouter(tags=["set up"])
 
@@ -20,7 +19,11 @@ class MqttShown(BaseModel):
     has_password: bool
 
 
-class Scene(Strict):
+class MqttBody(MqttSettings, Body):
+    pass
+
+
+class Scene(Body):
     folder: str | None
 
 
@@ -56,7 +59,7 @@ async def mqtt_settings(service: TheService) -> MqttShown:
 
 
 @router.put("/mqtt", status_code=204)
-def set_mqtt(service: TheService, settings: MqttSettings) -> None:
+def set_mqtt(service: TheService, settings: MqttBody) -> None:
     """Leave the password out to keep the saved one."""
     service.mqtt.configure(settings)
 

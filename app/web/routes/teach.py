@@ -7,15 +7,14 @@ from fastapi import APIRouter, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from nirscene.pipeline.settings import Region
-from nirscene.pipeline.validation import Strict
 from nirscene.web.routes.pairs import Moves
-from nirscene.web.site import TheRecogniser, TheService
+from nirscene.web.site import Body, TheRecogniser, TheService
 from nirscene.web.status import RecogniserStatus, recogniser_status
 
 router = APIRouter(tags=["teach"])
 
 
-class Choices(Strict):
+class Choices(Body):
     """For the next training. A key that is left out stays as it is."""
 
     preset: Literal["scene", "place"] = "scene"
@@ -28,7 +27,7 @@ class NewRecogniser(Choices):
     classes: tuple[str, ...] = ()
 
 
-class Name(Strict):
+class Name(Body):
     name: str
 
 
@@ -50,10 +49,10 @@ def erase(service: TheService, name: str) -> None:
     service.erase(name)
 
 
-@router.post("/recognisers/{name}/classes", status_code=204)
-def add_class(service: TheService, name: str, new: Name) -> None:
+@router.post("/recognisers/{name}/classes", status_code=201)
+def add_class(service: TheService, name: str, new: Name) -> Name:
     with service.editing(name, only_adding=True) as recogniser:
-        recogniser.collection.add_class(new.name)
+        return Name(name=recogniser.collection.add_class(new.name))
 
 
 @router.patch("/recognisers/{name}/classes/{label}", status_code=204)

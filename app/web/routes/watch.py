@@ -65,15 +65,15 @@ def refresh(service: TheService) -> ReadingStatus:
 
 @router.post("/classify")
 def classify(
-    site: TheSite,
+    service: TheService,
     visible: UploadFile,
     nir: UploadFile | None = None,
     recogniser: WhichModel = None,
     aligned: bool = False,
 ) -> Result:
     """Classify an uploaded pair. It is not kept, and changes no state."""
-    model = _model(site.service, recogniser)
-    with site.decoding, as_files([visible, nir] if nir and model.needs_nir else [visible]) as paths:
+    model = _model(service, recogniser)
+    with as_files([visible, nir] if nir and model.needs_nir else [visible]) as paths:
         pair = read_for(PairFiles(*paths), model.settings)
         return model.classify_pair(pair, register=not aligned)
 

@@ -38,7 +38,7 @@ export function brokerCard() {
   }
   const turnOff = button("Turn off", () => call("DELETE", path`mqtt`).then(load));
   const settings = form(".stack", connect, "Connect", [
-    h(".pair", field("Broker", inputs.host), field("Port", inputs.port)),
+    h(".pair.uneven", field("Broker", inputs.host), field("Port", inputs.port)),
     h(".pair", field("User name", inputs.username), field("Password", inputs.password)),
     tick("Use TLS", tls), certificate,
     h("details", h("summary", "Topics"), h(".stack",

@@ -8,7 +8,7 @@ export const PRESETS = [
 ];
 
 export function createView() {
-  const name = h("input", { required: true, placeholder: "Garage door", autocomplete: "off" });
+  const name = h("input", { required: true, placeholder: "such as Garage door", autocomplete: "off" });
   const preset = select(PRESETS);
   const classes = h(".stack");
   function addClass(placeholder = "") {
@@ -17,8 +17,8 @@ export function createView() {
     classes.append(input);
     return input;
   }
-  addClass("open").required = true;
-  addClass("closed");
+  addClass("such as open").required = true;
+  addClass("such as closed");
 
   async function create() {
     const created = await call("POST", path`recognisers`, {

@@ -106,7 +106,7 @@ export const card = (title, ...children) => h("section.card", title && h("h2", t
 export function showDialog(...children) {
   const dialog = h("dialog", children);
   dialog.onclose = () => dialog.remove();
-  dialog.onclick = (event) => event.target === dialog && dialog.close();
+  dialog.onclick = (event) => { if (event.target === dialog) dialog.close(); };
   document.body.append(dialog);
   dialog.showModal();
   return dialog;

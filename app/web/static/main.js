@@ -34,7 +34,7 @@ const picker = slot("", (names, chosen, page) => names.length > 0 && [
 
 const notices = slot("", (offline, rig, problems, page) => {
   if (offline) return h("p.notice.bad", "The camera cannot be reached. Trying again…");
-  const needsSetup = rig.message.startsWith("No filter switcher");
+  const needsSetup = rig.layer === "pins" && rig.switcher === "manual";
   return [
     rig.activity && h("p.notice", `The rig is ${rig.activity}. Recognition waits until that is done.`),
     !rig.ok && h("p.notice.bad",

@@ -1,5 +1,5 @@
 import { call, path } from "./api.js";
-import { attempt, button, card, complain, count, h, linkTo, percent, showDialog, slot, toast, when } from "./dom.js";
+import { attempt, button, card, complain, count, field, form, h, linkTo, percent, showDialog, slot, toast, when } from "./dom.js";
 import { trainControls } from "./training.js";
 
 const PAGE = 48; // tiles drawn at a time; scrolling brings more
@@ -23,6 +23,15 @@ export function reviewView({ name }, place = "inbox") {
   }
   const label = (text) => move(() => placeOf(text), (some) => `Labelled ${some} “${text}”.`);
   const remove = () => move(() => "trash", (some) => `Deleted ${some}.`);
+  function labelAsNew() {
+    const input = h("input", { required: true, autocapitalize: "none" });
+    async function add() {
+      const added = await call("POST", path`recognisers/${name}/classes`, { name: input.value });
+      dialog.close();
+      await label(added.name).catch(complain);
+    }
+    const dialog = showDialog(form(".card", add, "Add and label", field("New class", input), button("Cancel", () => dialog.close())));
+  }
   const guessOf = (pair) => place === "inbox" && labels.includes(pair.best) && placeOf(pair.best);
 
   function toggle(pair, event) {
@@ -58,16 +67,16 @@ export function reviewView({ name }, place = "inbox") {
         { href: linkTo("review", name, where), "aria-current": where === place }, text, h("small", size))));
   const actions = slot(".actions", (size, total, classes, canAccept) => total > 0 && [
     h(".row",
-      h("span.grow", size ? `${size} of ${total} selected` : "Select pictures to label or delete them."),
-      size > 0 && button("None", () => selectAll(false), ".quiet"),
-      button("Select all", () => selectAll(true), ".quiet")),
+      h("span.grow", `${size} of ${total} selected`),
+      button(size ? "Select none" : "Select all", () => selectAll(!size), ".quiet"),
+      button("Delete", remove, ".quiet.danger", { disabled: !size, title: "Delete key" })),
     h(".chips",
       h("small", "Label as"),
-      classes.map((text, index) => placeOf(text) !== place && button(text, () => label(text), ".primary",
+      classes.map((text, index) => placeOf(text) !== place && button(text, () => label(text), ".chip.primary",
         { disabled: !size, title: index < 9 ? `Key ${index + 1}` : "" })),
-      place === "inbox" && button("As guessed", () => move(guessOf, (some) => `Labelled ${some} as guessed.`), "",
+      place === "inbox" && button("its guess", () => move(guessOf, (some) => `Labelled ${some} as guessed.`), ".chip",
         { disabled: !canAccept }),
-      button("Delete", remove, ".danger", { disabled: !size, title: "Delete key" })),
+      button("a new class…", labelAsNew, ".chip", { disabled: !size })),
   ]);
   const grid = h("ul.tiles");
   const empty = h("p.nothing", { hidden: true }, place === "inbox" ? EMPTY_INBOX : "No examples yet.");

@@ -28,14 +28,15 @@ export function trainControls(name) {
     if (idle.hidden && training.state === "done") toast(`Trained in ${training.took_s.toFixed(1)} s. The new model is live.`);
     idle.hidden = training.state === "running";
     running.hidden = !idle.hidden;
-    step.textContent = `${training.step}…`;
+    step.textContent = `${training.step}… Recognition goes on meanwhile.`;
     if (training.total) Object.assign(bar, { max: training.total, value: training.done });
     else bar.removeAttribute("value");
     refusal.textContent = training.error ?? "";
     train.textContent = recogniser.model ? "Train again" : "Train";
     if (!recogniser.model) note.textContent = "Train once every class has a few examples.";
     else if (isOutOfDate(recogniser)) note.textContent = "Examples or settings have changed since the live model was trained.";
-    else note.textContent = "Recognition goes on while it trains.";
+    else note.textContent = "Label more examples, then train again.";
+    train.classList.toggle("primary", !recogniser.model || isOutOfDate(recogniser));
   };
   return element;
 }
