@@ -63,7 +63,8 @@ class KeypointSettings(Strict):
     pooling: Literal["mean", "median", "max"] | None = None  # of the bands; None concatenates
     chroma_scale: float = Field(1, ge=1, le=4)  # of the bands after the first
     chroma_weight: float = Field(1, gt=0, le=1)
-    root: bool = False  # square-root histograms
+    root: bool = False  # square roots of gradients and histograms: hard shadows count for less
+    spread: bool = False  # prefer keypoints in parts of the view that have few
     dimensions: int | None = Field(128, ge=8, le=512)  # after PCA; None keeps them all
     attend_bits: float | None = Field(None, gt=0, le=16)  # Θ for a keypoint's predicted entropy
     attended_share: float = Field(1, gt=0, le=1)  # at most, of each view's keypoints
@@ -129,8 +130,9 @@ PRESETS: dict[str, dict[str, Any]] = {
             "chroma_scale": 2,
             "chroma_weight": 0.5,
             "root": True,
+            "spread": True,
             "dimensions": 40,
-            "attended_share": 0.8,
+            "attended_share": 0.85,
         },
     },
     "msift-paper": {

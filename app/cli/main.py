@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from nirscene.cli import demo, recognise, rig, run, training
+from nirscene.cli import demo, recognise, reproduce, rig, run, training
 from nirscene.cli.output import say_error
 from nirscene.pipeline.errors import NirsceneError
 
@@ -25,6 +25,7 @@ app.command()(recognise.classify)
 app.command()(training.evaluate)
 app.command()(recognise.register)
 app.command()(training.inspect)
+app.command()(reproduce.reproduce)
 app.command()(run.run)
 app.command()(rig.capture)
 app.command()(rig.calibrate)

@@ -20,7 +20,6 @@ class Cache:
     """A key is any value whose `repr` is complete: numbers, text, bytes, tuples, settings."""
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         self._folder, self._release = folder, version("nirscene")
 
     def __contains__(self, key: object) -> bool:
@@ -32,6 +31,7 @@ class Cache:
                 return list(stored.values())
         except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
             arrays = compute()
+        self._folder.mkdir(parents=True, exist_ok=True)
         np.savez(content := io.BytesIO(), *arrays)
         write_atomically(self._path(key), content.getvalue())
         return arrays

@@ -64,7 +64,7 @@ def _all_components(has_nir: bool) -> str:
 
 def _colour(has_nir: bool) -> list[Trial]:
     return [
-        Trial(space, descriptor, space, published[descriptor], descriptor)
+        Trial(descriptor, space, published[descriptor], descriptor)
         for descriptor in get_args(Descriptor)
         for space, published in _table(has_nir).items()
     ]
@@ -72,7 +72,7 @@ def _colour(has_nir: bool) -> list[Trial]:
 
 def _dimensions(has_nir: bool) -> list[Trial]:
     return [
-        Trial(space, str(size or "all"), space, published.get(size or "SIFT"), dimensions=size)
+        Trial(str(size or "all"), space, published.get(size or "SIFT"), dimensions=size)
         for space, published in _table(has_nir).items()
         for size in (64, 128, 256, None)
         if space != "rnd" and (size or 0) < 128 * band_count(space, has_nir)
@@ -81,22 +81,22 @@ def _dimensions(has_nir: bool) -> list[Trial]:
 
 def _pooling(has_nir: bool) -> list[Trial]:
     space = _all_components(has_nir)
-    return [Trial(space, "concatenated", space, _table(has_nir)[space]["SIFT"])] + [
-        Trial(space, pool, space, published if has_nir else None, keypoints={"pooling": pool})
+    return [Trial("concatenated", space, _table(has_nir)[space]["SIFT"])] + [
+        Trial(pool, space, published if has_nir else None, keypoints={"pooling": pool})
         for pool, published in _POOLING.items()
     ]
 
 
 def _keypoints(has_nir: bool) -> list[Trial]:
     return [
-        Trial("pca4", name, "pca4", published, keypoints={"band": band})
+        Trial(name, "pca4", published, keypoints={"band": band})
         for name, (band, published) in _KEYPOINT_BANDS.items()
     ]
 
 
 def _jpeg(has_nir: bool) -> list[Trial]:
     return [
-        Trial(space, f"quality {quality}" if quality else "as given", space, jpeg_quality=quality)
+        Trial(f"quality {quality}" if quality else "as given", space, jpeg_quality=quality)
         for space in ("l", "opp")
         for quality in (None, 40, 10)
     ]
@@ -104,7 +104,7 @@ def _jpeg(has_nir: bool) -> list[Trial]:
 
 def _chroma(has_nir: bool) -> list[Trial]:
     return [
-        Trial(space, f"×{scale}", space, keypoints={"chroma_scale": scale})
+        Trial(f"×{scale}", space, keypoints={"chroma_scale": scale})
         for space in ("opp", _all_components(has_nir))
         for scale in (1, 2, 4)
     ]
@@ -113,7 +113,6 @@ def _chroma(has_nir: bool) -> list[Trial]:
 def _constancy(has_nir: bool) -> list[Trial]:
     return [
         Trial(
-            space,
             "grey world" if constancy else "as given",
             space,
             published if space == "pca3" and not has_nir else None,
@@ -127,7 +126,7 @@ def _constancy(has_nir: bool) -> list[Trial]:
 COMPARISONS = {
     "colour": Comparison(
         "Descriptors and colour spaces",
-        "With NIR, SIFT on all four colour components (MSIFT) is best. Without, colour adds little.",
+        "With NIR, SIFT on all four components (MSIFT) is best. Without, colour adds little.",
         _colour,
     ),
     "dimensions": Comparison(

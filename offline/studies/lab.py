@@ -33,7 +33,7 @@ class Effort:
     seed: int = 0
 
 
-QUICK = Effort(splits=3, side_px=384, keypoints=150, prototypes=240)
+QUICK = Effort(splits=3, side_px=384, keypoints=100, prototypes=240)
 
 
 class Lab:

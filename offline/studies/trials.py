@@ -22,9 +22,8 @@ _SVM_C = 100
 
 @dataclass(frozen=True)
 class Trial:
-    """One bar of a chart: `series` within `group`."""
+    """One bar of a chart: `series` within its colour `space`."""
 
-    group: str
     series: str
     space: str
     published: float | None = None  # percent
@@ -33,6 +32,10 @@ class Trial:
     constancy: bool = False
     jpeg_quality: int | None = None
     keypoints: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return f"{self.space} {self.series}"
 
     def recipe(self, lab: Lab, split: int) -> Recipe:
         """`rnd` draws another transform for each split."""
@@ -56,15 +59,16 @@ class Score:
 
 def score(lab: Lab, trial: Trial) -> Score:
     labels, classes = lab.examples.labels, len(lab.examples.classes)
-    name = f"{trial.group}, {trial.series}"
 
     @lru_cache(maxsize=1)
     def features(recipe: Recipe) -> list[Floats]:
-        return _reduce(lab, describe_all(lab, recipe, f"{name}: describing"), trial.dimensions)
+        return _reduce(
+            lab, describe_all(lab, recipe, f"{trial.name}: describing"), trial.dimensions
+        )
 
     def predict(split: int) -> list[Indices]:
         described = features(trial.recipe(lab, split))
-        lab.progress(f"{name}: classifying", split, len(lab.splits))
+        lab.progress(f"{trial.name}: classifying", split, len(lab.splits))
         classify = _by_nbnn if trial.descriptor == "SIFT" else _by_svm
         return [classify(lab, described, lab.splits[split])]
 

@@ -17,7 +17,7 @@ _MIN_WEIGHT = 0.1
 _SEEDS = 48
 _SEEDS_GROWN = 4
 _UNIT_PX = 256.0  # fits are made in this unit, to keep them well conditioned
-_TOLERANCES_PX = (20.0, 12.0, 8.0, 5.0, 5.0)
+_TOLERANCES_PX = (24.0, 16.0, 10.0, 8.0, 8.0)  # loose, because few objects are flat
 _SEED_SLACK = 0.25  # of the distance from the seed: a similarity only holds near it
 _MIN_COSINE = 0.87  # 30° between a match's turn and the fit's
 _MAX_ZOOM = 1.5  # between a match's scale and the fit's
@@ -40,7 +40,7 @@ def distinctness(squared: Floats) -> Floats:
 def find_consensus(tree: KdTree, stored: Floats, frames: Floats, descriptors: Floats) -> Consensus:
     """Match a view's `descriptors` at `frames` to those of `tree`, whose frames are `stored`.
 
-    A façade repeats its windows, so each keypoint keeps several matches for geometry to choose from.
+    A façade repeats its windows, so a keypoint keeps several matches for geometry to choose from.
     """
     rows, squared = tree.nearest(descriptors, _NEIGHBOURS, _LEAVES)
     weights = distinctness(squared)

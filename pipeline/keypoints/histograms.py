@@ -23,6 +23,7 @@ _ANGLE_WINDOW = 1.5  # σ
 _SECOND_PEAK = 0.8
 _MAX_ANGLES = 2
 _CLIP = np.float32(0.2)
+_ROOT_FLOOR = np.float32(1 / 255)  # weaker gradients are noise, which a root would magnify
 
 _DOWN, _ACROSS = (np.indices((_SIDE, _SIDE)).reshape(2, -1) - (_SIDE - 1) / 2).astype(np.float32)
 _RADII_SQUARED = (_ACROSS + 0.5) ** 2 + (_DOWN + 0.5) ** 2
@@ -46,18 +47,21 @@ def orient(space: ScaleSpace, points: Floats) -> Floats:
     return oriented
 
 
-def gradient_histograms(space: ScaleSpace, frames: Floats) -> Floats:
-    """(N, 128), not normalised: cell row, cell column, direction from x towards y."""
+def gradient_histograms(space: ScaleSpace, frames: Floats, root: bool) -> Floats:
+    """(N, 128), not normalised: cell row, cell column, direction from x towards y.
+
+    `root` counts each gradient by the square root of its magnitude.
+    """
     histograms = np.empty((len(frames), DIMENSIONS), np.float32)
     for arguments in _by_octave(space, frames):
-        _write_histograms(*arguments, histograms)
+        _write_histograms(*arguments, root, histograms)
     return histograms
 
 
 @kernel
 def normalise(histograms: Floats, root: bool) -> None:
     """In place: unit length, clip, unit length. `root` ends with √(h / Σh), as RootSIFT does."""
-    tiny = np.float32(1e-5)  # rounding in a flat band must not become a full-strength descriptor
+    tiny = np.float32(1e-4)  # rounding in a flat band must not become a full-strength descriptor
     for row in histograms:
         squares = total = np.float32(0)
         for i in range(len(row)):
@@ -153,7 +157,7 @@ def _write_angles(
 @kernel
 def _write_histograms(
     octave: Floats, scale: np.float32, frames: Floats, levels: Indices, rows: Indices,
-    histograms: Floats,
+    root: bool, histograms: Floats,
 ) -> None:  # fmt: skip
     work = np.empty((4, _SAMPLES), np.float32)
     # A margin of one cell, and a ninth direction that is the first again, spare every test.
@@ -163,6 +167,9 @@ def _write_histograms(
         x, y, angle = frames[row, 0] * scale, frames[row, 1] * scale, frames[row, 3]
         step = frames[row, 2] * scale / np.float32(WIDTH_SIGMAS)
         _gradients(octave[levels[row]], x, y, step * np.cos(angle), step * np.sin(angle), work)
+        if root:
+            for i in range(_GRADIENTS):
+                work[0, i] /= np.sqrt(work[0, i] + _ROOT_FLOOR)
         lines[:] = 0
         cells[:] = 0
         for across in range(_SIDE - 1):

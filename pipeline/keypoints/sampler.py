@@ -25,6 +25,7 @@ from nirscene.pipeline.stages import Features
 from nirscene.pipeline.view import Size, View
 from nirscene.pipeline.weights import Weights
 
+_SPREAD_CELL_PX = 64
 _KEYPOINT_BANDS = {"luminance": [*LUMINANCE, 0], "nir": [0, 0, 0, 1, 0]}
 _POOLS: dict[str, Callable[..., Floats]] = {"mean": np.mean, "median": np.median, "max": np.max}
 
@@ -39,13 +40,18 @@ def find_keypoints(band: Floats, settings: KeypointSettings) -> tuple[ScaleSpace
     """The band's scale space, and (N, 4) frames of its strongest keypoints, strongest first."""
     space = build_scale_space(band, scale_space.count_octaves(band), scale_space.LEVELS_TO_DETECT)
     extrema = find_extrema(space, settings.min_contrast)
-    strongest = np.argsort(-extrema[:, 3], kind="stable")[: settings.most]
+    strength = extrema[:, 3]
+    if settings.spread:  # or one sunlit corner, or a tree in front, would take every place
+        column, row = (extrema[:, :2] // _SPREAD_CELL_PX).astype(int).T
+        cell = row * (band.shape[1] // _SPREAD_CELL_PX + 1) + column
+        strength = strength / np.sqrt(np.bincount(cell, strength)[cell])
+    strongest = np.argsort(-strength, kind="stable")[: settings.most]
     return space, orient(space, extrema[strongest, :3])[: settings.most]
 
 
 def grey_descriptors(space: ScaleSpace, frames: Floats, root: bool) -> Floats:
     """(N, 128) of unit length."""
-    histograms = gradient_histograms(space, frames)
+    histograms = gradient_histograms(space, frames, root)
     normalise(histograms, root)
     return histograms
 
@@ -100,7 +106,7 @@ class KeypointPatches:
     def cues(self) -> Floats:
         """The first band's part of each descriptor: with one band, all of it, as in i-SIFT."""
         settings, reduction = self.sampler.settings, self.sampler.reduction
-        histograms = gradient_histograms(self.first_space, self.frames)
+        histograms = gradient_histograms(self.first_space, self.frames, settings.root)
         if settings.pooling is not None:
             stack = [histograms, *self._other_histograms(self.frames)]
             histograms = _POOLS[settings.pooling](stack, axis=0)
@@ -132,15 +138,15 @@ class KeypointPatches:
 
     def _other_histograms(self, frames: Floats) -> list[Floats]:
         """A band is described at a larger scale by shrinking it under frames of the same width."""
-        scale = self.sampler.settings.chroma_scale
-        size = np.maximum(2, np.rint(np.divide(self.view.size, scale))).astype(int)
+        settings = self.sampler.settings
+        size = np.maximum(2, np.rint(np.divide(self.view.size, settings.chroma_scale))).astype(int)
         moved = frames.copy()
         moved[:, :2] = (frames[:, :2] + 0.5) * (size / self.view.size) - 0.5
         histograms = []
         for band in self.bands[1:]:
             small = cv2.resize(band, size.tolist())
             space = build_scale_space(small, len(self.first_space), scale_space.LEVELS_TO_DESCRIBE)
-            histograms.append(gradient_histograms(space, moved))
+            histograms.append(gradient_histograms(space, moved, settings.root))
         return histograms
 
 

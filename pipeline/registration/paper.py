@@ -18,7 +18,7 @@ _TOLERANCE_PX = 2.0
 
 
 def align_by_matches(pair: Pair, min_matches: int) -> Alignment:
-    """The count cannot tell a plain scene from two scenes, so a refusal asks `align` which it is."""
+    """The count cannot tell a plain scene from two scenes, so a refusal asks `align` which."""
     assert pair.nir is not None
     sources, first, to_visible = _describe(cv2.cvtColor(pair.rgb, cv2.COLOR_RGB2GRAY))
     targets, second, to_nir = _describe(pair.nir)
