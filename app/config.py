@@ -39,10 +39,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
             content = file.read(MAX_SETTINGS_BYTES + 1)
         if len(content) > MAX_SETTINGS_BYTES:
             raise SettingsError(f"{path}: a settings file holds at most {MAX_SETTINGS_BYTES} bytes")
-        # YAML forbids tabs as indentation or after a colon, but editors insert them.
+        # Editors insert tabs, and web pages no-break spaces, where YAML wants plain spaces.
         text = re.sub(
-            r"(?m)^[ \t]+|(?<=[:,-])[ \t]+|[ \t]+(?=#|\r?$)",
-            lambda blank: blank[0].expandtabs(4),
+            r"(?m)^[ \t\xa0]+|(?<=[:,-])[ \t\xa0]+|[ \t\xa0]+(?=#|\r?$)",
+            lambda blank: blank[0].expandtabs(4).replace("\xa0", " "),
             content.decode(json.detect_encoding(content)),  # UTF-8 or -16, by byte-order mark
         )
         values = yaml.load(text, _TextLoader)
@@ -52,7 +52,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise SettingsError(f"{path}{line}: {error.problem}") from None
+        hint = " (are tabs and spaces mixed?)" if b"\n\t" in content and b"\n " in content else ""
+        raise SettingsError(f"{path}{line}: {error.problem}{hint}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise SettingsError(f"{path}: not valid YAML ({error})") from None
     if not isinstance(values, dict | None):

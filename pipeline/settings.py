@@ -167,6 +167,6 @@ def resolve_settings(
 def _merge(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for key, value in overrides.items():
-        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        merged[key] = _merge(base[key], value) if nested else value
+        nested = isinstance(value, Mapping | None) and isinstance(base.get(key), Mapping)
+        merged[key] = _merge(base[key], value or {}) if nested else value
     return merged

@@ -3,7 +3,7 @@
 import difflib
 from typing import Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from nirscene.pipeline.errors import SettingsError
 
@@ -12,6 +12,15 @@ class Strict(BaseModel):
     """Frozen, finite and closed: a misspelt key is an error, not a silent default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _skip_empty_sections(cls, values: Any) -> Any:
+        """A heading whose keys are all commented out means its defaults."""
+        if not isinstance(values, dict):
+            return values
+        sections = {k for k, f in cls.model_fields.items() if isinstance(f.default, BaseModel)}
+        return {k: v for k, v in values.items() if v is not None or k not in sections}
 
     @classmethod
     def parse(cls, values: Any, source: str = "settings") -> Self:
