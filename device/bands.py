@@ -93,9 +93,8 @@ def develop(exposures: Exposures, settings: RigSettings) -> CapturedPair:
     balanced = visible.samples[::2, ::2] * np.insert(visible.metadata["ColourGains"], 1, 1)
     gain = _digital_gain(balanced) / visible.metadata.get("DigitalGain", 1)
     rgb = np.zeros_like(visible.rgb) if visible.dark else gamma.brighten(visible.rgb, gain)
-    level = second.grey()
-    if settings.filter == "ir-cut" and not visible.dark:
-        level -= _visible_part(visible, second)
+    subtract = settings.filter == "ir-cut" and not visible.dark
+    level = _without_visible(visible, second) if subtract else second.grey()
     nir_dark = second.dark or (settings.filter == "ir-cut" and verdict is Verdict.CANNOT_TELL)
     level *= 0 if nir_dark else _digital_gain(level[::8, ::8])
     dark = {Band.VISIBLE: visible.dark, Band.NIR: nir_dark}
@@ -106,16 +105,14 @@ def develop(exposures: Exposures, settings: RigSettings) -> CapturedPair:
     return CapturedPair(rgb, gamma.encode(level), verdict, dark_bands, metadata)
 
 
-def _visible_part(visible: Frame, unfiltered: Frame) -> Floats:
-    """What visible light contributed to `unfiltered`, on its pixels and at its exposure."""
-    level = visible.grey()
-    level *= unfiltered.exposure_s / visible.exposure_s
+def _without_visible(visible: Frame, unfiltered: Frame) -> Floats:
+    """`unfiltered`'s grey levels, less what visible light contributed to them."""
     # The filter's glass shifts the picture; subtracting unaligned would emboss every edge.
-    alignment = align(Pair(visible.rgb, np.ascontiguousarray(unfiltered.rgb[..., 1])))
-    if alignment.matrix is None:
-        return level
-    size = level.shape[::-1]
-    return cv2.warpAffine(level, alignment.matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    matrix = align(Pair(visible.rgb, np.ascontiguousarray(unfiltered.rgb[..., 1]))).matrix
+    part = visible.grey()
+    if matrix is not None:
+        part = cv2.warpAffine(part, matrix, part.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    return cv2.scaleAdd(part, -unfiltered.exposure_s / visible.exposure_s, unfiltered.grey())
 
 
 def _digital_gain(levels: Floats) -> float:

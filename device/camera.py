@@ -1,5 +1,6 @@
 """The picamera2 adapter: frames taken with the controls asked for, or a `RigError` in time."""
 
+import gc
 import math
 import os
 from collections.abc import Callable
@@ -101,7 +102,10 @@ class Camera:
         """The first frame that shows `controls` and whose exposure began at `not_before_s`+."""
         self.send(controls)
         self._clock.sleep(not_before_s - self._clock.now())
-        for _ in range(MAX_WRONG_FRAMES):
+        for wrong_frames in range(MAX_WRONG_FRAMES):
+            if wrong_frames == MAX_WRONG_FRAMES // 2:
+                # picamera2 can lose controls set just as its own thread recycles a request.
+                self._device.set_controls(self._sent)
             request = self._next_request(not_before_s)
             try:
                 metadata = request.get_metadata()
@@ -120,6 +124,7 @@ class Camera:
         model = self._device.camera_properties["Model"]
         modes = [m for m in self._device.sensor_modes if m.get("unpacked", "").startswith("S")]
         self.close()
+        gc.collect()  # a failed opening, left in a reference cycle, would keep libcamera running
         if not modes:
             raise RigError("camera", f"{model} is no colour Pi camera", "Check camera.number")
         return Sensor(model, _full_field_mode(modes, self.settings.width_px))
@@ -185,10 +190,12 @@ def _construct(picamera2: Any, number: int, tuning: Any) -> Any:
 
 def _full_field_mode(modes: list[dict[str, Any]], width_px: int) -> dict[str, Any]:
     """The smallest uncropped mode with a whole Bayer cell for each pixel, or else the largest."""
+    modes = [mode for mode in modes if mode["bit_depth"] >= 10]  # 8-bit rows are laid out otherwise
     fields = [math.prod(mode["crop_limits"][2:]) for mode in modes]
     whole = [mode for mode, field in zip(modes, fields, strict=True) if field > 0.95 * max(fields)]
-    whole.sort(key=lambda mode: (mode["size"][0], abs(mode["bit_depth"] - 10)))
-    return next((mode for mode in whole if mode["size"][0] >= 2 * width_px), whole[-1])
+    enough_px = min(2 * width_px, max(mode["size"][0] for mode in whole))
+    large = (mode for mode in whole if mode["size"][0] >= enough_px)
+    return min(large, key=lambda mode: (mode["size"][0], mode["bit_depth"]))
 
 
 def _shows(metadata: dict[str, Any], sent: dict[str, Any]) -> bool:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from threading import Event as Flag
 from typing import Any, TypeVar
@@ -143,6 +143,7 @@ class LiveLoop:
             return
         stopwatch = Stopwatch()
         pair = develop(taken.exposures, self.rig.settings)
+        taken = replace(taken, exposures={})  # frees the raw frames before registration's peak
         stopwatch.lap("develop")
         fault = pair.verdict.fault
         if fault is None:

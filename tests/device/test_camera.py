@@ -73,10 +73,13 @@ def test_the_camera_opens_with_noir_tuning_and_its_full_field():
 )
 def test_real_sensors_get_their_binned_full_field_mode(modes, chosen):
     listed = [
-        {"size": (width, 0), "bit_depth": 10, "crop_limits": (0, 0, field, field * 3 // 4)}
+        {"size": (width, 0), "bit_depth": bits, "crop_limits": (0, 0, field, field * 3 // 4)}
         for width, field in modes.items()
+        for bits in (8, 10, 12)
     ]
     assert adapter._full_field_mode(listed, 640)["size"][0] == chosen
+    widest = adapter._full_field_mode(listed, 2048)
+    assert (widest["size"][0], widest["bit_depth"]) == (max(modes), 10)
 
 
 @pytest.mark.parametrize("raw_format", ["SBGGR10", "SRGGB16", "SGBRG12", "SGRBG16"])
@@ -101,6 +104,15 @@ def test_a_frame_has_the_controls_asked_for_and_began_after_the_moment_given():
 def test_controls_beyond_the_sensor_are_clamped_and_not_waited_for_in_vain():
     rig, _ = simulated_rig()
     assert rig.camera.grab(Controls(5, 16, (1, 1), 0), 0).metadata["AnalogueGain"] < 11
+
+
+def test_controls_that_the_library_loses_are_sent_again(monkeypatch):
+    rig, world = simulated_rig()
+    camera = rig.camera
+    with monkeypatch.context() as patch:
+        patch.setattr(world.camera, "set_controls", lambda controls: None)
+        camera.send(CONTROLS)
+    assert camera.grab(CONTROLS, 0).exposure_s == pytest.approx(700e-6 * 1.3, rel=0.03)
 
 
 def test_controls_that_never_apply_end_in_an_error():

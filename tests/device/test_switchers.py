@@ -1,4 +1,5 @@
 import io
+import re
 from pathlib import Path
 
 import pytest
@@ -107,3 +108,14 @@ def test_unsafe_or_mistyped_settings_are_refused(values, cause):
 def test_there_is_a_valid_example_for_each_switcher():
     kinds = {load_settings(path).switcher.kind for path in EXAMPLES}
     assert kinds == {switcher["kind"] for switcher in SWITCHERS}
+
+
+def test_the_manual_lists_exactly_the_settings_there_are():
+    manual = (Path(__file__).parents[2] / "docs" / "rig.md").read_text()
+    listed = re.findall(r"(?m)^\| `([\w.]+)` \|", manual.partition("## Settings")[2])
+    keys = [
+        f"{key}.{inner}" if inner else key
+        for key, value in RigSettings().model_dump().items()
+        for inner in (value if isinstance(value, dict) else [None])
+    ]
+    assert listed == keys
