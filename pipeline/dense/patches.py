@@ -118,6 +118,8 @@ def write_descriptors(
         frames[i, 0] = (places[i, 1] + 2) * cell_px - 0.5
         frames[i, 1] = (places[i, 0] + 2) * cell_px - 0.5
         frames[i, 2], frames[i, 3] = 4 * cell_px, 0
+    # Given literals, numba unrolls the copy before LLVM can vectorise it.
+    two, four = int(np.int64(2)), int(np.int64(4))
     for band in range(len(means)):
         roots, totals = _roots(chroma[band - 1] if band else grey)
         column = GREY_DIMENSIONS + (band - 1) * CHROMA_DIMENSIONS
@@ -125,12 +127,12 @@ def write_descriptors(
             y, x = places[i, 0], places[i, 1]
             if band:
                 contrast = _write_histogram(
-                    roots, totals, y >> 1, x >> 1, 2, _CHROMA_FLOOR, _CHROMA_WEIGHT,
+                    roots, totals, y >> 1, x >> 1, two, _CHROMA_FLOOR, _CHROMA_WEIGHT,
                     descriptors, i, column,
                 )  # fmt: skip
             else:
                 contrast = _write_histogram(
-                    roots, totals, y, x, 4, _GREY_FLOOR, np.float32(1), descriptors, i, 0
+                    roots, totals, y, x, four, _GREY_FLOOR, np.float32(1), descriptors, i, 0
                 )
             for j in range(8):
                 row, left = np.uint64((y >> 1) + (j >> 1 & 1)), np.uint64((x >> 1) + (j & 1))
