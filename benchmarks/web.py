@@ -85,9 +85,13 @@ def teach(work):
         train_s(http)
 
 
-def peak_mb(http):
+def memory(http):
     status = Path(f"/proc/{http.process.pid}/status").read_text()
-    return round(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) * 1024 / 1e6)
+    now, peak, files = (
+        int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1024
+        for field in ("VmRSS", "VmHWM", "RssFile")
+    )
+    return f"{now:.0f} MiB (peak {peak:.0f}), of which {files:.0f} are mapped libraries"
 
 
 def train(work):
@@ -100,7 +104,7 @@ def train(work):
             ready.append(train_s(http))
         yield "train to live, 3 × 10 pairs, from the page", f"{statistics.median(ready):.2f} s"
         yield "the same with no process waiting", f"{statistics.median(cold):.2f} s"
-        yield "peak resident memory over six trainings", f"{peak_mb(http)} MB"
+        yield "resident memory after six trainings", memory(http)
 
 
 def viewers(work, seconds=15):
@@ -143,7 +147,7 @@ def viewers(work, seconds=15):
         yield "with 10 viewers, one stalled", f"{watched:.2f} ({watched / alone:.0%})"
         yield "pictures encoded for viewing, no viewer", encoded[".jpg"]
         yield "pairs saved to the inbox meanwhile", encoded[".png"] // 2
-        yield "peak resident memory with 10 viewers", f"{peak_mb(http)} MB"
+        yield "resident memory with 10 viewers", memory(http)
 
 
 def review(work):
@@ -170,7 +174,7 @@ def review(work):
                     )
                     times.append(time.perf_counter() - began)
             yield f"review of 1,010 pairs, empty cache, {name}", f"{statistics.median(times):.2f} s"
-        yield "peak resident memory while reviewing", f"{peak_mb(http)} MB"
+        yield "resident memory afterwards", memory(http)
 
 
 def classify(work):
@@ -188,7 +192,7 @@ def classify(work):
                 "classify a {}×{} JPEG pair".format(*size),
                 f"{statistics.median(times[1:]):.1f} ms",
             )
-        yield "peak resident memory while classifying", f"{peak_mb(http)} MB"
+        yield "resident memory afterwards", memory(http)
 
 
 def kills(work, rounds=30):

@@ -15,7 +15,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
 from nirscene.live.loop import LiveLoop
-from nirscene.mqtt.messages import OFFLINE, ONLINE, Topics
+from nirscene.mqtt.messages import BIRTH, OFFLINE, ONLINE, Topics
 from nirscene.mqtt.settings import MqttSettings, load_mqtt, save_mqtt
 from nirscene.pipeline.errors import SettingsError
 
@@ -132,7 +132,7 @@ class _Connection:
             self._fail(f"{self._where} refused the connection ({reason}); check user and password")
             return
         self.publish(everything=True)
-        client.subscribe([(topic, 0) for topic in (self.topics.birth, *self.topics.ours)])
+        client.subscribe([(topic, 0) for topic in (BIRTH, *self.topics.ours)])
         self._report(MqttStatus("connected", f"Connected to {self._where}"))
 
     def _on_connect_fail(self, *_: Any) -> None:
@@ -144,8 +144,12 @@ class _Connection:
             self._fail(f"{self._where} closed the connection; is it running, and is TLS set right?")
 
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
-        if message.topic == self.topics.birth:
-            if message.payload == ONLINE.encode():
+        online = message.payload == ONLINE.encode()
+        if message.topic == BIRTH:
+            if online:
+                self.publish(everything=True)
+        elif message.topic == self.topics.availability:
+            if not online:  # after a power cut, the old connection's will comes late
                 self.publish(everything=True)
         elif message.retain:  # left by a recogniser that was removed while we were away?
             with self._sending:

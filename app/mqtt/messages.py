@@ -11,6 +11,7 @@ from nirscene.live.steady import CAMERA_FAULT, TOO_DARK, UNKNOWN
 from nirscene.mqtt.settings import Broker
 
 ONLINE, OFFLINE = "online", "offline"
+BIRTH = "homeassistant/status"  # whatever the discovery prefix
 
 
 def topic_level(name: str) -> str:
@@ -28,9 +29,8 @@ class Topics:
         self._base, self._node = f"{broker.topic_prefix}/{device}", f"nirscene_{device}"
         self._discovery = f"{broker.discovery_prefix}/sensor/{self._node}"
         self.availability = f"{self._base}/availability"
-        self.birth = f"{broker.discovery_prefix}/status"
-        self.ours = [f"{self._discovery}/+/config", f"{self._base}/+/state"]
-        self.ours.append(f"{self._base}/+/confidence")
+        self.ours = [f"{self._discovery}/+/config", self.availability]
+        self.ours += [f"{self._base}/+/{leaf}" for leaf in ("state", "confidence")]
         release = version("nirscene")
         self._shared = {
             "device_class": "enum",
@@ -51,6 +51,8 @@ class Topics:
         messages, states, reading = {}, loop.states, loop.latest
         for name, model in loop.models.items():
             level, state = topic_level(name), states.get(name, UNKNOWN)
+            if reading and state in model.classes:  # a new class waits for its own confidence
+                state = reading.states.get(name, UNKNOWN)
             base = f"{self._base}/{level}"
             entity = {
                 "name": name,

@@ -12,7 +12,7 @@ from nirscene.live.events import Reading
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.view import make_view
-from nirscene.store.collection import INBOX
+from nirscene.store.collection import INBOX, StoredPair
 from nirscene.store.recogniser import Recogniser
 
 INBOX_PAIRS = 200
@@ -29,12 +29,16 @@ class Inbox:
         self._kept_s: deque[float] = deque(maxlen=PAIRS_PER_HOUR)
         # Outlives the pairs, so that a view just labelled or deleted does not come straight back.
         self._seen: deque[Bytes] = deque(maxlen=2 * INBOX_PAIRS)
-        for pair in recogniser.collection.pairs(INBOX):
-            if cells := pair.review.get("cells"):
-                self._seen.append(np.frombuffer(bytes.fromhex(cells), np.uint8).reshape(-1, 4))
+        self._seen.extend(cells for _, cells in self._waiting())
 
-    def remember(self, pair: CapturedPair) -> None:
-        self._seen.append(self._cells(pair))
+    def settle(self, pair: CapturedPair) -> None:
+        """`pair` has become an example, so its near-duplicates need no review."""
+        self._seen.append(cells := self._cells(pair))
+        collection = self._recogniser.collection
+        with collection.lock:
+            for waiting, theirs in self._waiting():
+                if _is_among(cells, theirs[None]):
+                    collection.erase(waiting)
 
     def offer(self, reading: Reading) -> bool:
         """Keep the pair if it is new, and the model is unsure of it or there is no model yet."""
@@ -63,6 +67,13 @@ class Inbox:
         self._seen.append(cells)
         self._kept_s.append(time.monotonic())
         return True
+
+    def _waiting(self) -> list[tuple[StoredPair, Bytes]]:
+        return [
+            (pair, np.frombuffer(bytes.fromhex(pair.review["cells"]), np.uint8).reshape(-1, 4))
+            for pair in self._recogniser.collection.pairs(INBOX)
+            if "cells" in pair.review
+        ]
 
     def _cells(self, pair: CapturedPair) -> Bytes:
         roi = self._recogniser.settings.roi

@@ -108,15 +108,16 @@ class Service:
             self.recognisers = {n: r for n, r in self.recognisers.items() if n != name}
             del self._inboxes[name]
             self.loop.set_model(name, None)
+            self.history.forget(name)
             self.mqtt.publish()
         shutil.rmtree(doomed)
 
     @contextmanager
-    def editing(self, name: str, *, only_adding: bool = False) -> Iterator[Recogniser]:
-        """Hold this to change a recogniser. Training must not lose a file that it is reading."""
+    def editing(self, name: str, *, during_training: bool = False) -> Iterator[Recogniser]:
+        """Hold this to change a recogniser."""
         with self._editing:
-            if self.trainer.busy_with == name and not only_adding:
-                raise ConflictError(f"{name!r} is training; try again when it is done")
+            if not during_training:
+                self._refuse_during_training(name)
             try:
                 yield self.recogniser(name)
             finally:
@@ -129,16 +130,16 @@ class Service:
             place = collection.place_of(label)
             pair = self.setup.take_pair().pair
             stored = collection.add(pair, place)
-            self._inboxes[name].remember(pair)
+            self._inboxes[name].settle(pair)
         self.trainer.get_ready()
         self.changed()
         return stored
 
     def move(self, name: str, places: Mapping[str, str]) -> dict[str, str]:
-        collection = self.recogniser(name).collection
-        only_adding = all(collection.get(key).place in (INBOX, TRASH) for key in places)
-        with self.editing(name, only_adding=only_adding):
-            undo = collection.move(places)
+        with self.editing(name, during_training=True) as recogniser:
+            if any(recogniser.collection.get(key).place not in (INBOX, TRASH) for key in places):
+                self._refuse_during_training(name)
+            undo = recogniser.collection.move(places)
         self.trainer.get_ready()
         return undo
 
@@ -149,7 +150,7 @@ class Service:
 
     def install(self, name: str, content: bytes, source: str) -> None:
         """Check a model file, keep it and put it live."""
-        with self.editing(name, only_adding=True) as recogniser:
+        with self.editing(name, during_training=True) as recogniser:
             recogniser.shelf.install(content, source)
             self._go_live(recogniser)
 
@@ -157,6 +158,11 @@ class Service:
         with self.editing(name) as recogniser:
             recogniser.shelf.go_back()
             self._go_live(recogniser)
+
+    def _refuse_during_training(self, name: str) -> None:
+        """Training must not lose a file that it is reading."""
+        if self.trainer.busy_with == name:
+            raise ConflictError(f"{name!r} is training; try again when it is done")
 
     def _admit(self, recogniser: Recogniser) -> None:
         if recogniser.shelf.problem:
@@ -169,7 +175,6 @@ class Service:
     def _go_live(self, recogniser: Recogniser) -> None:
         self.loop.set_model(recogniser.name, recogniser.shelf.model)
         self.mqtt.publish()
-        give_back()
 
     def _record(self, event: Event) -> None:
         if isinstance(event, StateChange):
@@ -177,6 +182,7 @@ class Service:
         self.mqtt.publish()
         self.changed()
         self.history.save_if_due()
+        give_back()  # the next pair may be minutes away
 
     def _collect(self, event: Event) -> None:
         assert isinstance(event, Reading)

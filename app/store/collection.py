@@ -133,10 +133,14 @@ class Collection:
         """Erase all but the newest `keep` pairs."""
         with self.lock:
             for pair in self.pairs(place)[::-1][keep:]:
-                del self._pairs[pair.id]
-                self.edits += 1
-                for part in pair.parts:
-                    part.unlink()
+                self.erase(pair)
+
+    def erase(self, pair: StoredPair) -> None:
+        """Hold `lock` from before `pair` is looked up."""
+        del self._pairs[pair.id]
+        self.edits += 1
+        for part in pair.parts:
+            part.unlink()
 
     def add_class(self, name: str) -> str:
         """Returns the name as it is stored."""

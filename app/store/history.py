@@ -23,6 +23,9 @@ class History:
             self.changes.extend(CHANGES.validate_json(path.read_bytes()))
         self._saved, self._saved_s = list(self.changes), time.monotonic()
 
+    def forget(self, name: str) -> None:
+        self.changes = deque((c for c in list(self.changes) if c.model != name), CHANGES_KEPT)
+
     def save_if_due(self) -> None:
         if time.monotonic() - self._saved_s >= SAVE_EVERY_S:
             self.save()

@@ -1,10 +1,10 @@
 import io
 import json
 import os
-import shutil
 import signal
 import socket
 import zipfile
+from dataclasses import replace
 from urllib.parse import quote, urlsplit
 
 import cv2
@@ -36,7 +36,7 @@ def test_training_runs_at_low_priority_beside_recognition_and_can_be_undone(
     site.service.install("garden", synthetic_model_path.read_bytes(), "old")
     site.ok("POST", f"{GARDEN}/train")
     child = site.service.trainer._working[0]
-    eventually(lambda: os.getpriority(os.PRIO_PROCESS, child.pid) > os.nice(0))
+    eventually(lambda: os.getpriority(os.PRIO_PROCESS, child.pid) == min(os.nice(0) + 10, 19))
     child.send_signal(signal.SIGSTOP)  # held, so that the rest surely happens during training
     site.show("street")
     assert site.recogniser()["state"] == "street"
@@ -176,19 +176,33 @@ def test_the_inbox_keeps_unsure_views_once_and_within_its_caps(
     assert not inbox.Inbox(recogniser).offer(site.loop.latest)  # after a restart too
     assert [kept("street"), kept("lake"), kept("forest"), kept("street")] == [True] * 3 + [False]
     assert len(list((recogniser.folder / "inbox").glob("*_rgb.png"))) == 3
+    site.show("living hedge")
+    offers = inbox.Inbox(recogniser)
+    assert kept()
+    offers.settle(site.service.setup.take_pair().pair)  # as when Capture is pressed
+    assert len(recogniser.collection.pairs("inbox")) == 2
 
 
-def test_only_what_the_model_is_unsure_of_reaches_the_inbox(site, synthetic_dataset, tmp_path):
-    for label in ("forest", "lake"):
-        shutil.copytree(synthetic_dataset / label, tmp_path / "two" / label)
-    nirscene.train(tmp_path / "two").save(tmp_path / "two.nirscene")
-    with site.service._collecting:
-        site.create(model=tmp_path / "two.nirscene")
-        site.show("lake")
-        site.show("lake")
-    site.show("street")
-    pairs = eventually(lambda: [p for p in site.ok("GET", f"{GARDEN}/pairs") if p["best"]])
-    assert [pair["reason"] for pair in pairs] == ["unfamiliar"]
+def test_a_pair_waits_for_review_if_there_is_no_model_or_it_is_unsure(site, synthetic_model_path):
+    site.create()
+    site.show("lake")
+    eventually(lambda: site.ok("GET", f"{GARDEN}/pairs"))
+    site.service.install("garden", synthetic_model_path.read_bytes(), "the model")
+    with site.service._collecting:  # so that only this test offers pairs
+        site.show("street")
+        reading, recogniser = site.loop.latest, site.service.recogniser("garden")
+
+        def kept(**answer):
+            recogniser.collection.trim("inbox", 0)
+            results = {"garden": replace(reading.results["garden"], **answer)}
+            return inbox.Inbox(recogniser).offer(replace(reading, results=results))
+
+        assert not kept(label="street", confidence=0.9)
+        assert not kept(label=None, reason="different scenes")
+        assert kept(label="street", confidence=0.7)
+        assert kept(label=None, confidence=0.9, reason="unfamiliar")
+        [waiting] = site.ok("GET", f"{GARDEN}/pairs")
+        assert (waiting["best"], waiting["reason"]) == ("street", "unfamiliar")
 
 
 def test_a_full_disk_stops_collection_but_not_recognition(site, synthetic_model_path, monkeypatch):

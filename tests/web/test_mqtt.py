@@ -97,6 +97,9 @@ def test_entities_left_from_before_go_and_a_clean_stop_says_offline(
         with running(synthetic_dataset, tmp_path / "data") as site:
             site.ok("PUT", "/mqtt", json=broker.settings)
             eventually(lambda: set(home.seen) == {neighbour, AVAILABILITY})
+            home.seen = {}
+            home.publish(AVAILABILITY, "offline", retain=True)  # an earlier connection's will
+            eventually(lambda: home.seen.get(AVAILABILITY) == "online")
         eventually(lambda: home.seen[AVAILABILITY] == "offline")
 
 

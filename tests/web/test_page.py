@@ -109,7 +109,7 @@ def test_review_labels_relabels_deletes_and_undoes_by_touch_and_by_keyboard(page
     eventually(lambda: site.loop.latest)
     with site.service._collecting:  # the inbox gets these and no others
         pairs.trim("inbox", 0)
-        site.service._inboxes["garden"].remember(site.loop.latest.pair)
+        site.service._inboxes["garden"].settle(site.loop.latest.pair)
         for _ in range(50):
             pairs.add(site.loop.latest.pair, "inbox")
     page.goto(f"{site.page.url}#review")

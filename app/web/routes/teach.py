@@ -39,7 +39,7 @@ def create(service: TheService, new: NewRecogniser) -> RecogniserStatus:
 
 @router.patch("/recognisers/{name}", status_code=204)
 def choose(service: TheService, name: str, choices: Choices) -> None:
-    with service.editing(name, only_adding=True) as recogniser:
+    with service.editing(name, during_training=True) as recogniser:
         recogniser.configure(choices.model_dump(include=choices.model_fields_set))
 
 
@@ -51,7 +51,7 @@ def erase(service: TheService, name: str) -> None:
 
 @router.post("/recognisers/{name}/classes", status_code=201)
 def add_class(service: TheService, name: str, new: Name) -> Name:
-    with service.editing(name, only_adding=True) as recogniser:
+    with service.editing(name, during_training=True) as recogniser:
         return Name(name=recogniser.collection.add_class(new.name))
 
 

@@ -41,7 +41,8 @@ export function classRow(name, label) {
   const place = `dataset/${label}`;
   async function send(files) {
     const { added, refused } = await upload(path`recognisers/${name}/classes/${label}/examples`, "files", files);
-    const lines = [`Added ${count(added.length, "example")} to “${label}”.`, ...refused.slice(0, REFUSALS_SHOWN)];
+    const lines = refused.slice(0, REFUSALS_SHOWN);
+    if (added.length) lines.unshift(`Added ${count(added.length, "example")} to “${label}”.`);
     if (refused.length > REFUSALS_SHOWN) lines.push(`${refused.length - REFUSALS_SHOWN} more were refused.`);
     toast(lines.join("\n"), { failed: refused.length > 0 });
   }

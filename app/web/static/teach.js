@@ -33,7 +33,7 @@ export function teachView({ name }) {
   const training = trainControls(name);
   const report = modelReport(name);
   const element = h(".columns",
-    h("section.card.pinned", h("h2", "1. Frame the view"), picture, controls, region),
+    h("section.card.pinned", h("h2", "1. Frame the view"), picture, region, controls),
     h(".stack",
       card("2. Show it each class", h("p", "Set the scene, then press Capture."),
         classes, form(".inline", addClass, "Add", newClass)),

@@ -34,7 +34,8 @@ function drawState(name, state, result, withheld, classes) {
       h(".row", h("a.button.primary", { href: linkTo("teach", name) }, "Teach it")),
     ];
   }
-  let latest = withheld ?? "none yet";
+  let latest = state === "camera fault" ? "none" : withheld ?? "none yet";
+  if (state === "camera fault") result = null; // it is from before the fault
   if (result) latest = result.label ?? `unknown, as ${REASONS[result.reason] ?? result.reason}`;
   const scores = Object.entries(result?.scores ?? {}).sort((a, b) => b[1] - a[1]);
   return [
