@@ -45,7 +45,7 @@ def estimate_seconds(lab: Lab, studies: Sequence[str]) -> float:
                     costs[repr(key)] = product_s * pairs * (trial.dimensions or 128 * bands)
     rated = min(_RATED, len(lab.dataset.files) * lab.effort.keypoints) * ("attention" in studies)
     serial_s = product_s * _RATING_DIMENSIONS * rated**2 + _PAGE_S * len(studies)
-    return sum(costs.values()) / cores + serial_s
+    return float(sum(costs.values()) / cores + serial_s)
 
 
 def _seconds(call: Callable[[], object]) -> float:

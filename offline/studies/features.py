@@ -45,7 +45,7 @@ def describe_all(lab: Lab, recipe: Recipe, step: str) -> list[Floats]:
     describe, key = build_describer(lab, recipe), recipe_key(lab, recipe)
 
     def describe_chunk(first: int) -> Arrays:
-        chunk = np.arange(first, min(first + _CHUNK, len(lab.examples)))
+        chunk = range(len(lab.examples))[first : first + _CHUNK]
         return lab.cache.get(
             (key, lab.content(chunk)), lambda: [describe(_view(lab, i, recipe)) for i in chunk]
         )
@@ -63,7 +63,7 @@ def build_describer(lab: Lab, recipe: Recipe) -> Callable[[View], Floats]:
 
         def sift(view: View) -> Floats:
             descriptors = describer.describe(view).features.descriptors
-            return np.rint(descriptors * _SIFT_UNIT).clip(0, 255).astype(np.uint8)
+            return np.asarray(np.rint(descriptors * _SIFT_UNIT).clip(0, 255), np.uint8)
 
         return sift
     transform = ColourTransform(settings.colour, weights)

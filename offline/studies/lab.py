@@ -1,6 +1,7 @@
 """What every study works with: the examples, their splits, the effort asked for and the cache."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -87,7 +88,7 @@ class Lab:
             for train, test in protocol.split(labels[rest].tolist(), classes)
         ]
 
-    def content(self, indices: Indices) -> tuple[tuple[bytes, int], ...]:
+    def content(self, indices: Iterable[int]) -> tuple[tuple[bytes, int], ...]:
         """Those examples' pixels and classes, as part of a cache key."""
         return tuple((self.examples.items[i].digest, self.dataset.labels[i]) for i in indices)
 

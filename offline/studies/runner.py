@@ -1,5 +1,6 @@
 """Which studies a dataset allows, and running them into a report."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +11,11 @@ from nirscene.offline.studies.accuracy import compare
 from nirscene.offline.studies.attention import study_attention
 from nirscene.offline.studies.bands import study_bands
 from nirscene.offline.studies.comparisons import COMPARISONS
-from nirscene.offline.studies.findings import write_findings
+from nirscene.offline.studies.findings import Findings, write_findings
 from nirscene.offline.studies.lab import Lab
 from nirscene.pipeline.errors import InputError
 
-STUDIES = {
+STUDIES: dict[str, Callable[[Lab], Findings]] = {
     "bands": study_bands,
     **{name: partial(compare, name) for name in COMPARISONS},
     "attention": study_attention,

@@ -95,7 +95,7 @@ def _by_nbnn(lab: Lab, described: list[Floats], split: Split) -> Indices:
     check_keypoints(lab.examples, map(len, stores))
     head = NbnnHead(nbnn_weights([s.astype(np.float32) for s in stores]), len(stores), threads=1)
     queries = [described[index].astype(np.float32) for index in test]
-    return np.array(list(in_parallel(head.probabilities, queries))).argmax(axis=1)
+    return np.array([row.argmax() for row in in_parallel(head.probabilities, queries)])
 
 
 def _by_svm(lab: Lab, described: list[Floats], split: Split) -> Indices:

@@ -19,7 +19,7 @@ _CANDIDATES = 6
 _RIVAL_SHARE = 0.6  # of a verified aspect's votes
 _VOTE_SCORE = 1.0
 _SHARPNESS = 4.0  # a class with twice the score is sixteen times as probable
-_FRAME_STEPS = np.float32([1, 1, 0.1, 0.1])  # pixels, pixels, log width, radians
+_FRAME_STEPS = np.array([1, 1, 0.1, 0.1], np.float32)  # pixels, pixels, log width, radians
 _MAX_LOG_WIDTH = 10
 
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, kernel
+from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.keypoints.kdtree import KdTree
 
 _NEIGHBOURS = 6  # the last only sets the scale of the distances
@@ -66,7 +67,7 @@ def _best_group(table: Floats) -> tuple[float, int, Floats]:
         support[seed] = _agree_with_seed(table, seed, agree)
     best_score, best_matches, best = 0.0, 0, np.eye(3)
     for _ in range(min(len(support), _SEEDS_GROWN)):
-        seed = support.argmax()
+        seed = int(support.argmax())
         if taken[seed]:
             break
         _agree_with_seed(table, seed, agree)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, kernel
+from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.keypoints.scale_space import BASE_SIGMA_PX, STEPS, ScaleSpace
 
 _BORDER_PX = 3
@@ -40,9 +41,10 @@ def _search(octave: Floats, min_contrast: np.float32) -> Floats:
             for x in range(inner):
                 a, b, c, d = above[x], above[x + 1], above[x + 2], here[x]
                 e, f, g, h = here[x + 2], below[x], below[x + 1], below[x + 2]
-                high = max(max(max(a, b), max(c, d)), max(max(e, f), max(g, h)), floor)
-                low = min(min(min(a, b), min(c, d)), min(min(e, f), min(g, h)), -floor)
-                peaks[x] = (here[x + 1] > high) | (here[x + 1] < low)
+                value = here[x + 1]  # of two equal neighbours, the first is the peak
+                high = (value > max(a, b, c, d, floor)) & (value >= max(e, f, g, h))
+                low = (value < min(a, b, c, d, -floor)) & (value <= min(e, f, g, h))
+                peaks[x] = high | low
             for x in range(inner):
                 if peaks[x] and count < len(found):
                     count += _keep(

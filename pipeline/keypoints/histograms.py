@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, Indices, kernel
+from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.keypoints.scale_space import BASE_SIGMA_PX, STEPS, ScaleSpace
 
 DIMENSIONS = 128
@@ -37,7 +38,7 @@ _TO_PREVIOUS = (_WINDOW - _TO_NEXT).astype(np.float32)
 def orient(space: ScaleSpace, points: Floats) -> Floats:
     """(N, 3) x, y, σ -> (M, 4) frames, in the same order: one for each dominant direction."""
     frames = np.zeros((len(points), 4), np.float32)
-    frames[:, :3] = points * np.float32([1, 1, WIDTH_SIGMAS])
+    frames[:, :3] = points * (1, 1, WIDTH_SIGMAS)
     angles = np.full((len(points), _MAX_ANGLES), np.nan, np.float32)
     for arguments in _by_octave(space, frames):
         _write_angles(*arguments, angles)
@@ -87,7 +88,7 @@ def _by_octave(
 
 
 @kernel
-def _gradients(plane: Floats, x: float, y: float, ux: float, uy: float, work: Floats) -> None:
+def _gradients(plane: Floats, x: float, y: float, ux: float, uy: np.float32, work: Floats) -> None:
     """Sample a grid with step (ux, uy): magnitudes go to `work[0]`, turns (0..1) to `work[1]`."""
     height, width = plane.shape
     pixels, one = plane.ravel(), np.float32(1)

@@ -9,8 +9,9 @@ import math
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, Indices, kernel
+from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.errors import ModelError
+from nirscene.pipeline.jit import kernel
 
 _LEAF_SIZE = 64
 FAR = np.float32(1e12)  # the squared distance of a neighbour that does not exist

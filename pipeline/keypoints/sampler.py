@@ -8,9 +8,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, Indices, kernel
+from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.colour import LUMINANCE, mix_bands
 from nirscene.pipeline.errors import ModelError
+from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.keypoints import scale_space
 from nirscene.pipeline.keypoints.extrema import find_extrema
 from nirscene.pipeline.keypoints.histograms import (
@@ -83,7 +84,7 @@ class KeypointSampler:
         if self._own_band is None:
             space, frames = find_keypoints(bands[0], self.settings)
         else:
-            band = mix_bands(view, np.float32([_KEYPOINT_BANDS[self._own_band]]) / 255)[0]
+            band = mix_bands(view, np.array([_KEYPOINT_BANDS[self._own_band]]) / 255)[0]
             found_in, frames = find_keypoints(band, self.settings)
             space = build_scale_space(bands[0], len(found_in), scale_space.LEVELS_TO_DESCRIBE)
         return KeypointPatches(self, view, bands, space, frames)

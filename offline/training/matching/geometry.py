@@ -29,7 +29,8 @@ def fit_geometry(examples: Examples, folds: Indices, progress: Progress) -> Fitt
     describer, labels = Describer(settings, weights), examples.labels
 
     def learn(label: int) -> list[Landmarks]:
-        views = (sight(describer, examples.view(i)) for i in np.flatnonzero(labels == label))
+        members = np.flatnonzero(labels == label).tolist()
+        views = (sight(describer, examples.view(index)) for index in members)
         usable = (view for view in views if len(view) >= _LEAST_LANDMARKS)
         aspects = group_into_aspects(usable, settings.geometry.landmarks)
         return [aspect[: settings.geometry.landmarks] for aspect in aspects[: MAX_RUNS // classes]]

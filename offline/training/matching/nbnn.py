@@ -1,6 +1,7 @@
 """NBNN learns nothing: it keeps every training descriptor."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -38,7 +39,7 @@ def fit_nbnn(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
 def by_class(descriptors: Sequence[Floats], labels: Indices) -> list[Floats]:
     """Each picture's descriptors -> each class's."""
     return [
-        np.concatenate([descriptors[index] for index in np.flatnonzero(labels == label)])
+        np.concatenate(list(compress(descriptors, labels == label)))
         for label in range(labels.max() + 1)
     ]
 

@@ -89,7 +89,7 @@ def describe_examples(examples: Examples, progress: Progress) -> Described:
     weights = fit_description(examples, rng, progress)
     describer, labels = Describer(examples.settings, weights), examples.labels
     # Only other pictures vouch for a descriptor, so a class with one picture gets a second.
-    lone = np.flatnonzero(np.bincount(labels)[labels] == 1)
+    lone = np.flatnonzero(np.bincount(labels)[labels] == 1).tolist()
     jobs = [(index, False) for index in range(len(examples))] + [(index, True) for index in lone]
 
     def describe(job: tuple[int, bool]) -> tuple[Floats, Floats]:
