@@ -15,7 +15,7 @@ import urllib.request
 from collections import defaultdict
 from pathlib import Path
 
-PATIENCE_S = 600  # emulation is slow
+PATIENCE_S = 1800  # emulation is slow
 NOTIFY_SOCKET = "/tmp/notify"
 
 
