@@ -107,17 +107,17 @@ def memory(options):
             json.loads(process.stdout.readline())
             if number % (options.pairs // 100) == 0:
                 status = (proc / "status").read_text()
-                samples.append((_megabytes(status, "VmRSS"), len(list((proc / "fd").iterdir()))))
+                samples.append((megabytes(status, "VmRSS"), len(list((proc / "fd").iterdir()))))
         process.terminate()
         process.stdout.read()
     early, late = np.median(samples[10:20], axis=0), np.median(samples[-10:], axis=0)
-    yield "MB resident, peak", _megabytes(status, "VmHWM"), 250
+    yield "MB resident, peak", megabytes(status, "VmHWM"), 250
     yield f"MB of growth over {options.pairs} pairs", late[0] - early[0], 2
     yield "descriptors gained", late[1] - early[1], 0
     loading = f"{IMPORTS}; nirscene.load({str(options.model_path)!r})"
     for name, code in (("its imports", IMPORTS), ("its imports and the loaded model", loading)):
         status = subprocess.check_output([sys.executable, "-c", f"{code}; {RESIDENT}"], text=True)
-        yield f"MB above {name}", late[0] - _megabytes(status, "VmRSS"), None
+        yield f"MB above {name}", late[0] - megabytes(status, "VmRSS"), None
 
 
 def accuracy(options):
@@ -165,8 +165,19 @@ def _through_rig(model, scenes, kind):
     return answers
 
 
-def _megabytes(status, field):
+def megabytes(status, field):
     return int(status.split(f"{field}:")[1].split()[0]) / 1024
+
+
+def report(figures):
+    """Print each `(name, value, limit)`, and return the exit status."""
+    missed = False
+    for name, value, limit in figures:
+        over = limit is not None and value > limit
+        verdict = "" if limit is None else f"  ({'MISSES' if over else 'limit'} {limit})"
+        print(f"{value:8.1f}  {name}{verdict}", flush=True)
+        missed |= over
+    return int(missed)
 
 
 def main():
@@ -175,19 +186,13 @@ def main():
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--pairs", type=int, default=10_000, help="for frames and memory")
     parser.add_argument("--real", type=Path, default=EPFL, help="the dataset for accuracy")
-    options, missed = parser.parse_args(), False
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         options.dataset = synthetic.write_dataset(Path(scratch, "scenes"), range(6))
         options.model_path = Path(scratch, "synthetic.nirscene")
         options.model = nirscene.train(options.dataset)
         options.model.save(options.model_path)
-        for part in options.parts or parts:
-            for name, value, limit in parts[part](options):
-                over = limit is not None and value > limit
-                verdict = "" if limit is None else f"  ({'MISSES' if over else 'limit'} {limit})"
-                print(f"{value:8.1f}  {name}{verdict}", flush=True)
-                missed |= over
-    sys.exit(int(missed))
+        sys.exit(report(row for part in options.parts or parts for row in parts[part](options)))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Things that happen in front of a running rig. The tests play them briefly, benchmarks in full."""
 
 import math
+from collections import Counter
 from functools import cache
 
 import cv2
@@ -133,17 +134,15 @@ def fault_between(fault, start_s, end_s):
     return script
 
 
-def wrong_frames(pairs, seed=0):
-    """Frames of the wrong band or with the wrong controls, under random delays, drops and light."""
-    rig, world = simulated_rig(size=(80, 60))
-    random, camera, wrong = np.random.default_rng(seed), rig.camera, 0
-    grab = camera.grab
+def audit_frames(rig):
+    """From now on, counts "all" frames and those "wrong" in band or controls."""
+    counts, grab = Counter(), rig.camera.grab
 
     def audited(controls, not_before_s):
-        nonlocal wrong
         frame = grab(controls, not_before_s)
         shown = frame.metadata
-        wrong += not (
+        counts["all"] += 1
+        counts["wrong"] += not (
             shown["SimulatedPosition"] == (rig.band is Band.NIR)
             and (shown["ColourGains"] == (1, 1)) == (rig.band is Band.NIR)
             and abs(shown["ExposureTime"] - controls.exposure_us) <= 40 + controls.exposure_us / 50
@@ -151,11 +150,18 @@ def wrong_frames(pairs, seed=0):
         )
         return frame
 
-    camera.grab = audited
+    rig.camera.grab = audited
+    return counts
+
+
+def wrong_frames(pairs, seed=0):
+    """Under random delays, drops and light."""
+    rig, world = simulated_rig(size=(80, 60))
+    random, counts = np.random.default_rng(seed), audit_frames(rig)
     for number in range(pairs):
         world.delay_frames = random.integers(3, 13)
         if number % 5 == 0:
             world.drop_share = random.uniform(0, 0.3)
             world.optics.lighting = Lighting(*10 ** random.uniform(-2.5, 0.5, 2))
         rig.expose()
-    return wrong
+    return counts["wrong"]
