@@ -17,7 +17,8 @@ _NEIGHBOURS = 5
 _LEAVES = 6
 _CANDIDATES = 6
 _RIVAL_SHARE = 0.6  # of a verified aspect's votes
-_VOTE_SCORE = 1.0
+_VOTE_SCORE = 1.0  # what having the most votes adds to a score
+_TIE = 0.9
 _SHARPNESS = 4.0  # a class with twice the score is sixteen times as probable
 _FRAME_STEPS = np.array([1, 1, 0.1, 0.1], np.float32)  # pixels, pixels, log width, radians
 _MAX_LOG_WIDTH = 10
@@ -56,6 +57,8 @@ class GeometryHead:
         best = int(evidence.argmax())
         if best not in found or found[best].score < self._min_score:
             return Decision(probabilities, "unfamiliar")
+        if np.count_nonzero(scores > _TIE * scores.max()) > 1:
+            return Decision(probabilities, "weak evidence")
         outline = _outline(self._frames[best], found[best].matrix, features.view.size)
         return Decision(probabilities, None, outline)
 

@@ -11,7 +11,8 @@ from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.weights import Weights
 
 _STEP = 1 / 40  # of a unit-length descriptor; coarse enough to compress to about four bits
-MAX_RUNS = 20_000
+_MAX_DIMENSIONS = 512
+MAX_RUNS = 5000
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Store:
         labels = weights.array("store_labels", sizes.shape, np.int32)
         step = weights.number("store_step")
         if not (
-            codes.size
+            0 < len(codes) <= _MAX_DIMENSIONS
             and 0 < len(sizes) <= MAX_RUNS
             and sizes.min() > 0
             and sizes.sum(dtype=np.int64) == codes.shape[1]

@@ -30,7 +30,7 @@ def align_by_matches(pair: Pair, min_matches: int) -> Alignment:
             sources[distinct], targets[rows[distinct, 0]], ransacReprojThreshold=_TOLERANCE_PX
         )
         # Many keypoints may choose one partner, and would then agree on a scale of zero.
-        inliers = len(np.unique(rows[distinct, 0][agreeing.ravel() > 0]))
+        inliers = 0 if matrix is None else len(np.unique(rows[distinct, 0][agreeing.ravel() > 0]))
     if inliers < min_matches:
         return Alignment(False, inliers, None, align(pair).same_scene)
     from_visible = cv2.invertAffineTransform(to_visible)

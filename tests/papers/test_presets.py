@@ -86,6 +86,23 @@ def test_place_learns_a_single_object_inside_a_region(tmp_path):
         nirscene.train(tmp_path, "isift-paper")
 
 
+def test_place_does_not_learn_a_backdrop_that_objects_share(tmp_path):
+    def photograph(seed, degrees):
+        rgb = scene("forest", 7)[0].copy()
+        if seed is not None:
+            rgb[90:270, 140:340] = scene("living hedge", seed)[0][110:290, 140:340, ::-1]
+        matrix = cv2.getRotationMatrix2D((240, 180), degrees, 1.1)
+        return cv2.warpAffine(rgb, matrix, (480, 360), borderMode=cv2.BORDER_REFLECT)
+
+    for seed in range(2):
+        (tmp_path / str(seed)).mkdir()
+        (tmp_path / str(seed) / "a.png").write_bytes(encode_image(photograph(seed, 3 * seed)))
+    model = nirscene.train(tmp_path, "place")
+    assert [model.classify(photograph(seed, -5)).label for seed in (0, 1, 2, None)] == [
+        *("0", "1", None, None)
+    ]
+
+
 def test_place_knows_the_buildings_and_no_others(shared_data, place_of_buildings):
     model, root = place_of_buildings, shared_data / "buildings"
     results = [(name, model.classify(image)) for name, image in pictures(root / "test")]

@@ -1,12 +1,20 @@
 """Train `place`: where to look, and the landmarks of each object."""
 
+from itertools import chain
+
 import numpy as np
 
 from nirscene.offline.training import entropy
 from nirscene.offline.training.examples import Examples
 from nirscene.offline.training.fitted import Fitted
 from nirscene.offline.training.matching.features import check_keypoints, fit_description
-from nirscene.offline.training.matching.landmarks import Landmarks, group_into_aspects, sight
+from nirscene.offline.training.matching.landmarks import (
+    LEAST_LANDMARKS,
+    Landmarks,
+    group_into_aspects,
+    sight,
+    without_backdrop,
+)
 from nirscene.offline.training.matching.retake import RETAKES, describe_retake
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
@@ -15,7 +23,6 @@ from nirscene.pipeline.heads.geometry import encode_frames
 from nirscene.pipeline.keypoints.store import MAX_RUNS, Store
 from nirscene.pipeline.weights import Weights
 
-_LEAST_LANDMARKS = 12
 _RATED_OBJECTS = 16
 _TREE_DEPTH = 6
 
@@ -27,19 +34,19 @@ def fit_geometry(examples: Examples, folds: Indices, progress: Progress) -> Fitt
     if classes > 1 and settings.keypoints.attended_share < 1:
         weights |= _fit_attention(examples, Describer(settings, weights), rng, progress)
     describer, labels = Describer(settings, weights), examples.labels
+    most = settings.geometry.landmarks
 
     def learn(label: int) -> list[Landmarks]:
         members = np.flatnonzero(labels == label).tolist()
         views = (sight(describer, examples.view(index)) for index in members)
-        usable = (view for view in views if len(view) >= _LEAST_LANDMARKS)
-        aspects = group_into_aspects(usable, settings.geometry.landmarks)
-        return [aspect[: settings.geometry.landmarks] for aspect in aspects[: MAX_RUNS // classes]]
+        usable = (view for view in views if len(view) >= LEAST_LANDMARKS)
+        return group_into_aspects(usable, most)[: MAX_RUNS // classes]
 
     objects = list(in_parallel(learn, range(classes), "Learning landmarks", progress))
     check_keypoints(examples, map(len, objects))
-    aspects = [aspect for parts in objects for aspect in parts]
-    weights |= encode_frames(np.concatenate([aspect.frames for aspect in aspects]))
     owners = np.repeat(np.arange(classes), [len(parts) for parts in objects])
+    aspects = [aspect[:most] for aspect in without_backdrop(list(chain(*objects)), owners)]
+    weights |= encode_frames(np.concatenate([aspect.frames for aspect in aspects]))
     weights |= Store.of_runs([aspect.descriptors for aspect in aspects], owners).weights()
     return Fitted(weights, None)
 
@@ -56,7 +63,7 @@ def _fit_attention(
 
     described = list(in_parallel(describe, jobs, "Learning where to look", progress))
     descriptors, cues = (np.concatenate(column) for column in zip(*described, strict=True))
-    if len(cues) < _LEAST_LANDMARKS:
+    if len(cues) < LEAST_LANDMARKS:
         return Weights()
     images = np.repeat(np.arange(len(jobs)), [len(part) for part, _ in described])
     radius = entropy.neighbourhood_radius(descriptors, rng)

@@ -19,6 +19,11 @@ _SAME_ANGLE = 0.5  # radians
 _SAME_LOOK = 0.5  # between descriptors of unit length
 _SAME_ASPECT_SHARE = 0.2  # of a view's keypoints that one homography must explain
 _MOST_KEPT = 4000  # while merging
+_TWIN_LOOK = 0.3  # another object's landmark this alike may show the same thing
+_TWINS_SOUGHT = 6
+_SURROUNDING = 12
+_BACKDROP_SHARE = 0.15  # of landmarks that have such a twin; chance gives fewer
+LEAST_LANDMARKS = 12
 
 
 @dataclass(frozen=True)
@@ -96,3 +101,22 @@ def group_into_aspects(views: Iterable[Landmarks], compared: int) -> list[Landma
         else:
             aspects.append(view)
     return aspects
+
+
+def without_backdrop(aspects: list[Landmarks], owners: Indices) -> list[Landmarks]:
+    """Drop the regions that different objects' pictures share, such as the table they stood on.
+
+    They say nothing about which object is in view, and would be recognised with none in it.
+    """
+    sizes = [len(aspect) for aspect in aspects]
+    tree = KdTree(np.concatenate([aspect.descriptors for aspect in aspects]))
+    owner_of_row, kept = np.repeat(owners, sizes), []
+    for aspect, owner in zip(aspects, owners, strict=True):
+        rows, squared = tree.nearest(aspect.descriptors, _TWINS_SOUGHT, leaves=4)
+        shared = ((squared < _TWIN_LOOK**2) & (owner_of_row[rows] != owner)).any(axis=1)
+        places = aspect.frames[:, :2]
+        around = cKDTree(places).query(places, min(_SURROUNDING, len(aspect)))[1]
+        own = np.flatnonzero(~shared & (shared[around].mean(axis=1) < _BACKDROP_SHARE))
+        has_backdrop = shared.mean() >= _BACKDROP_SHARE and len(own) >= LEAST_LANDMARKS
+        kept.append(aspect[own] if has_backdrop else aspect)
+    return kept
