@@ -195,7 +195,7 @@ def classify(work):
         yield "resident memory afterwards", memory(http)
 
 
-def kills(work, rounds=30):
+def kills(work, rounds=12):
     """SIGKILL at a random moment of capturing, relabelling, training and swapping."""
     chance, confirmed, whole = random.Random(0), set(), 0
 

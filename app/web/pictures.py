@@ -1,6 +1,6 @@
 """JPEGs for the page. Each is made when first asked for, and never written to disk."""
 
-from threading import Lock
+from threading import Lock, Semaphore
 from typing import Literal
 
 from nirscene.live.events import Reading
@@ -12,12 +12,14 @@ from nirscene.pipeline.model import Model
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.registration import align
 from nirscene.pipeline.view import fit_within, make_view, shrink
+from nirscene.service.memory import give_back
 from nirscene.store.errors import MissingError
 
 LiveView = Literal["visible", "nir", "false-colour", "attention", "entropy"]
 StoredView = Literal["thumbnail", "visible", "nir"]
 OVERLAYS = {"attention": attention_overlay, "entropy": entropy_overlay}
 _THUMBNAIL_PX = 240
+_DECODERS = Semaphore(2)  # a page of thumbnails must leave cores and memory for recognition
 
 
 class LivePictures:
@@ -38,6 +40,13 @@ class LivePictures:
 
 
 def stored_jpeg(files: PairFiles, view: StoredView) -> bytes:
+    with _DECODERS:
+        jpeg = encode_image(_read(files, view), ".jpg")
+        give_back()
+    return jpeg
+
+
+def _read(files: PairFiles, view: StoredView) -> Bytes:
     path = files.nir if view == "nir" else files.visible
     if path is None:
         raise MissingError("This example has no NIR half")
@@ -46,7 +55,7 @@ def stored_jpeg(files: PairFiles, view: StoredView) -> bytes:
         if files.nir and not image.any():  # at night there is only NIR
             image = read_pair(PairFiles(files.nir), short_side_px=480).rgb
         image = shrink(image, fit_within(image.shape[1], image.shape[0], _THUMBNAIL_PX))
-    return encode_image(image, ".jpg")
+    return image
 
 
 def _draw(reading: Reading, view: LiveView, model: Model | None) -> Bytes:

@@ -6,7 +6,7 @@ import pytest
 
 from nirscene.mqtt.settings import host_name
 from nirscene.pipeline.errors import SettingsError
-from nirscene.web import guard
+from nirscene.web import guard, server
 from nirscene.web.access import Access
 from tests.web.running import running
 
@@ -50,6 +50,12 @@ def test_with_a_token_nothing_at_all_is_served_without_it(synthetic_dataset, tmp
         assert "HttpOnly" in cookie
         site.ok("POST", "/live/refresh")
         assert site.http.get("/live/visible.jpg").is_success
+
+
+def test_listening_on_every_address_turns_the_token_on(site, monkeypatch):
+    monkeypatch.setattr(server, "_listen", lambda *_: socket.create_server(("127.0.0.1", 0)))
+    with server.serving(site.service, None, 0, "0.0.0.0") as page:
+        assert site.http.get(f"{page.url}api/status").status_code == 401
 
 
 def test_other_sites_are_refused(site):

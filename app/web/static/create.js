@@ -8,12 +8,20 @@ export const PRESETS = [
 ];
 
 export function createView() {
-  const name = h("input", { required: true, placeholder: "such as Garage door", autocomplete: "off" });
+  const name = h("input", {
+    required: true,
+    placeholder: "such as Garage door",
+    autocomplete: "off",
+  });
   const preset = select(PRESETS);
   const classes = h(".stack");
   function addClass(placeholder = "") {
     const number = classes.children.length + 1;
-    const input = h("input", { placeholder, "aria-label": `Class ${number}`, autocapitalize: "none" });
+    const input = h("input", {
+      placeholder,
+      "aria-label": `Class ${number}`,
+      autocapitalize: "none",
+    });
     classes.append(input);
     return input;
   }
@@ -31,16 +39,30 @@ export function createView() {
 
   const picture = livePicture("What the camera sees");
   const controls = cameraControls();
-  const element = h(".columns",
-    card("What should it recognise?",
-      h("p", "Name the things to tell apart. Next you show it a few examples of each, and it learns in seconds."),
+  const element = h(
+    ".columns",
+    card(
+      "What should it recognise?",
+      h(
+        "p",
+        "Name the things to tell apart. Next you show it a few examples of each, and it learns in seconds.",
+      ),
       form(".stack", create, "Create", [
         field("Name", name),
-        h("fieldset.field", h("legend", "Classes"), classes,
-          h(".row", button("Add a class", () => addClass().focus(), ".quiet"))),
+        h(
+          "fieldset.field",
+          h("legend", "Classes"),
+          classes,
+          h(
+            ".row",
+            button("Add a class", () => addClass().focus(), ".quiet"),
+          ),
+        ),
         field("It tells apart", preset),
-      ])),
-    card("Aim the camera", picture, controls));
+      ]),
+    ),
+    card("Aim the camera", picture, controls),
+  );
   function update(status) {
     picture.show(status.reading, plainView(status.reading));
     controls.show(status);

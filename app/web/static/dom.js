@@ -7,7 +7,8 @@ export function h(selector, ...rest) {
   element.classList.add(...classes);
   const properties = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [key, value] of Object.entries(properties)) {
-    if (key === "style") for (const rule of Object.entries(value)) element.style.setProperty(...rule);
+    if (key === "style")
+      for (const rule of Object.entries(value)) element.style.setProperty(...rule);
     else if (key.includes("-") || key === "role") element.setAttribute(key, value);
     else element[key] = value;
   }
@@ -37,10 +38,17 @@ export function toast(message, { undo, failed } = {}) {
   const holder = document.getElementById("toast");
   const close = () => holder.replaceChildren();
   holder.replaceChildren(
-    h(failed ? ".toast.failed" : ".toast",
+    h(
+      failed ? ".toast.failed" : ".toast",
       h("span", message),
-      undo && button("Undo", async () => { await undo(); close(); }),
-      h("button", { onclick: close, "aria-label": "Close" }, "×")));
+      undo &&
+        button("Undo", async () => {
+          await undo();
+          close();
+        }),
+      h("button", { onclick: close, "aria-label": "Close" }, "×"),
+    ),
+  );
   clearTimeout(toastTimer);
   if (!undo) toastTimer = setTimeout(close, failed ? 20000 : 4000);
 }
@@ -69,7 +77,11 @@ export function button(text, action, kind = "", properties = {}) {
 /** A button that asks for files and passes them to `action`. */
 export function fileButton(text, input, action, properties = {}) {
   const chooser = h("input", { type: "file", hidden: true, ...input });
-  const element = h("button", { type: "button", onclick: () => chooser.click(), ...properties }, text);
+  const element = h(
+    "button",
+    { type: "button", onclick: () => chooser.click(), ...properties },
+    text,
+  );
   chooser.onchange = () => {
     const files = [...chooser.files];
     chooser.value = ""; // or the same file could not be chosen twice
@@ -86,7 +98,9 @@ export function form(selector, action, submitText, fields, ...otherButtons) {
   element.onsubmit = (event) => {
     event.preventDefault();
     refusal.textContent = "";
-    attempt(submit, action, (error) => { refusal.textContent = error.message; });
+    attempt(submit, action, (error) => {
+      refusal.textContent = error.message;
+    });
   };
   return element;
 }
@@ -97,7 +111,10 @@ export const field = (text, control, hint) =>
 export const tick = (text, control) => h("label.tick", control, text);
 
 export const select = (options, properties = {}) => {
-  const element = h("select", options.map(([value, text]) => h("option", { value }, text)));
+  const element = h(
+    "select",
+    options.map(([value, text]) => h("option", { value }, text)),
+  );
   return Object.assign(element, properties);
 };
 
@@ -106,7 +123,9 @@ export const card = (title, ...children) => h("section.card", title && h("h2", t
 export function showDialog(...children) {
   const dialog = h("dialog", children);
   dialog.onclose = () => dialog.remove();
-  dialog.onclick = (event) => { if (event.target === dialog) dialog.close(); };
+  dialog.onclick = (event) => {
+    if (event.target === dialog) dialog.close();
+  };
   document.body.append(dialog);
   dialog.showModal();
   return dialog;

@@ -9,7 +9,8 @@ const AIM_S = 60; // every pair moves the filter, so aiming ends by itself
 export function livePicture(description) {
   const image = h("img", { alt: description, draggable: false });
   const element = h(".picture.empty", image, h("span.placeholder", "No picture yet"));
-  let wanted, loading = false;
+  let wanted,
+    loading = false;
   const load = () => {
     if (loading || wanted === image.getAttribute("src")) return;
     loading = true;
@@ -33,7 +34,11 @@ export const plainView = (reading) => (reading?.dark_bands.includes("visible") ?
 
 export function cameraControls() {
   const refresh = () => call("POST", path`live/refresh`);
-  const aim = h("button", { "aria-pressed": false, title: "Take pair after pair for a minute" }, "Aim");
+  const aim = h(
+    "button",
+    { "aria-pressed": false, title: "Take pair after pair for a minute" },
+    "Aim",
+  );
   let aiming = null;
   aim.onclick = async () => {
     const turn = (aiming = aiming ? null : { until: performance.now() + 1000 * AIM_S });
@@ -49,13 +54,19 @@ export function cameraControls() {
   };
   const taken = h("small.grow");
   const scenes = slot(".chips", (simulation) => {
-    const chip = (text, folder, pressed) => button(text,
-      () => call("POST", path`simulation`, { folder }), ".chip", { "aria-pressed": pressed });
-    return simulation && [
-      h("small", "Simulated camera, showing"),
-      chip("each in turn", null, !simulation.held),
-      simulation.folders.map((name) => chip(name, name, simulation.held && name === simulation.showing)),
-    ];
+    const chip = (text, folder, pressed) =>
+      button(text, () => call("POST", path`simulation`, { folder }), ".chip", {
+        "aria-pressed": pressed,
+      });
+    return (
+      simulation && [
+        h("small", "Simulated camera, showing"),
+        chip("each in turn", null, !simulation.held),
+        simulation.folders.map((name) =>
+          chip(name, name, simulation.held && name === simulation.showing),
+        ),
+      ]
+    );
   });
   const element = h(".stack", h(".row", taken, button("Refresh", refresh), aim), scenes);
   element.show = ({ reading, simulation }) => {

@@ -9,10 +9,19 @@ import { setupView } from "./setup.js";
 import { teachView } from "./teach.js";
 import { watchView } from "./watch.js";
 
-const VIEWS = { watch: watchView, teach: teachView, review: reviewView, setup: setupView, move: moveView };
+const VIEWS = {
+  watch: watchView,
+  teach: teachView,
+  review: reviewView,
+  setup: setupView,
+  move: moveView,
+};
 const RETRY_MS = 2000;
 
-let status, shown, stream, offline = false;
+let status,
+  shown,
+  stream,
+  offline = false;
 
 function route() {
   try {
@@ -22,31 +31,51 @@ function route() {
   }
 }
 
-const picker = slot("", (names, chosen, page) => names.length > 0 && [
-  names.length > 1 && select(names.map((name) => [name, name]), {
-    value: chosen,
-    ariaLabel: "Recogniser",
-    onchange: (event) => { location.hash = linkTo(page === "new" ? "teach" : page, event.target.value); },
-  }),
-  names.length === 1 && h("span.chosen", chosen),
-  h("a.button", { href: "#new", "aria-label": "New recogniser" }, "+ New"),
-]);
+const picker = slot(
+  "",
+  (names, chosen, page) =>
+    names.length > 0 && [
+      names.length > 1 &&
+        select(
+          names.map((name) => [name, name]),
+          {
+            value: chosen,
+            ariaLabel: "Recogniser",
+            onchange: (event) => {
+              location.hash = linkTo(page === "new" ? "teach" : page, event.target.value);
+            },
+          },
+        ),
+      names.length === 1 && h("span.chosen", chosen),
+      h("a.button", { href: "#new", "aria-label": "New recogniser" }, "+ New"),
+    ],
+);
 
 const notices = slot("", (offline, rig, problems, page) => {
   if (offline) return h("p.notice.bad", "The camera cannot be reached. Trying again…");
   const needsSetup = rig.layer === "pins" && rig.switcher === "manual";
   return [
-    rig.activity && h("p.notice", `The rig is ${rig.activity}. Recognition waits until that is done.`),
-    !rig.ok && h("p.notice.bad",
-      needsSetup ? "First say how the filter is wired; then the camera can take pairs." : rig.message, " ",
-      page !== "setup" && h("a", { href: "#setup" }, "Go to Set up")),
+    rig.activity &&
+      h("p.notice", `The rig is ${rig.activity}. Recognition waits until that is done.`),
+    !rig.ok &&
+      h(
+        "p.notice.bad",
+        needsSetup
+          ? "First say how the filter is wired; then the camera can take pairs."
+          : rig.message,
+        " ",
+        page !== "setup" && h("a", { href: "#setup" }, "Go to Set up"),
+      ),
     problems.map((problem) => h("p.notice.bad", problem)),
   ];
 });
 
 function nothingToReview() {
   const link = h("a.button.primary", { href: "#new" }, "Teach a recogniser");
-  const text = h("p", "Once a recogniser is taught on this page, the pictures it is unsure of wait here.");
+  const text = h(
+    "p",
+    "Once a recogniser is taught on this page, the pictures it is unsure of wait here.",
+  );
   return { element: h(".narrow", card("Nothing to review", text, h(".row", link))), update() {} };
 }
 
@@ -74,7 +103,11 @@ function draw() {
     scrollTo(0, 0);
   }
   shown.update(status, recogniser);
-  picker.show(recognisers.map((each) => each.name), recogniser?.name, page);
+  picker.show(
+    recognisers.map((each) => each.name),
+    recogniser?.name,
+    page,
+  );
   for (const link of document.querySelectorAll("nav a")) {
     link.href = linkTo(link.dataset.view, recogniser?.name);
     link.ariaCurrent = link.dataset.view === (page === "new" ? "teach" : page) ? "page" : null;

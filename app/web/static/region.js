@@ -18,12 +18,16 @@ export function regionEditor(picture, save) {
   function place(region) {
     box.hidden = !region;
     const { left, top, right, bottom } = region ?? WHOLE;
-    box.style.inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" ");
+    box.style.inset = [top, 1 - right, 1 - bottom, left]
+      .map((share) => `${100 * share}%`)
+      .join(" ");
   }
   function setDrawing(drawing) {
     draw.ariaPressed = picture.classList.toggle("drawing", drawing);
     typed.hidden = !drawing;
-    hint.textContent = saved ? "It looks only inside the frame." : "A small subject is easier with a region round it.";
+    hint.textContent = saved
+      ? "It looks only inside the frame."
+      : "A small subject is easier with a region round it.";
     if (drawing) hint.textContent = "Drag across the picture, or type the edges.";
   }
   async function finish(region) {
@@ -34,16 +38,27 @@ export function regionEditor(picture, save) {
   function pointOf(event) {
     const frame = picture.getBoundingClientRect();
     const within = (share) => Math.min(Math.max(Math.round(1000 * share) / 1000, 0), 1);
-    return [within((event.clientX - frame.x) / frame.width), within((event.clientY - frame.y) / frame.height)];
+    return [
+      within((event.clientX - frame.x) / frame.width),
+      within((event.clientY - frame.y) / frame.height),
+    ];
   }
   function dragged(event) {
     const [[x0, y0], [x1, y1]] = [start, pointOf(event)];
-    return { left: Math.min(x0, x1), top: Math.min(y0, y1), right: Math.max(x0, x1), bottom: Math.max(y0, y1) };
+    return {
+      left: Math.min(x0, x1),
+      top: Math.min(y0, y1),
+      right: Math.max(x0, x1),
+      bottom: Math.max(y0, y1),
+    };
   }
 
-  const typed = form(".edges",
+  const typed = form(
+    ".edges",
     () => finish(Object.fromEntries(SIDES.map((side, index) => [side, inputs[index].value / 100]))),
-    "Set region", SIDES.map((side, index) => field(`${side} %`, inputs[index])));
+    "Set region",
+    SIDES.map((side, index) => field(`${side} %`, inputs[index])),
+  );
   draw.onclick = () => setDrawing(draw.ariaPressed !== "true");
   picture.append(box);
   picture.onpointerdown = (event) => {
@@ -52,13 +67,20 @@ export function regionEditor(picture, save) {
     picture.setPointerCapture(event.pointerId);
   };
   picture.onpointermove = (event) => start && place(dragged(event));
-  picture.onpointercancel = () => { start = null; place(saved); };
+  picture.onpointercancel = () => {
+    start = null;
+    place(saved);
+  };
   picture.onpointerup = async (event) => {
     if (!start) return;
     const region = dragged(event);
     start = null;
     const isTap = Math.min(region.right - region.left, region.bottom - region.top) < TAP_SHARE;
-    if (!isTap) await attempt(draw, async () => { await finish(region); saved = region; });
+    if (!isTap)
+      await attempt(draw, async () => {
+        await finish(region);
+        saved = region;
+      });
     place(saved);
   };
 
@@ -68,7 +90,9 @@ export function regionEditor(picture, save) {
     if (shown === (shown = JSON.stringify(region))) return;
     place((saved = region));
     clear.hidden = !region;
-    SIDES.forEach((side, index) => { inputs[index].value = parseInt(percent((region ?? WHOLE)[side])); });
+    SIDES.forEach((side, index) => {
+      inputs[index].value = parseInt(percent((region ?? WHOLE)[side]));
+    });
     setDrawing(false);
   };
   return element;
