@@ -78,7 +78,7 @@ class VoteSettings(Strict):
 
 
 class GeometrySettings(Strict):
-    landmarks: int = Field(400, ge=20, le=4000)  # kept for each side of an object
+    landmarks: int = Field(430, ge=20, le=4000)  # kept for each side of an object
     min_score: float = Field(6, ge=1, le=1000)  # of the matches that agree; less is unknown
 
 
@@ -124,15 +124,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "sampler": "keypoints",
         "head": "geometry",
         "keypoints": {
-            "side_px": 384,
-            "most": 600,
+            "side_px": 416,
             "band": "first",
             "chroma_scale": 2,
             "chroma_weight": 0.5,
             "root": True,
             "spread": True,
             "dimensions": 40,
-            "attended_share": 0.85,
+            "attended_share": 0.9,
         },
     },
     "msift-paper": {

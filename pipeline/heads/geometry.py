@@ -14,8 +14,8 @@ from nirscene.pipeline.view import Size, corners
 from nirscene.pipeline.weights import Weights
 
 _NEIGHBOURS = 5
-_LEAVES = 6
-_CANDIDATES = 6
+_LEAVES = 12
+_CANDIDATES = 8
 _RIVAL_SHARE = 0.6  # of a verified aspect's votes
 _VOTE_SCORE = 1.0  # what having the most votes adds to a score
 _TIE = 0.9

@@ -13,7 +13,7 @@ from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.keypoints.kdtree import KdTree
 
 _NEIGHBOURS = 6  # the last only sets the scale of the distances
-_LEAVES = 4
+_LEAVES = 8
 _MIN_WEIGHT = 0.1
 _SEEDS = 48
 _SEEDS_GROWN = 4
