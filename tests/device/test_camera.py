@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+import weakref
 from importlib.util import find_spec
 
 import numpy as np
@@ -61,6 +62,26 @@ def test_the_camera_opens_with_noir_tuning_and_its_full_field():
     assert world.camera.tuning == {"file": "simulated_noir.json"}
     assert frame.mosaic.shape == (240, 320)
     assert frame.rgb.shape == (120, 160, 3)
+
+
+def test_no_failed_opening_keeps_libcamera_and_its_default_tuning_alive(monkeypatch):
+    rig, world = simulated_rig()
+    construct, failed = stand_in.Picamera2.__init__, weakref.WeakSet()
+
+    def in_a_cycle(device, number, tuning):
+        assert not (tuning and failed)
+        if world.fault:
+            device.controls = [device]  # as the real one's refer back to it
+            failed.add(device)
+        construct(device, number, tuning=tuning)
+
+    monkeypatch.setattr(stand_in.Picamera2, "__init__", in_a_cycle)
+    world.fault = "busy"
+    with pytest.raises(RigError, match="Another program"):
+        rig.take_pair()
+    world.fault = None
+    rig.take_pair()
+    assert world.camera.tuning
 
 
 @pytest.mark.parametrize(

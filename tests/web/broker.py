@@ -1,6 +1,7 @@
 """A real Mosquitto on loopback, and a client that reads it as Home Assistant would."""
 
 import getpass
+import shutil
 import socket
 import subprocess
 from contextlib import contextmanager, suppress
@@ -19,6 +20,10 @@ def _free_ports():
         socket.create_server(("127.0.0.1", 0)) as two,
     ):
         return one.getsockname()[1], two.getsockname()[1]
+
+
+def find_mosquitto():
+    return shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
 
 
 class Mosquitto:

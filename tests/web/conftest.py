@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.web.broker import Mosquitto
+from tests.web.broker import Mosquitto, find_mosquitto
 from tests.web.running import PATIENCE_S, running
 
 
@@ -15,8 +15,7 @@ def site(synthetic_dataset, tmp_path):
 
 @pytest.fixture
 def broker(tmp_path):
-    program = shutil.which("mosquitto") or shutil.which("mosquitto", path="/usr/sbin")
-    if not program:
+    if not (program := find_mosquitto()):
         pytest.skip("mosquitto is not installed")
     with Mosquitto(program, tmp_path / "broker") as started:
         yield started

@@ -69,6 +69,16 @@ def test_home_assistant_finds_an_entity_that_follows_states_models_and_restarts(
         eventually(lambda: AVAILABILITY not in home.seen)
 
 
+def test_home_assistants_birth_topic_does_not_follow_the_discovery_prefix(site, broker):
+    with broker.listener() as home:
+        site.ok("PUT", "/mqtt", json=broker.settings | {"discovery_prefix": "elsewhere"})
+        eventually(lambda: AVAILABILITY in home.seen)
+        home.seen = {}
+        # Retained, because the service may not have subscribed yet.
+        home.publish("homeassistant/status", "online", retain=True)
+        eventually(lambda: AVAILABILITY in home.seen)
+
+
 def test_recognition_ignores_an_outage_and_the_broker_then_gets_the_present(
     site, broker, synthetic_model_path
 ):
