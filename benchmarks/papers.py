@@ -132,10 +132,8 @@ def _shares(model, test):
 def place():
     """The other 180 objects of the larger model are the EPFL scenes, one view each."""
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(
-            BUILDINGS / "train", folder, dirs_exist_ok=True, copy_function=shutil.copyfile
-        )
-        Path(folder).chmod(0o700)
+        for building in (BUILDINGS / "train").iterdir():
+            (Path(folder) / building.name).symlink_to(building.resolve())
         for number, path in enumerate(sorted(EPFL.glob("*/*_rgb.jpg"))):
             (Path(folder) / f"scene{number}").mkdir()
             shutil.copyfile(path, Path(folder) / f"scene{number}" / "view.jpg")

@@ -16,6 +16,7 @@ from nirscene.offline.studies.cache import Cache
 from nirscene.offline.training.examples import Examples, load_examples
 from nirscene.offline.work import Progress
 from nirscene.pipeline.arrays import Indices
+from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.settings import Settings, resolve_settings
 
 _MAX_ENLARGEMENT = 1.5
@@ -71,7 +72,7 @@ class Lab:
         """
         rng, labels = np.random.default_rng(self.effort.seed), np.array(self.dataset.labels)
         share = np.ceil(_SHARE_SET_ASIDE * np.bincount(labels).min())
-        count = int(min(share, _MOST_SET_ASIDE, self.effort.train_per_class or share))
+        count = int(min(share, _MOST_SET_ASIDE, (self.effort.train_per_class or math.inf) - 1))
         members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
         return np.sort(np.concatenate([rng.permutation(part)[:count] for part in members]))
 
@@ -80,13 +81,14 @@ class Lab:
         """`random` splits. Asking for more keeps the earlier ones, and what is cached of them."""
         effort, labels, classes = self.effort, np.array(self.dataset.labels), self.dataset.classes
         rest = np.setdiff1d(np.arange(len(labels)), self.set_aside)
-        train = effort.train_per_class
-        train = train and max(1, train - len(self.set_aside) // len(classes))
-        protocol = Protocol("random", effort.splits, effort.test_per_class, train, effort.seed)
-        return [
-            (np.union1d(rest[train], self.set_aside), rest[test])
-            for train, test in protocol.split(labels[rest].tolist(), classes)
-        ]
+        aside = len(self.set_aside) // len(classes)
+        others = effort.train_per_class and effort.train_per_class - aside
+        protocol = Protocol("random", effort.splits, effort.test_per_class, others, effort.seed)
+        try:
+            splits = protocol.split(labels[rest].tolist(), classes)
+        except InputError as error:
+            raise InputError(f"{error} (neither counts the {aside} set aside)") from None
+        return [(np.union1d(rest[train], self.set_aside), rest[test]) for train, test in splits]
 
     def content(self, indices: Iterable[int]) -> tuple[tuple[bytes, int], ...]:
         """Those examples' pixels and classes, as part of a cache key."""

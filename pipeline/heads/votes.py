@@ -11,7 +11,8 @@ from nirscene.pipeline.stages import Decision, Features
 from nirscene.pipeline.weights import Weights
 
 _LEAVES = 24
-_PRIOR_VOTES = 1  # spread over the classes, so that two stray votes are not a certainty
+_PRIOR_VOTES = 1  # spread over the classes
+_MIN_VOTES = 2  # a few stray votes have low entropy too
 
 
 class VotesHead:
@@ -36,5 +37,7 @@ class VotesHead:
         np.maximum.at(strongest, rows[near, 0], np.exp(-2 * relative[near]))
         votes = np.bincount(self._labels, strongest, self._classes)
         posterior = (votes + _PRIOR_VOTES / self._classes) / (votes.sum() + _PRIOR_VOTES)
-        background = not near.any() or entropy_bits(posterior) > self._background_bits
+        if votes.max() < _MIN_VOTES:
+            return Decision(posterior, "weak evidence")
+        background = entropy_bits(posterior) > self._background_bits
         return Decision(posterior, "unfamiliar" if background else None)
