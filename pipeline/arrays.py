@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nirscene.pipeline.jit import kernel as kernel
-
 # OpenCV's stubs return arrays of unspecified dtype, so the names document more than they enforce.
 Bytes = NDArray[Any]  # uint8
 Floats = NDArray[Any]  # float32 unless stated

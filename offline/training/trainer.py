@@ -55,9 +55,14 @@ def fit_model(examples: Examples, progress: Progress = no_progress) -> Model:
 def _summarise(examples: Examples, folds: Folds, held_out: HeldOut | None) -> Summary:
     classes = examples.classes
     sizes = dict(zip(classes, np.bincount(examples.labels).tolist(), strict=True))
-    notes = _notes(examples, folds)
+    notes = _flaws(examples)
     if held_out is None:
-        return Summary(examples=sizes, notes=notes)
+        return Summary(examples=sizes, notes=tuple(notes))
+    if folds.all_alike:
+        notes.append(
+            f"All examples of {', '.join(folds.all_alike)} are near-duplicates, so the estimate "
+            "is optimistic. Add some from other times of day."
+        )
     actual = examples.labels[held_out.examples]
     wrong = actual != held_out.best
     mistakes = Counter(zip(actual[wrong].tolist(), held_out.best[wrong].tolist(), strict=True))
@@ -69,11 +74,11 @@ def _summarise(examples: Examples, folds: Folds, held_out: HeldOut | None) -> Su
             Confusion(actual=classes[label], taken_for=classes[best], count=count)
             for (label, best), count in mistakes.most_common(_CONFUSIONS_KEPT)
         ),
-        notes=notes,
+        notes=tuple(notes),
     )
 
 
-def _notes(examples: Examples, folds: Folds) -> tuple[str, ...]:
+def _flaws(examples: Examples) -> list[str]:
     flawed = [item for item in examples.items if item.flaw]
     # Only class and file name: a model gets shared, and must not carry its owner's paths.
     notes = [
@@ -82,9 +87,4 @@ def _notes(examples: Examples, folds: Folds) -> tuple[str, ...]:
     ]
     if len(flawed) > _FLAWS_NAMED:
         notes.append(f"{len(flawed) - _FLAWS_NAMED} more examples are blank or mismatched.")
-    if folds.all_alike:
-        notes.append(
-            f"All examples of {', '.join(folds.all_alike)} are near-duplicates, so the estimate "
-            "is optimistic. Add some from other times of day."
-        )
-    return tuple(notes)
+    return notes

@@ -19,7 +19,7 @@ LEVELS_PER_BAND = 9
 # and does not become full-strength noise.
 _GREY_FLOOR = np.float32(0.004)
 _CHROMA_FLOOR = np.float32(0.002)
-_CHROMA_WEIGHT = np.float32(0.6)
+_CHROMA_WEIGHT = np.float32(0.5)
 _CONTRAST_WEIGHT = np.float32(0.1)
 
 

@@ -99,7 +99,7 @@ def test_states_taught_from_near_duplicates_survive_a_change_of_light(real, kind
     rng = np.random.default_rng(0)
     states = states_of(kind, real[0], real[1:], rng)
     model = teach(states, edits.retaken, rng)
-    assert "near-duplicates" in model.summary.notes[0]
+    assert "near-duplicates" in model.summary.notes[-1]
     for name, pair in states.items():
         for stops in (-1, 1):
             assert model.classify(*edits.retaken(edits.exposed(pair, stops), rng)).label == name

@@ -67,7 +67,7 @@ def test_descriptors_and_cues_match_the_reference(seed, count):
     expected = [np.sqrt(grey / (grey.sum() + 16 * 0.004))]
     for band in halved(bands)[1:]:
         chroma = reference_cells(band)[quarters]
-        expected.append(0.6 * np.sqrt(chroma / (chroma.sum() + 4 * 0.002)))
+        expected.append(0.5 * np.sqrt(chroma / (chroma.sum() + 4 * 0.002)))
     flat = np.concatenate([part.transpose(1, 2, 0).ravel() for part in expected])
     np.testing.assert_allclose(features.descriptors[0], flat, atol=1e-3)
 
