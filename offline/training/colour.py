@@ -26,6 +26,8 @@ _FIXED_SPACES = {
 
 def fit_colour(examples: Examples, rng: np.random.Generator) -> Weights:
     space, bands = examples.settings.colour.space, 4 if examples.has_nir else 3
+    if examples.settings.keypoints.band == "nir" and not examples.has_nir:
+        raise SettingsError("the keypoint band 'nir' needs NIR, and this data has none")
     if space in _FIXED_SPACES:
         rows = np.array(_FIXED_SPACES[space])
         if rows[:, bands:].any():

@@ -18,6 +18,7 @@ from nirscene.offline.synthetic import render_scene
 from nirscene.pipeline import modelfile
 
 RELEASED = Path(__file__).parents[1] / "released"
+ANSWERS = json.loads((RELEASED / "answers.json").read_text())
 PAIR = render_scene("lake", 50)
 
 
@@ -54,14 +55,17 @@ def test_a_model_survives_saving_byte_for_byte(synthetic_model, synthetic_model_
     assert synthetic_model.to_bytes() == synthetic_model_path.read_bytes()
 
 
-@pytest.mark.parametrize("name", ["scene-format1"])
-def test_released_models_still_give_their_recorded_scores(name):
-    model = nirscene.load(RELEASED / f"{name}.nirscene")
-    for stem, scores in json.loads((RELEASED / f"{name}.json").read_text()).items():
+@pytest.mark.parametrize("name", ANSWERS)
+def test_released_models_still_give_their_recorded_answers(name):
+    model = nirscene.load(RELEASED / name)
+    for stem, recorded in ANSWERS[name].items():
         result = model.classify(*nirscene.read_pair(RELEASED / f"{stem}_rgb.png"))
-        assert result.label == stem
-        # Log-odds notice a drift in the features long before a label would change.
-        np.testing.assert_allclose(np.log(list(result.scores.values())), np.log(scores), atol=0.25)
+        assert result.label == recorded["label"] == stem
+        # Logarithms notice a drift in the features long before a label would change.
+        now, then = (
+            np.log(np.add(list(s.values()), 0.002)) for s in (result.scores, recorded["scores"])
+        )
+        np.testing.assert_allclose(now, then, atol=0.25)
 
 
 @pytest.mark.parametrize("content", [b"", b"PK\x03\x04 not really", zipped({"other.txt": "hello"})])

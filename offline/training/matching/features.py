@@ -9,7 +9,7 @@ from nirscene.offline.training.examples import Examples
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.describer import Describer
-from nirscene.pipeline.errors import InputError, SettingsError
+from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.keypoints.histograms import DIMENSIONS
 from nirscene.pipeline.weights import Weights
 
@@ -21,8 +21,6 @@ def fit_description(examples: Examples, rng: np.random.Generator, progress: Prog
     weights, settings = fit_colour(examples, rng), examples.settings
     if settings.sampler != "keypoints":
         return weights
-    if settings.keypoints.band == "nir" and not examples.has_nir:
-        raise SettingsError("the keypoint band 'nir' needs NIR, and this data has none")
     if settings.keypoints.dimensions is None:
         return weights
     describer = Describer(settings, weights)
