@@ -49,7 +49,7 @@ class DenseSettings(Strict):
 
 
 class FisherSettings(Strict):
-    dimensions: int = Field(64, ge=8, le=128)
+    dimensions: int = Field(56, ge=8, le=128)
     gaussians: int = Field(48, ge=2, le=128)
     level_dimensions: int = Field(32, ge=4, le=64)
     level_gaussians: int = Field(32, ge=2, le=64)

@@ -55,9 +55,9 @@ def calibrate(scores: Floats, labels: Indices, folds: Indices, examples: int) ->
 
 
 def confidence_threshold(probabilities: Floats, labels: Indices) -> float:
-    """Decline about twice as many answers as would be wrong, but at most one in six."""
+    """Decline about twice as many answers as would be wrong, but at most 18% of them."""
     error_rate = float(np.mean(probabilities.argmax(axis=1) != labels))
-    declined = min(1 / 6, 2 * error_rate)
+    declined = min(0.18, 2 * error_rate)
     threshold = np.quantile(probabilities.max(axis=1), declined) if declined else 0
     floor = 0.35 + 0.6 / probabilities.shape[1]
     return float(np.clip(threshold, floor, 0.85))

@@ -20,7 +20,7 @@ from nirscene.pipeline.weights import Weights
 
 _SIGNATURES = ("words", "gist_block")  # a view must be familiar in its materials and its layout
 # Kinds of scene differ in what they are made of; states of one view, in what is where.
-_KINDS = {"descriptors_block": 1.0, "levels_block": 0.4, "gist_block": 0.15}
+_KINDS = {"descriptors_block": 1.0, "levels_block": 0.5, "gist_block": 0.15}
 RECIPES = (
     Recipe(_KINDS, mirror=True),
     Recipe(_KINDS | {"layout_block": 1.0}, mirror=False),
