@@ -10,7 +10,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.arrays import Bytes
@@ -28,7 +28,7 @@ _REDUCED = {
     8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
 }
 
-# Pillow only reads headers here; our own limit and our own messages apply to what it finds.
+# Our own limit and our own messages apply to what Pillow finds in a header.
 warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
 
 
@@ -85,6 +85,12 @@ def _decode(content: bytes, name: str, short_side_px: int | None) -> tuple[Any, 
         cause = "is damaged, or not an 8- or 16-bit JPEG, PNG, TIFF, WebP or BMP"
         raise InputError(f"{name}: the file {cause if content else 'is empty'}") from None
     check_size(*header.size, name)
+    damaged = InputError(f"{name}: the {header.format} data is truncated or damaged")
+    if header.format == "WEBP":  # OpenCV 4 would ignore its EXIF rotation
+        try:
+            return np.asarray(ImageOps.exif_transpose(header).convert("RGB")), 1
+        except (OSError, EOFError, SyntaxError):
+            raise damaged from None
     reduction = 1
     if short_side_px and header.format in ("JPEG", "MPO"):
         reduction = max(r for r in _REDUCED if r == 1 or min(header.size) >= r * short_side_px)
@@ -92,5 +98,5 @@ def _decode(content: bytes, name: str, short_side_px: int | None) -> tuple[Any, 
     # Unlike imread, which pads a truncated JPEG with grey, imdecode fails.
     image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     if image is None:
-        raise InputError(f"{name}: the {header.format} data is truncated or damaged")
+        raise damaged
     return (image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)), reduction
