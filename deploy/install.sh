@@ -71,14 +71,21 @@ build_release() {
         fail "picamera2 cannot be imported beside nirscene's libraries"
 }
 
+as_the_service() {
+    (cd "$cache" && runuser -u nirscene -- env NUMBA_CACHE_DIR="$cache/numba" \
+        XDG_CACHE_HOME="$cache" MPLCONFIGDIR="$cache/matplotlib" \
+        "$release/bin/nirscene" "$@" >/dev/null)
+}
+
 # The demo compiles the kernels, and proves that the release works before it goes live.
 warm_kernels() {
     rm -rf "$cache"
     install -d -o nirscene -g nirscene "$cache"
-    (cd "$cache" && runuser -u nirscene -- env NUMBA_CACHE_DIR="$cache/numba" \
-        XDG_CACHE_HOME="$cache" MPLCONFIGDIR="$cache/matplotlib" \
-        "$release/bin/nirscene" demo --output "$cache/demo" >/dev/null) ||
+    as_the_service demo --output demo ||
         fail "the new release failed its demo, so it was not put in place"
+    # The page also offers `place`, which has kernels of its own.
+    as_the_service evaluate demo/synthetic --preset place --splits 1 --train-per-class 1 ||
+        fail "the new release cannot train a place model, so it was not put in place"
     rm -rf "$cache/demo"
 }
 

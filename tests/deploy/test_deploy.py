@@ -63,7 +63,8 @@ def test_an_install_keeps_the_systems_numpy_warms_the_kernels_and_starts(system)
     assert finished.returncode == 0, finished.stderr
     assert "--system-site-packages" in system.log
     assert "numpy==1.24.2" in system.log
-    assert system.log.index("nirscene demo") < system.log.index("systemctl restart nirscene")
+    for warming in ("nirscene demo", "--preset place"):
+        assert system.log.index(warming) < system.log.index("systemctl restart nirscene")
     assert [(system.root / "opt/nirscene/current").resolve()] == system.releases
     assert (system.root / "etc/systemd/system/nirscene.service").exists()
 
