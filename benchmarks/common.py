@@ -1,6 +1,7 @@
 """What the benchmarks share: the real images, fair timing and tables."""
 
 import os
+import random
 import statistics
 import time
 from pathlib import Path
@@ -27,10 +28,13 @@ def load_pairs(root):
 
 
 def interleaved_ms(contenders, inputs, average=statistics.median):
-    """Each contender in turn on each input, so that all meet the same machine."""
-    times = {name: [] for name in contenders}
+    """Each contender on each input, so that all meet the same machine.
+
+    The order is shuffled, because whoever goes first fetches the input into the cache for the rest.
+    """
+    times, order = {name: [] for name in contenders}, random.Random(0)
     for arguments in [inputs[0], *inputs]:
-        for name, call in contenders.items():
+        for name, call in order.sample(list(contenders.items()), len(contenders)):
             started = time.perf_counter()
             call(*arguments)
             times[name].append(1000 * (time.perf_counter() - started))

@@ -10,7 +10,7 @@ import numpy as np
 from nirscene.pipeline import modelfile
 from nirscene.pipeline.assembly import build_head, register_pair, view_size
 from nirscene.pipeline.atomic import write_atomically
-from nirscene.pipeline.describer import Describer, Description, view_for
+from nirscene.pipeline.describer import Describer, Description, enough_px, view_for
 from nirscene.pipeline.errors import InputError, ModelError, SettingsError
 from nirscene.pipeline.manifest import Manifest
 from nirscene.pipeline.pair import Pair, as_pair
@@ -98,6 +98,8 @@ class Model:
         elif pair.nir is None:
             raise InputError("this model was trained on RGB+NIR pairs, and the NIR half is missing")
         if not isinstance(register, Alignment):
+            if register:  # or registering and resizing would each shrink a large pair
+                pair = pair.reduced(enough_px(self.settings))
             register = register_pair(self.settings, pair) if register else _AS_GIVEN
         stopwatch.lap("register")
         view = view_for(pair, register.matrix, self.settings)

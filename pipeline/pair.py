@@ -21,7 +21,7 @@ class Pair:
 
     rgb: Bytes  # (H, W, 3), R G B
     nir: Bytes | None  # (h, w)
-    reduction: int = 1  # the files were this many times larger, and were shrunk while decoding
+    reduction: int = 1  # the visible image arrived this many times larger
 
     def nominal_matrix(self) -> Floats:
         """(2, 3) visible pixel (x, y) -> NIR pixel, if both frames show the same field."""
@@ -30,6 +30,22 @@ class Pair:
         scale = float(np.sqrt(nir.prod() / visible.prod()))
         shift = (nir - 1 - scale * (visible - 1)) / 2
         return np.array([[scale, 0, shift[0]], [0, scale, shift[1]]])
+
+    def reduced(self, short_side_px: int) -> "Pair":
+        """Each half is halved for as long as its short side keeps that size."""
+        rgb, nir, reduction = self.rgb, self.nir, self.reduction
+        while min(rgb.shape[:2]) >= 2 * short_side_px:
+            rgb, reduction = halved(rgb), 2 * reduction
+        while nir is not None and min(nir.shape) >= 2 * short_side_px:
+            nir = halved(nir)
+        return Pair(rgb, nir, reduction)
+
+
+def halved(image: Bytes) -> Bytes:
+    """Means of 2×2 pixels, OpenCV's fastest resize. An odd last row or column is dropped."""
+    width, height = image.shape[1] // 2, image.shape[0] // 2
+    even = image[: 2 * height, : 2 * width]
+    return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
 
 
 def as_pair(rgb: Any, nir: Any = None, bit_depth: int | None = None) -> Pair:

@@ -9,7 +9,7 @@ import numpy as np
 
 from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.errors import InputError
-from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.pair import Pair, halved
 from nirscene.pipeline.settings import Region
 
 Size = tuple[int, int]  # width, height
@@ -94,13 +94,8 @@ def corners(box: Box) -> Floats:
 
 
 def _halve_towards(image: Bytes, size: Size) -> Bytes:
-    if image.shape[1] > 6 * size[0] and image.shape[0] > 6 * size[1]:
-        # 64 samples a final pixel are plenty, and a huge photo then costs what a small one does.
-        image = cv2.resize(image, (4 * size[0], 4 * size[1]))
     while image.shape[1] >= 1.5 * size[0] and image.shape[0] >= 1.5 * size[1]:
-        width, height = image.shape[1] // 2, image.shape[0] // 2
-        even = image[: 2 * height, : 2 * width]
-        image = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+        image = halved(image)
     return image
 
 
