@@ -78,8 +78,9 @@ class _Bands:
             return
         for guess in self.sweep[:2]:
             yield half.search(guess.matrix).matrix
-        # After a clear match on the small copy, what is lacking is detail, not a better guess.
-        if self.sweep[0].likeness < 2 * _SAME_SCENE_LIKENESS:
+        # Keypoints cost 50 ms and 13 MB. A rig that has aligned before has not turned this far, and
+        # after a clear match on the small copy what is lacking is detail, not a better guess.
+        if first is None and self.sweep[0].likeness < 2 * _SAME_SCENE_LIKENESS:
             matrix = feature_guess(self.visible, self.nir)
             if matrix is not None:
                 yield half.search(matrix).matrix
