@@ -15,7 +15,9 @@ def press(page, name, role="button"):
 
 
 def visit(page, tab):
-    page.get_by_role("navigation").get_by_role("link", name=tab).click()
+    link = page.get_by_role("navigation").get_by_role("link", name=tab)
+    link.click()
+    expect(link).to_have_attribute("aria-current", "page")  # the old view stays for a moment
 
 
 def fits_the_screen(page):
