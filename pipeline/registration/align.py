@@ -74,7 +74,7 @@ class _Bands:
             yield first
         half = Matcher(self.visible, self.nir, zoom=2)
         yield half.search(None).matrix
-        if not self._both_show_something():
+        if not self._both_show_something:
             return
         for guess in self.sweep[:2]:
             yield half.search(guess.matrix).matrix
@@ -88,13 +88,14 @@ class _Bands:
     def may_be_one_scene(self, fits: list[Fit]) -> bool:
         """Featureless, dark or moving pairs get the benefit of the doubt."""
         return (
-            not self._both_show_something()
+            not self._both_show_something
             or self.sweep[0].blocks < _FEWEST_BLOCKS
             or self.sweep[0].likeness >= _SAME_SCENE_LIKENESS
             or float((_shading(self.visible) * _shading(self.nir)).sum()) >= _SAME_SCENE_SHADING
             or any(self.trusts(fit, leniency=1.5) for fit in fits[:2])
         )
 
+    @cached_property
     def _both_show_something(self) -> bool:
         return all(measure_exposure(grey)[0].has_signal for grey in (self.visible, self.nir))
 
