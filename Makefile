@@ -13,14 +13,11 @@ demo: $(VENV)/has-plain
 test: $(VENV)/has-test $(VENV)/has-picamera2
 	$(BIN)/pytest -n auto $(PYTEST_ARGS)
 
-# mypy and import-linter need the four folders joined as one package, as a wheel has them.
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	rm -rf build
-	$(BIN)/pip install --quiet --no-deps --target build/installed .
-	cd build/installed && $(BIN)/mypy --strict --config-file ../../pyproject.toml -p nirscene
-	cd build/installed && $(BIN)/lint-imports --config ../../pyproject.toml
+	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: $(VENV)/has-benchmark
 	$(MEASURE) benchmarks.compare
