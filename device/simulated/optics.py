@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from nirscene.device import gamma
+from nirscene.device.simulated.lamp import under_lamp
 from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.view import shrink
 
@@ -63,9 +64,12 @@ class Optics:
     def show(self, rgb: Bytes, nir: Bytes) -> None:
         """Fill the view with a gamma-encoded pair: (H, W, 3) R G B and (H, W)."""
         self._scene = np.dstack([shrink(rgb, self.size), shrink(nir, self.size)])
+        self._lamplit: Bytes | None = None
 
     def lux(self, shot: Shot) -> float:
-        light = gamma.decode(self._scene[::16, ::16]).mean(axis=(0, 1)) @ self._response(shot).T
+        light = (
+            gamma.decode(self._view(shot)[::16, ::16]).mean(axis=(0, 1)) @ self._response(shot).T
+        )
         return LUX_SECONDS * float(light.mean())
 
     def expose(self, shot: Shot) -> Iterator[tuple[slice, Floats]]:
@@ -73,7 +77,7 @@ class Optics:
 
         Strips, so that the simulation adds little to the memory that a run is measured at.
         """
-        scene, (width, height) = self._scene, self.size
+        scene, (width, height) = self._view(shot), self.size
         if shot.position:
             shift = np.column_stack([np.eye(2), np.multiply(self.shift_px, shot.position)])
             scene = cv2.warpAffine(scene, shift, self.size, borderMode=cv2.BORDER_REPLICATE)
@@ -90,6 +94,14 @@ class Optics:
             start = self._random.integers(STRIP_VALUES)  # fresh noise would take most of the time
             levels += spread * self._noise[start : start + levels.size].reshape(levels.shape)
             yield rows, np.minimum(levels, 1)
+
+    def _view(self, shot: Shot) -> Bytes:
+        """(H, W, 4) gamma-encoded R G B NIR, relit if the lamp outshines the scene's own NIR."""
+        if self.lighting.lamp_nir * shot.lamp_on <= self.lighting.nir:
+            return self._scene
+        if self._lamplit is None:
+            self._lamplit = np.dstack([self._scene[..., :3], under_lamp(self._scene[..., 3])])
+        return self._lamplit
 
     def _response(self, shot: Shot) -> Floats:
         """(3, 4): full scales a second at the R, G and B sites, for each of R, G, B and NIR."""

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from nirscene.device.bands import Verdict, develop, judge_filter
 from nirscene.device.frames import Band
+from nirscene.device.simulated.lamp import under_lamp
 from nirscene.device.simulated.optics import Lighting
 from nirscene.offline.images import read_pair
 from nirscene.offline.pairing import find_pairs
@@ -92,7 +93,9 @@ def test_a_band_without_light_is_black_and_no_fault(kind, lighting, dark):
     world.optics.shift_px = (0, 0)
     pair, (rgb, nir) = rig.take_pair(), scene()
     assert pair.dark_bands == (dark,)
-    black, lit, truth = (pair.nir, pair.rgb, rgb) if dark is Band.NIR else (pair.rgb, pair.nir, nir)
+    black, lit, truth = (
+        (pair.nir, pair.rgb, rgb) if dark is Band.NIR else (pair.rgb, pair.nir, under_lamp(nir))
+    )
     assert not black.any()
     assert correlation(lit, truth) > 0.98
 
