@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from nirscene.device.calibrate import calibrate
+from nirscene.device.doctor import run_checks
 from nirscene.device.errors import RigError
 from nirscene.live import capture
-from nirscene.live.calibrate import calibrate
-from nirscene.live.doctor import run_checks
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.images import read_pair
 from nirscene.pipeline.errors import InputError
