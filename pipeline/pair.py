@@ -1,4 +1,4 @@
-"""The boundary for pixels: whatever arrays arrive become one checked, 8-bit pair."""
+"""Check the arrays that callers give us, and convert them to one 8-bit pair."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ from nirscene.pipeline.errors import InputError
 MAX_PIXELS = 120_000_000
 MIN_SIDE_PX = 16
 MAX_ELONGATION = 20
-_MAX_ASPECT_MISMATCH = 1.2
+_MAX_ASPECT_MISMATCH = 1.2  # lets 4:3 pair with 3:2, but not with 16:9 or a turned picture
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Pair:
         return np.array([[scale, 0, shift[0]], [0, scale, shift[1]]])
 
     def reduced(self, short_side_px: int) -> "Pair":
-        """Each half is halved for as long as its short side keeps that size."""
+        """Halve each image repeatedly, while its short side stays at least `short_side_px`."""
         rgb, nir, reduction = self.rgb, self.nir, self.reduction
         while min(rgb.shape[:2]) >= 2 * short_side_px:
             rgb, reduction = halved(rgb), 2 * reduction
@@ -48,18 +48,21 @@ def halved(image: Bytes) -> Bytes:
     return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
 
 
-def as_pair(rgb: Any, nir: Any = None, bit_depth: int | None = None) -> Pair:
-    """Check and convert uint8, uint16 or float (0..1) arrays; alpha is dropped.
+def as_pair(
+    rgb: Any, nir: Any = None, bit_depth: int | None = None, nir_bit_depth: int | None = None
+) -> Pair:
+    """Check uint8, uint16 or float (0..1) arrays and convert them to uint8. Alpha is dropped.
 
-    uint16 holds `bit_depth` bits: by default the least of 10, 12 and 16 that fits its maximum.
-    NIR with three channels is their equal-weight mean (MSIFT paper, capture).
+    `bit_depth` is how many bits of a uint16 array are used, and `nir_bit_depth` overrides it for
+    the NIR half. Where neither is given, the depth is guessed from the array's largest value.
+    NIR with three channels becomes their mean, as in the MSIFT paper.
     """
     visible = _as_bytes(rgb, "the visible image", bit_depth)
     if visible.ndim == 2:
         visible = cv2.cvtColor(visible, cv2.COLOR_GRAY2RGB)
     if nir is None:
         return Pair(visible, None)
-    band = _as_bytes(nir, "the NIR image", bit_depth)
+    band = _as_bytes(nir, "the NIR image", nir_bit_depth or bit_depth)
     if band.ndim == 3:
         band = cv2.transform(band, np.full((1, 3), 1 / 3))
     mismatch = (visible.shape[0] * band.shape[1]) / (visible.shape[1] * band.shape[0])
@@ -69,6 +72,11 @@ def as_pair(rgb: Any, nir: Any = None, bit_depth: int | None = None) -> Pair:
             f"{band.shape[1]}×{band.shape[0]}: they cannot show the same field (is one turned?)"
         )
     return Pair(visible, band)
+
+
+def depth_holding(peak: int) -> int:
+    """The least of the usual sensor depths, in bits, that can hold this 16-bit value."""
+    return next(bits for bits in (10, 12, 16) if peak < 1 << bits)
 
 
 def check_size(width: int, height: int, name: str) -> None:
@@ -98,15 +106,15 @@ def _as_bytes(array: Any, name: str, bit_depth: int | None) -> Bytes:
     if image.dtype == np.uint8:
         return np.ascontiguousarray(image)
     if image.dtype.kind == "u" and image.dtype.itemsize == 2:
-        return _from_words(np.ascontiguousarray(image, np.uint16), name, bit_depth)
+        return _from_uint16(np.ascontiguousarray(image, np.uint16), name, bit_depth)
     if image.dtype.kind == "f":
         return _from_floats(np.ascontiguousarray(image, np.float32), name)
     raise InputError(f"{name} has type {image.dtype}; use uint8, uint16, or floats from 0 to 1")
 
 
-def _from_words(image: Any, name: str, bit_depth: int | None) -> Bytes:
+def _from_uint16(image: Any, name: str, bit_depth: int | None) -> Bytes:
     peak = int(image.max())
-    bits = bit_depth or next(bits for bits in (10, 12, 16) if peak < 1 << bits)
+    bits = bit_depth or depth_holding(peak)
     if peak >= 1 << bits:
         raise InputError(f"{name} holds values up to {peak}, too large for bit_depth {bits}")
     scaled: Bytes = cv2.convertScaleAbs(image, alpha=255 / ((1 << bits) - 1))
