@@ -1,5 +1,6 @@
 """From one frame at each filter position to a colour picture and a NIR picture."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -14,7 +15,7 @@ from nirscene.device.frames import CLIPPED_LEVEL, DARK_LEVEL, Band, Frame
 from nirscene.device.settings import RigSettings
 from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.pair import Pair
-from nirscene.pipeline.registration import align
+from nirscene.pipeline.registration import Alignment, align
 
 SAME_LOG_RATIO = 0.1  # two filters' glass differs by several percent even in light with no NIR
 SAVED_METADATA = ("ExposureTime", "AnalogueGain", "ColourGains", "LensPosition", "Lux")
@@ -53,7 +54,7 @@ _FAULTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class CapturedPair:
+class Developed:
     """A band with no signal is all zeros, never amplified noise."""
 
     rgb: Bytes  # (H, W, 3), R G B, gamma-encoded
@@ -61,10 +62,14 @@ class CapturedPair:
     verdict: Verdict
     dark_bands: tuple[Band, ...]
     metadata: dict[str, Any]  # ready for JSON
+    alignment: Alignment | None = None  # of `nir` to `rgb`; None if a band is dark
 
     @property
     def too_dark(self) -> bool:
         return len(self.dark_bands) == len(Band)
+
+
+CapturedPair = Developed
 
 
 def judge_filter(exposures: Exposures, settings: RigSettings) -> Verdict:
@@ -87,28 +92,48 @@ def judge_filter(exposures: Exposures, settings: RigSettings) -> Verdict:
     return Verdict.WORKS
 
 
-def develop(exposures: Exposures, settings: RigSettings) -> CapturedPair:
+def develop(
+    exposures: Exposures, settings: RigSettings, register: Callable[[Pair], Alignment] = align
+) -> Developed:
+    """Finish both pictures. `register` is called once, or not at all if a band is dark."""
     visible, second = exposures[Band.VISIBLE], exposures[Band.NIR]
     verdict = judge_filter(exposures, settings)
-    balanced = visible.samples[::2, ::2] * np.insert(visible.metadata["ColourGains"], 1, 1)
-    gain = _digital_gain(balanced) / visible.metadata.get("DigitalGain", 1)
-    rgb = np.zeros_like(visible.rgb) if visible.dark else gamma.brighten(visible.rgb, gain)
-    subtract = settings.filter == "ir-cut" and not visible.dark
-    level = _without_visible(visible, second) if subtract else second.grey()
     nir_dark = second.dark or (settings.filter == "ir-cut" and verdict is Verdict.CANNOT_TELL)
-    level *= 0 if nir_dark else _digital_gain(level[::8, ::8])
+    rgb, alignment = develop_visible(visible), None
+    if nir_dark:
+        nir = np.zeros(rgb.shape[:2], np.uint8)
+    elif visible.dark:
+        nir = _finish_nir(second.grey())
+    elif settings.filter == "nir-pass":
+        nir = _finish_nir(second.grey())
+        alignment = register(Pair(rgb, nir))
+    else:
+        # The filter's glass shifts the picture; subtracting unaligned would emboss every edge.
+        alignment = register(Pair(visible.rgb, np.ascontiguousarray(second.rgb[..., 1])))
+        nir = _finish_nir(_without_visible(visible, second, alignment.matrix))
     dark = {Band.VISIBLE: visible.dark, Band.NIR: nir_dark}
     metadata: dict[str, Any] = {"filter": settings.filter}
     for band, frame in exposures.items():
         metadata[band.value] = {k: v for k, v in frame.metadata.items() if k in SAVED_METADATA}
     dark_bands = tuple(band for band in Band if dark[band])
-    return CapturedPair(rgb, gamma.encode(level), verdict, dark_bands, metadata)
+    return Developed(rgb, nir, verdict, dark_bands, metadata, alignment)
 
 
-def _without_visible(visible: Frame, unfiltered: Frame) -> Floats:
+def develop_visible(frame: Frame) -> Bytes:
+    """The finished colour picture: (H, W, 3) gamma-encoded R G B, all zeros if `frame` is dark."""
+    if frame.dark:
+        return np.zeros_like(frame.rgb)
+    balanced = frame.samples[::2, ::2] * np.insert(frame.metadata["ColourGains"], 1, 1)
+    return gamma.brighten(frame.rgb, _digital_gain(balanced) / frame.metadata.get("DigitalGain", 1))
+
+
+def _finish_nir(levels: Floats) -> Bytes:
+    levels *= _digital_gain(levels[::8, ::8])
+    return gamma.encode(levels)
+
+
+def _without_visible(visible: Frame, unfiltered: Frame, matrix: Floats | None) -> Floats:
     """`unfiltered`'s grey levels, less what visible light contributed to them."""
-    # The filter's glass shifts the picture; subtracting unaligned would emboss every edge.
-    matrix = align(Pair(visible.rgb, np.ascontiguousarray(unfiltered.rgb[..., 1]))).matrix
     part = visible.grey()
     if matrix is not None:
         part = cv2.warpAffine(part, matrix, part.shape[::-1], borderMode=cv2.BORDER_REPLICATE)

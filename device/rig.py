@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from nirscene.device.bands import CapturedPair, Exposures, develop
+from nirscene.device.bands import Developed, Exposures, develop
 from nirscene.device.camera import Camera, import_picamera2
 from nirscene.device.clock import Clock, RealClock
 from nirscene.device.exposure import AutoExposure
@@ -123,17 +123,31 @@ class Rig:
 
     def expose(self, meanwhile: Callable[[], None] = lambda: None) -> Exposures:
         """Both bands for one move, starting where the filter rests. `meanwhile` fills the wait."""
+        begun = self.begin_pair()
+        meanwhile()
+        return self.finish_pair(begun)
+
+    def begin_pair(self) -> Exposures:
+        """Take a frame where the filter rests, and start it moving to the other band."""
         first = self.band or Band.VISIBLE
         # The controls in force need no waiting for; better ones go out with the next move.
-        exposures = {first: self.shoot(first, self._asked if self.band else None)}
+        begun = {first: self.shoot(first, self._asked if self.band else None)}
         self.select(first.other)
-        meanwhile()
-        exposures[first.other] = self.shoot(first.other)
+        return begun
+
+    def finish_pair(self, begun: Exposures) -> Exposures:
+        """Wait for the filter, and add the other band's frame to what `begin_pair` gave."""
+        [first] = begun
+        exposures = begun | {first.other: self.shoot(first.other)}
         self._night = exposures[Band.VISIBLE].dark
         self._exposure[Band.VISIBLE].balance(exposures[Band.VISIBLE])
         return exposures
 
-    def take_pair(self) -> CapturedPair:
+    def shoot_visible(self) -> Frame:
+        """A colour frame alone, for a camera with no filter to move."""
+        return self.shoot(Band.VISIBLE)
+
+    def take_pair(self) -> Developed:
         """A finished pair, or a `RigError` if it shows the filter at fault."""
         pair = develop(self.expose(), self.settings)
         if fault := pair.verdict.fault:

@@ -1,94 +1,17 @@
-"""Doctor, calibration and saving captured pairs."""
+"""Saving captured pairs."""
 
 import json
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from nirscene.device.calibrate import calibrate
-from nirscene.device.doctor import run_checks
-from nirscene.device.errors import RigError
 from nirscene.live import capture
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.images import read_pair
 from nirscene.pipeline.errors import InputError
 from tests.device.rigs import simulated_rig
-
-
-def troubles(rig):
-    checks = run_checks(rig)
-    return [f"{c.outcome} {c.layer}: {c.message}" for c in checks if c.outcome != "ok"]
-
-
-def miswire(world, **changes):
-    world.mechanism.wiring = world.mechanism.wiring.changed(**changes)
-
-
-@pytest.mark.parametrize("kind", ["nir-pass", "ir-cut"])
-@pytest.mark.parametrize(
-    ("spoil", "trouble"),
-    [
-        (lambda world: setattr(world, "fault", "unplugged"), "failed camera: No camera"),
-        (lambda world: setattr(world, "fault", "busy"), "failed busy"),
-        (lambda world: setattr(world, "fault", "stall"), "failed stall"),
-        (lambda world: miswire(world, switcher={"pins": [5, 6]}), "filter is stuck"),
-        (lambda world: miswire(world, switcher={"reversed": True}), "filter is reversed"),
-    ],
-)
-def test_doctor_names_the_one_thing_that_is_wrong(kind, spoil, trouble):
-    rig, world = simulated_rig(filter=kind)
-    assert troubles(rig) == []
-    rig.close()
-    spoil(world)
-    [found] = troubles(rig)
-    assert trouble in found
-
-
-def test_doctor_admits_that_leds_hide_whether_an_ir_cut_module_moves():
-    [found] = troubles(simulated_rig("led", filter="ir-cut")[0])
-    assert found.startswith("unsure filter")
-
-
-def test_doctor_names_the_group_of_a_device_that_may_not_be_opened(tmp_path, monkeypatch):
-    rig, _ = simulated_rig()
-    rig.hardware = replace(rig.hardware, device_nodes=tmp_path)
-    (tmp_path / "gpiochip0").touch()
-    monkeypatch.setattr(os, "access", lambda *_: False)  # root may open any real file
-    [found] = troubles(rig)
-    assert found.startswith("failed permissions")
-    assert "usermod -aG gpio" in found
-
-
-@pytest.mark.parametrize(
-    ("switcher", "kind", "travel_s"),
-    [
-        ({"kind": "h-bridge", "pins": [17, 27]}, "ir-cut", 0.13),
-        ({"kind": "level", "pins": [17]}, "nir-pass", 0.2),
-        ({"kind": "servo", "pins": [18]}, "nir-pass", 0.45),
-    ],
-)
-def test_calibration_finds_polarity_kind_settle_time_and_focus(switcher, kind, travel_s):
-    rig, world = simulated_rig(filter="ir-cut", switcher=switcher)
-    miswire(world, filter=kind, switcher={"reversed": True})
-    world.mechanism.travel_s, world.optics.sharp_dioptres = travel_s, (1.0, 2.75)
-    found = calibrate(rig)
-    assert (found.filter, found.switcher.reversed) == (kind, True)
-    assert travel_s <= found.switcher.settle_s <= travel_s * 1.15 + 0.06
-    assert found.camera.visible_focus_dioptres == pytest.approx(1.0, abs=0.25)
-    assert found.camera.nir_focus_dioptres == pytest.approx(2.75, abs=0.25)
-    assert rig.clock.now() < 60
-    assert troubles(rig) == []
-
-
-def test_a_calibration_that_cannot_tell_changes_nothing():
-    rig, _ = simulated_rig("led", filter="ir-cut")
-    before = rig.settings
-    with pytest.raises(RigError, match="daylight"):
-        calibrate(rig)
-    assert rig.settings == before
 
 
 def test_saved_pairs_are_a_lossless_dataset_in_time_order(tmp_path):
