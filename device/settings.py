@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, SerializationInfo, field_serializer, model_validator
 
+from nirscene.device.address import PI, SourceKind, checked_source, kind_of, without_password
 from nirscene.pipeline.validation import Strict
 
 Pin = Annotated[int, Field(ge=0, le=27)]  # BCM numbers of the 40-pin header
@@ -12,8 +13,15 @@ Dioptres = Annotated[float, Field(ge=0, le=32)]
 ServoPosition = Annotated[float, Field(ge=-1, le=1)]
 FilterKind = Literal["ir-cut", "nir-pass"]
 
+REVEAL = "reveal"  # the serialisation context in which a password is written out
+
 
 class CameraSettings(Strict):
+    source: Annotated[str, AfterValidator(checked_source)] = Field(
+        default=PI, max_length=2000, repr=False
+    )
+    rotation: int = Field(default=0, ge=0, le=270, multiple_of=90)  # degrees clockwise
+    verify_tls: bool = True
     number: int = Field(default=0, ge=0)
     width_px: int = Field(default=640, ge=64, le=2048)
     max_exposure_us: int = Field(default=100_000, ge=1000, le=1_000_000)
@@ -22,9 +30,21 @@ class CameraSettings(Strict):
     visible_focus_dioptres: Dioptres = 0.5
     nir_focus_dioptres: Dioptres = 0.5
 
+    @property
+    def kind(self) -> SourceKind:
+        return kind_of(self.source)
+
+    @property
+    def shown_source(self) -> str:
+        return without_password(self.source)
+
+    @field_serializer("source")
+    def _hide_password(self, source: str, info: SerializationInfo) -> str:
+        return source if info.context == REVEAL else self.shown_source
+
 
 class SwitcherSettings(Strict):
-    kind: Literal["manual", "h-bridge", "level", "servo"] = "manual"
+    kind: Literal["none", "manual", "h-bridge", "level", "servo"] = "none"
     pins: tuple[Pin, ...] = ()
     reversed: bool = False
     pulse_s: float = Field(default=0.1, ge=0.005, le=0.5)  # seconds of current can burn a coil
@@ -33,7 +53,7 @@ class SwitcherSettings(Strict):
 
     @model_validator(mode="after")
     def _has_its_pins(self) -> Self:
-        needed = {"manual": 0, "h-bridge": 2}.get(self.kind, 1)
+        needed = {"none": 0, "manual": 0, "h-bridge": 2}.get(self.kind, 1)
         if len(self.pins) != needed or len(set(self.pins)) != needed:
             example = [17, 27][:needed]
             raise ValueError(f"kind '{self.kind}' takes {needed} distinct pin(s), as in {example}")
@@ -43,9 +63,7 @@ class SwitcherSettings(Strict):
 class PaceSettings(Strict):
     mode: Literal["watch", "continuous", "interval"] = "watch"
     interval_s: float = Field(default=60, gt=0)
-    glance_s: float = Field(
-        default=0.5, ge=0.05, le=2
-    )  # also how often a stalled camera is noticed
+    glance_s: float = Field(default=0.5, ge=0.05, le=2)  # a glance also finds a stalled camera
     idle_s: float = Field(default=600, gt=0)
     changed_share: float = Field(default=0.005, gt=0, le=1)
     moves_per_hour: int = Field(default=120, ge=12)
@@ -72,9 +90,16 @@ class RigSettings(Strict):
             raise ValueError(f"lamp_pin {self.lamp_pin} is also a pin of the switcher")
         return self
 
-    def changed(self, **changes: object) -> Self:
+    @property
+    def has_filter(self) -> bool:
+        """Whether there is a filter to move, and so a NIR band."""
+        return self.camera.source == PI and self.switcher.kind != "none"
+
+    def changed(self, /, **changes: object) -> Self:
         """A validated copy; a dict changes only its own keys: `changed(pace={"idle_s": 60})`."""
-        values = self.model_dump(exclude_unset=True)
+        values = self.model_dump(exclude_unset=True, context=REVEAL)
         for key, value in changes.items():
-            values[key] = values.get(key, {}) | value if isinstance(value, dict) else value
+            old = values.get(key)
+            merge = isinstance(old, dict) and isinstance(value, dict)
+            values[key] = old | value if merge else value  # type: ignore[operator]
         return self.parse(values)

@@ -2,10 +2,9 @@
 
 from nirscene.device.settings import SteadySettings
 from nirscene.pipeline.result import Result
+from nirscene.pipeline.states import CAMERA_FAULT, TOO_DARK, UNKNOWN
 
-UNKNOWN = "unknown"
-TOO_DARK = "too dark"
-CAMERA_FAULT = "camera fault"
+__all__ = ["CAMERA_FAULT", "TOO_DARK", "UNKNOWN", "SteadyState"]
 
 
 class SteadyState:

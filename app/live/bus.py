@@ -1,0 +1,108 @@
+"""The one bus on which the loop and the service tell everyone else what happens."""
+
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Condition, Lock, Thread
+from typing import Any
+
+Handler = Callable[[Any], object]
+
+
+class Mailbox:
+    """Holds the newest `capacity` events, so a stalled reader loses old ones and blocks nobody."""
+
+    def __init__(self, capacity: int) -> None:
+        self._events: deque[Any] = deque(maxlen=capacity)
+        self._arrived = Condition()
+        self._closed = False
+
+    def put(self, event: object) -> None:
+        with self._arrived:
+            self._events.append(event)
+            self._arrived.notify()
+
+    def take(self, timeout_s: float | None = 0) -> list[Any]:
+        """The waiting events, oldest first. Waits up to `timeout_s` for one, unless closed."""
+        with self._arrived:
+            self._arrived.wait_for(lambda: self._events or self._closed, timeout_s)
+            events = list(self._events)
+            self._events.clear()
+        return events
+
+    def close(self) -> None:
+        with self._arrived:
+            self._closed = True
+            self._arrived.notify_all()
+
+
+class Bus:
+    """Safe from any thread. Each way of hearing lasts for a `with` block.
+
+    `kinds` are the classes of event to hear; naming none means all of them.
+    """
+
+    def __init__(self) -> None:
+        self.listeners: tuple[tuple[Handler, tuple[type, ...]], ...] = ()  # replaced, never changed
+        self._changing = Lock()
+
+    def publish(self, event: object) -> None:
+        for handle, kinds in self.listeners:
+            if isinstance(event, kinds):
+                handle(event)
+
+    @contextmanager
+    def listen(self, handle: Handler, *kinds: type) -> Iterator[None]:
+        """Call `handle(event)` at once, on the publisher's thread, which it must not hold up."""
+        listener = handle, kinds or (object,)
+        with self._changing:
+            self.listeners += (listener,)
+        try:
+            yield
+        finally:
+            with self._changing:
+                self.listeners = tuple(other for other in self.listeners if other is not listener)
+
+    @contextmanager
+    def subscribe(
+        self, *kinds: type, capacity: int = 8, wake: Callable[[], object] = lambda: None
+    ) -> Iterator[Mailbox]:
+        """Collect events in a mailbox. `wake` is called after each; it must not block or raise."""
+        mailbox = Mailbox(capacity)
+
+        def deliver(event: object) -> None:
+            mailbox.put(event)
+            wake()
+
+        with self.listen(deliver, *kinds):
+            yield mailbox
+
+    @contextmanager
+    def follow(
+        self, handle: Handler, *kinds: type, capacity: int, on_error: Callable[[str], object]
+    ) -> Iterator[None]:
+        """Call `handle(event)` on a thread of its own, so that it may wait for disk or network.
+
+        Leaving the block waits until the events that have arrived are handled.
+        """
+
+        def handle_all(events: list[Any]) -> bool:
+            for event in events:
+                try:
+                    handle(event)
+                except Exception:  # one bad event must not end a service that runs for months
+                    on_error(traceback.format_exc())
+            return bool(events)
+
+        def work() -> None:
+            while handle_all(mailbox.take(timeout_s=None)):
+                pass
+
+        with self.subscribe(*kinds, capacity=capacity) as mailbox:
+            (thread := Thread(target=work, name="follower", daemon=True)).start()
+            try:
+                yield
+            finally:
+                mailbox.close()
+                thread.join()
