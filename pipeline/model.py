@@ -88,7 +88,8 @@ class Model:
         return model
 
     def _pair(self, rgb: Any, nir: Any) -> Pair:
-        return as_pair(rgb, nir if self.needs_nir else None, self.settings.bit_depth)
+        depths = self.settings.bit_depth, self.settings.nir_bit_depth
+        return as_pair(rgb, nir if self.needs_nir else None, *depths)
 
     def _run(
         self, pair: Pair, register: bool | Alignment, stopwatch: Stopwatch

@@ -98,6 +98,7 @@ class Settings(Strict):
     roi: Region | None = None
     bands: Literal["auto", "rgb"] = "auto"  # auto: with NIR if the dataset has it
     bit_depth: int | None = Field(None, ge=8, le=16)  # of the data in 16-bit images
+    nir_bit_depth: int | None = Field(None, ge=8, le=16)  # where NIR differs from `bit_depth`
     # The MSIFT paper's rule: register by keypoints, and refuse a fit with fewer matches.
     min_registration_matches: int | None = Field(None, ge=3, le=2000)
     colour: ColourSettings = ColourSettings()
