@@ -1,24 +1,31 @@
-"""A folder of class folders, checked as a whole before any picture is decoded."""
+"""List a dataset's labelled pairs, and account for every other file in it."""
 
+import os
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
+from nirscene.offline.band_names import BAND_WORDS, fold_name, is_named_like_nir
+from nirscene.offline.images import with_fourth_band
+from nirscene.offline.layout import class_folders, find_parts
 from nirscene.offline.pairing import (
-    BAND_WORDS,
     PairFiles,
     Problem,
-    find_pairs,
-    fold_name,
     is_hidden,
     printable,
+    scan,
+    walk,
+    why_passed_over,
 )
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.manifest import MAX_CLASSES
 
 MAX_NAME_BYTES = 100
 _FAULTS_SHOWN = 10
+_FILES_NAMED = 3  # in a note that counts many
 
 
 @dataclass(frozen=True)
@@ -27,35 +34,80 @@ class Dataset:
 
     root: Path
     classes: tuple[str, ...]
-    files: tuple[PairFiles, ...]
+    files: tuple[PairFiles, ...]  # a four-band TIFF is both halves of its pair
     labels: tuple[int, ...]  # indices into `classes`
+    # What was passed over or assumed. Paths are relative to `root`, since models keep the notes.
+    notes: tuple[str, ...] = ()
 
     @property
     def has_nir(self) -> bool:
         return self.files[0].nir is not None
 
+    def subset(self, indices: Sequence[int]) -> "Dataset":
+        files, labels = [self.files[i] for i in indices], [self.labels[i] for i in indices]
+        return replace(self, files=tuple(files), labels=tuple(labels))
 
-def read_dataset(root: Path, *, use_nir: bool = True) -> Dataset:
-    """List `root/<class>/...`. One `InputError` names everything that is wrong with it."""
+
+def read_dataset(
+    root: Path,
+    *,
+    use_nir: bool = True,
+    part: Literal["train", "test"] = "train",
+    count_other_part: bool = True,
+) -> Dataset:
+    """List `root/<class>/...`. One `InputError` names everything that is wrong with it.
+
+    If `root` is divided into `train/` and `test/`, only that `part` is listed. The notes count
+    the other part as passed over, unless the caller reads it too and turns `count_other_part` off.
+    """
     if not root.is_dir():
         raise InputError(f"{root}: no such folder")
-    folders = _class_folders(root)
-    if not folders:
-        raise InputError(f"{root}: no class folders; put the images in {root / '<class>'}")
-    if len(folders) > MAX_CLASSES:
-        raise InputError(f"{root}: {len(folders)} classes; the limit is {MAX_CLASSES}")
-    found = [
-        (label, entry)
-        for label, paths in enumerate(folders.values())
-        for entry in find_pairs(paths)
+    parts = find_parts(root)
+    if part == "test" and parts.test:
+        used, left_out, purpose = parts.test, parts.train, "training"
+    else:
+        used, left_out, purpose = parts.train, parts.test, "testing"
+    classes = class_folders(used)
+    if not classes:
+        place = root / "train" if left_out else root
+        raise InputError(f"{root}: no class folders; put the images in {place / '<class>'}")
+    if len(classes) > MAX_CLASSES:
+        raise InputError(f"{root}: {len(classes)} classes; the limit is {MAX_CLASSES}")
+
+    labelled, problems, passed_over = [], [], []
+    for label, folders in enumerate(classes.values()):
+        # Only a class with several folders can have its two bands in separate trees.
+        listing = scan(folders, root if len(folders) > 1 else None)
+        labelled += [(label, entry) for entry in listing.found if isinstance(entry, PairFiles)]
+        problems += [entry for entry in listing.found if isinstance(entry, Problem)]
+        passed_over += listing.passed_over
+    if use_nir:
+        labelled = [(label, with_fourth_band(files)) for label, files in labelled]
+        problems += _lone_halves([files for _, files in labelled])
+    else:
+        unused = [files.nir for _, files in labelled if files.nir]
+        passed_over += [Problem(nir, "NIR, which this model does not use") for nir in unused]
+        labelled = [(label, PairFiles(files.visible)) for label, files in labelled]
+    refuse(problems)
+
+    labels, files = zip(*sorted(labelled, key=lambda e: (e[0], e[1].visible)), strict=True)
+    searched = {folder for folders in classes.values() for folder in folders}
+    searched.update(() if count_other_part else left_out)
+    passed_over += _outside_classes(root, searched, dict.fromkeys(left_out, purpose))
+    notes = [
+        *passed_over_notes(passed_over, root),
+        *_joined_class_notes(classes),
+        *_nir_name_notes(files, root),
     ]
-    pairs = [(label, entry) for label, entry in found if isinstance(entry, PairFiles)]
-    problems = [entry for _, entry in found if isinstance(entry, Problem)]
-    if not use_nir:
-        pairs = [(label, PairFiles(entry.visible)) for label, entry in pairs]
-    refuse(problems + _mixed_kinds([entry for _, entry in pairs]))
-    labels, files = zip(*sorted(set(pairs)), strict=True)
-    return Dataset(root, tuple(folders), files, labels)
+    return Dataset(root, tuple(classes), files, labels, tuple(notes))
+
+
+def passed_over_notes(passed_over: Iterable[Problem], root: Path | None = None) -> list[str]:
+    """A line for each cause, with the number of files and the first few names."""
+    by_cause = defaultdict(list)
+    for entry in passed_over:
+        by_cause[entry.cause].append(entry.path)
+    return [f"Passed over {_counted(paths, root)}: {cause}." for cause, paths in by_cause.items()]
 
 
 def refuse(faults: Sequence[object]) -> None:
@@ -67,7 +119,7 @@ def refuse(faults: Sequence[object]) -> None:
 
 
 def check_class_name(name: str) -> str:
-    """The name as it will be stored, if it can be a folder of a dataset on any file system."""
+    """Return the name as it will be stored, or refuse one that cannot be a class folder."""
     name = unicodedata.normalize("NFC", name).strip()
     if not name:
         cause = "it is empty"
@@ -84,26 +136,48 @@ def check_class_name(name: str) -> str:
     raise InputError(f"{name[:MAX_NAME_BYTES]!r} cannot be used as a name: {cause}")
 
 
-def _subfolders(folders: Iterable[Path]) -> list[Path]:
-    entries = (entry for folder in folders for entry in folder.iterdir())
-    return sorted(entry for entry in entries if entry.is_dir() and not is_hidden(entry.name))
-
-
-def _class_folders(root: Path) -> dict[str, list[Path]]:
-    folders = _subfolders([root])
-    if {BAND_WORDS.get(fold_name(folder.name)) for folder in folders} == {"visible", "nir"}:
-        folders = _subfolders(folders)  # rgb/<class>/ beside nir/<class>/
-    by_name: dict[str, list[Path]] = {}
-    for folder in folders:
-        by_name.setdefault(printable(folder.name), []).append(folder)
-    return dict(sorted(by_name.items()))
-
-
-def _mixed_kinds(entries: list[PairFiles]) -> list[Problem]:
-    lone = [entry for entry in entries if entry.nir is None]
-    paired = len(entries) - len(lone)
-    cause = (
-        f"no NIR partner, though {paired} other images have one; add it, remove this image, "
-        "or set 'bands: rgb'"
+def _lone_halves(entries: list[PairFiles]) -> list[Problem]:
+    """The images without a partner, if the dataset seems meant to hold pairs."""
+    lone = [entry.visible for entry in entries if entry.nir is None]
+    like_nir = {path for path in lone if is_named_like_nir(path.stem)}
+    no_visible = (
+        "named like a NIR image, but no visible image has the same name without that word; "
+        "rename one of them, or set 'bands: rgb' if it is an ordinary picture"
     )
-    return [Problem(entry.visible, cause) for entry in lone] if paired else []
+    if paired := len(entries) - len(lone):
+        no_nir = (
+            f"no NIR partner, though {paired} other images have one; add it, remove this image, "
+            "or set 'bands: rgb'"
+        )
+        return [Problem(path, no_visible if path in like_nir else no_nir) for path in lone]
+    all_alike = len(like_nir) == len(lone)  # then the word only names the camera
+    return [] if all_alike else [Problem(path, no_visible) for path in sorted(like_nir)]
+
+
+def _outside_classes(
+    root: Path, searched: set[Path], kept_for: dict[Path, str]
+) -> Iterator[Problem]:
+    for entry in walk(root, frozenset(folder.resolve() for folder in searched)):
+        path = entry.path if isinstance(entry, Problem) else entry
+        if part := next((folder for folder in path.parents if folder in kept_for), None):
+            yield Problem(path, f"{printable(part.name)}/ is kept for {kept_for[part]}")
+        else:
+            yield Problem(path, why_passed_over(path.relative_to(root)) or "not in a class folder")
+
+
+def _joined_class_notes(classes: dict[str, list[Path]]) -> Iterator[str]:
+    for name, folders in classes.items():
+        if len(spellings := sorted({printable(folder.name) for folder in folders})) > 1:
+            yield f"The folders {' and '.join(map(repr, spellings))} are one class, {name!r}."
+
+
+def _nir_name_notes(files: Iterable[PairFiles], root: Path) -> Iterator[str]:
+    if lone := [f.visible for f in files if f.nir is None and is_named_like_nir(f.visible.stem)]:
+        yield f"Used as ordinary pictures, though named like NIR: {_counted(lone, root)}."
+
+
+def _counted(paths: Sequence[Path], root: Path | None) -> str:
+    shown = paths[:_FILES_NAMED]
+    names = [printable(os.path.relpath(path, root) if root else str(path)) for path in shown]
+    more = ["..."] if len(paths) > len(shown) else []
+    return f"{len(paths)} file{'s' * (len(paths) > 1)} ({', '.join(names + more)})"

@@ -1,17 +1,19 @@
 """Image files to arrays and back."""
 
-import io
-import warnings
+import math
+import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import cv2
-import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 
+from nirscene.offline.formats import common, jpeg
+from nirscene.offline.formats.picture import Header, Picture, Pixels, open_with_pillow, upright
 from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.describer import enough_px
@@ -20,45 +22,93 @@ from nirscene.pipeline.pair import MAX_PIXELS, Pair, as_pair, check_size
 from nirscene.pipeline.settings import Settings
 
 MAX_FILE_BYTES = 1 << 30
-_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
-_REDUCED = {
-    1: 0,
-    2: cv2.IMREAD_REDUCED_GRAYSCALE_2,  # with ANYCOLOR these keep colour too
-    4: cv2.IMREAD_REDUCED_GRAYSCALE_4,
-    8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
-}
+WRITABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp")
+# Under `memory_limit`: what decoding one file may take, and the size at which it is then kept.
+# With the service's own memory and the pair's other half, that stays under 600 MB.
+_LIMITED_DECODING_BYTES = 320_000_000
+_LIMITED_PIXELS = 13_000_000  # a 12-megapixel photo stays whole, and a 50-megapixel one is halved
+_is_limited = ContextVar("is_limited", default=False)
 
-# Our own limit and our own messages apply to what Pillow finds in a header.
-warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin)$")
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # both byte orders, and BigTIFF
+# What Pillow, tifffile and their codecs raise on damaged bytes.
+_DAMAGE = (
+    *(OSError, ValueError, EOFError, SyntaxError, RuntimeError, LookupError, TypeError),
+    *(ArithmeticError, struct.error, cv2.error),
+)
 
 
 def read_pair(
-    files: PairFiles, *, bit_depth: int | None = None, short_side_px: int | None = None
+    files: PairFiles,
+    *,
+    bit_depth: int | None = None,
+    nir_bit_depth: int | None = None,
+    short_side_px: int | None = None,
 ) -> Pair:
-    """Decode both halves. A JPEG may be shrunk while its short side keeps that size."""
-    rgb, reduction = _decode(_read(files.visible), str(files.visible), short_side_px)
-    nir = _decode(_read(files.nir), str(files.nir), short_side_px)[0] if files.nir else None
+    """Decode both halves, upright. A four-band TIFF with no NIR file supplies its own NIR.
+
+    The depths are those of `as_pair`. With `short_side_px`, a large JPEG is shrunk while it is
+    decoded, though not below that size.
+    """
+    visible, reduction = _read(files.visible, short_side_px)
+    nir = visible.fourth_band
+    if files.nir and files.nir != files.visible:
+        nir = _read(files.nir, short_side_px)[0].pixels
     with naming(files.visible):
-        return replace(as_pair(rgb, nir, bit_depth), reduction=reduction)
+        return replace(as_pair(visible.pixels, nir, bit_depth, nir_bit_depth), reduction=reduction)
 
 
 def read_for(files: PairFiles, settings: Settings) -> Pair:
-    """Read a pair no larger than a model with these settings needs it."""
-    return read_pair(files, bit_depth=settings.bit_depth, short_side_px=enough_px(settings))
+    """Read a pair at the depths, and no larger than the size, that these settings call for."""
+    pair = read_pair(
+        files,
+        bit_depth=settings.bit_depth,
+        nir_bit_depth=settings.nir_bit_depth,
+        short_side_px=enough_px(settings),
+    )
+    return replace(pair, nir=None) if settings.bands == "rgb" else pair
+
+
+def with_fourth_band(files: PairFiles) -> PairFiles:
+    """A lone four-band TIFF as both halves of its pair; any other files as they are."""
+    with suppress(InputError):  # whoever reads the pair reports a damaged file
+        is_lone_tiff = files.nir is None and _start_of(files.visible).startswith(_TIFF_STARTS)
+        if is_lone_tiff and _read(files.visible)[0].fourth_band is not None:
+            return PairFiles(files.visible, files.visible)
+    return files
+
+
+def read_if_deep(path: Path) -> Picture | None:
+    """The file's own pixels if they are 16-bit. Most other files are not even decoded."""
+    start = _start_of(path)
+    if not (start.startswith((*_TIFF_STARTS, b"P")) or common.is_16_bit_png(start)):  # P: PPM
+        return None
+    picture = _read(path)[0]
+    return picture if picture.pixels.dtype == "uint16" else None
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name on errors about its pixels."""
+def memory_limit() -> Iterator[None]:
+    """In this block and thread, shrink or refuse any picture that a Pi has no room for."""
+    token = _is_limited.set(True)
+    try:
+        yield
+    finally:
+        _is_limited.reset(token)
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Start the message of any `InputError` in this block with the file's name."""
     try:
         yield
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def decode_image(content: bytes, name: str) -> Any:
+def decode_image(content: bytes, name: str) -> Pixels:
     """(H, W) or (H, W, 3) R G B at the file's own depth, turned upright; ready for `as_pair`."""
-    return _decode(content, name, None)[0]
+    with naming(name):
+        return _decode(content, None)[0].pixels
 
 
 def encode_image(image: Bytes, suffix: str = ".png") -> bytes:
@@ -67,36 +117,74 @@ def encode_image(image: Bytes, suffix: str = ".png") -> bytes:
     return cv2.imencode(suffix, stored)[1].tobytes()
 
 
-def _read(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: an image file holds at most {MAX_FILE_BYTES >> 20} MB")
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+def _start_of(path: Path) -> bytes:
+    """Enough bytes to tell the format; none if the file cannot be read."""
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(32)
+    return b""
 
 
-def _decode(content: bytes, name: str, short_side_px: int | None) -> tuple[Any, int]:
-    try:
-        header = Image.open(io.BytesIO(content), formats=_FORMATS)
-    except Image.DecompressionBombError:
-        raise InputError(f"{name}: the limit is {MAX_PIXELS // 10**6} megapixels") from None
-    except (OSError, ValueError):
-        cause = "is damaged, or not an 8- or 16-bit JPEG, PNG, TIFF, WebP or BMP"
-        raise InputError(f"{name}: the file {cause if content else 'is empty'}") from None
-    check_size(*header.size, name)
-    damaged = InputError(f"{name}: the {header.format} data is truncated or damaged")
-    if header.format == "WEBP":  # OpenCV 4 would ignore its EXIF rotation
+def _read(path: Path, short_side_px: int | None = None) -> tuple[Picture, int]:
+    with naming(path):
         try:
-            return np.asarray(ImageOps.exif_transpose(header).convert("RGB")), 1
-        except (OSError, EOFError, SyntaxError):
-            raise damaged from None
-    reduction = 1
-    if short_side_px and header.format in ("JPEG", "MPO"):
-        reduction = max(r for r in _REDUCED if r == 1 or min(header.size) >= r * short_side_px)
-    flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR | _REDUCED[reduction]
-    # Unlike imread, which pads a truncated JPEG with grey, imdecode fails.
-    image = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
-    if image is None:
-        raise damaged
-    return (image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2RGB)), reduction
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise InputError(f"an image file holds at most {MAX_FILE_BYTES >> 20} MB")
+            content = path.read_bytes()
+        except OSError as error:
+            raise InputError(str(error.strerror)) from None
+        return _decode(content, short_side_px)
+
+
+def _decode(content: bytes, short_side_px: int | None) -> tuple[Picture, int]:
+    """The upright picture, and how many times smaller it is than the file's."""
+    max_pixels = _LIMITED_PIXELS if _is_limited.get() else math.inf
+    header = _read_header(content, short_side_px, max_pixels)
+    check_size(header.width, header.height, "the picture")
+    if _is_limited.get() and header.decoding_bytes + 2 * len(content) > _LIMITED_DECODING_BYTES:
+        raise InputError(
+            f"this {header.width}×{header.height} {header.format} needs too much memory to be "
+            "uploaded; make it smaller, or save it as an ordinary (baseline) JPEG"
+        )
+    try:
+        picture = header.decode()
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(f"the {header.format} data is truncated or damaged") from None
+    step = 1
+    while math.prod(picture.pixels.shape[:2]) * picture.pixels.itemsize > max_pixels * step**2:
+        step *= 2
+
+    def finished(band: Pixels) -> Pixels:
+        return upright(_shrunk(band, step), header.orientation)
+
+    nir = None if picture.fourth_band is None else finished(picture.fourth_band)
+    return Picture(finished(picture.pixels), nir), header.reduction * step
+
+
+def _read_header(content: bytes, short_side_px: int | None, max_pixels: float) -> Header:
+    try:
+        if content.startswith(_TIFF_STARTS):
+            from nirscene.offline.formats import tiff  # slow to import, and seldom needed
+
+            return tiff.read_header(content)
+        opened = open_with_pillow(content)
+        if isinstance(opened, JpegImageFile):
+            return jpeg.read_header(content, opened, short_side_px, max_pixels)
+        return common.read_header(content, opened)
+    except InputError:
+        raise
+    except Image.DecompressionBombError:
+        raise InputError(f"the limit is {MAX_PIXELS // 10**6} megapixels") from None
+    except _DAMAGE:
+        cause = "is damaged, or not a JPEG, PNG, TIFF, WebP, BMP, GIF or PPM"
+        raise InputError(f"the file {cause if content else 'is empty'}") from None
+
+
+def _shrunk(band: Pixels, step: int) -> Pixels:
+    """Means of `step`×`step` pixels."""
+    if step == 1 or band.dtype not in ("uint8", "uint16", "float32", "float64"):
+        return band  # `as_pair` refuses or converts the other types
+    width, height = band.shape[1] // step, band.shape[0] // step
+    whole_blocks = band[: height * step, : width * step]
+    return cv2.resize(whole_blocks, (width, height), interpolation=cv2.INTER_AREA)

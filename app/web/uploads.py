@@ -1,38 +1,75 @@
-"""Uploaded pictures, read by the same code as files on the command line."""
+"""Receive uploads within a Pi's means, and hand them to the code that reads files."""
 
+import asyncio
+import hashlib
 import os
 import re
 import shutil
+import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
 
-from fastapi import UploadFile
+from fastapi import HTTPException, UploadFile
+from starlette.formparsers import MultiPartParser
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from nirscene.offline.images import memory_limit
 from nirscene.offline.pairing import fold_name, printable
 from nirscene.pipeline.errors import InputError
 from nirscene.service.memory import give_back
 
-_MAX_NAME_CHARACTERS = 60
+STALLED_S = 30.0
+MAX_MODEL_BYTES = 64 << 20  # unpacked; opening a model takes several times as much
+_MAX_NAME_BYTES = 255  # of a file name, on Linux, macOS and Windows
 _ONE_AT_A_TIME = Lock()  # a decoded photo takes much of a Pi's memory
+
+# By default each file of up to 1 MB waits in memory, and a request may hold a thousand.
+MultiPartParser.spool_max_size = 4096
+
+
+class DropStalledUploads:
+    """Answer 408 and hang up when a request's body stops arriving, which frees its files."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        body_is_complete = False
+
+        async def receive_in_time() -> Message:
+            nonlocal body_is_complete
+            try:  # once it has the body, an event stream waits here for the viewer to leave
+                async with asyncio.timeout(None if body_is_complete else STALLED_S):
+                    message = await receive()
+            except TimeoutError:
+                cause = f"Nothing arrived for {STALLED_S:g} seconds, so the upload was dropped"
+                raise HTTPException(408, cause, {"Connection": "close"}) from None
+            body_is_complete = not message.get("more_body", False)
+            return message
+
+        await self._app(scope, receive_in_time, send)
 
 
 @contextmanager
 def as_files(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
-    """Temporary files under the uploads' own names, by which halves find each other."""
-    with _ONE_AT_A_TIME, TemporaryDirectory(prefix="nirscene-") as root:
+    """Temporary files under the uploads' own names, so that halves can be paired by name.
+
+    Pictures that are read inside the block are held to `memory_limit`.
+    """
+    with _ONE_AT_A_TIME, memory_limit(), TemporaryDirectory(prefix="nirscene-") as root:
         paths, repeats = [], Counter[str]()
         for upload in uploads:
-            name = printable(re.split(r"[/\\]", upload.filename or "")[-1]).replace("\0", "")
-            name = name[-_MAX_NAME_CHARACTERS:] if name.strip(".") else "upload"
+            name = _file_name(upload)
             repeats[fold_name(name)] += 1  # a phone may call every photo image.jpg
             paths.append(path := Path(root, f"upload-{repeats[fold_name(name)]}", name))
             path.parent.mkdir(exist_ok=True)
             with path.open("wb") as file:
                 shutil.copyfileobj(upload.file, file)
+            upload.file.close()  # or the disk would hold everything twice
         try:
             yield paths
         except InputError as error:
@@ -41,8 +78,35 @@ def as_files(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
             give_back()
 
 
+def model_content(upload: UploadFile) -> bytes:
+    """The bytes of an uploaded model, unless opening it would take too much memory."""
+    size = upload.size or 0
+    if size <= MAX_MODEL_BYTES:
+        # Opening the model says what is wrong with a damaged one.
+        with suppress(zipfile.BadZipFile, ValueError), zipfile.ZipFile(upload.file) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    if size > MAX_MODEL_BYTES:
+        raise InputError(f"An uploaded model may unpack to at most {MAX_MODEL_BYTES >> 20} MB")
+    upload.file.seek(0)
+    return upload.file.read()
+
+
 def without_folders(fault: object, paths: Sequence[Path]) -> str:
+    """The fault's message, naming each upload as its sender knows it."""
     message = str(fault)
     for folder in {path.parent for path in paths}:
         message = message.replace(f"{folder}{os.sep}", "")
     return message
+
+
+def _file_name(upload: UploadFile) -> str:
+    name = printable(re.split(r"[/\\]", upload.filename or "")[-1]).replace("\0", "")
+    if len(name.encode()) > _MAX_NAME_BYTES:
+        # Windows counts characters, so a name in another script can be too long for Linux.
+        # Spelling each run of such letters as a short code keeps the two halves' names alike.
+        name = re.sub(r"[^\0-\x7f]+", lambda run: _short_code(run[0]), name)[-_MAX_NAME_BYTES:]
+    return name if name.strip(".") else "upload"
+
+
+def _short_code(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]

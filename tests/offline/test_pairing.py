@@ -1,6 +1,7 @@
 """Which files make a pair, and which folders make a dataset."""
 
 import os
+import re
 import tempfile
 import unicodedata
 from pathlib import Path
@@ -39,6 +40,19 @@ def touch(root, *names):
         ("rgb/a.jpg", "nir/a.png"),
         ("RGB/day/a_rgb.jpg", "IR/day/a_ir.jpg"),
         ("stair_ir_rgb.jpg", "stair_ir_nir.jpg"),
+        ("site_2026_06_01.jpg", "site_IR_2026_06_01.jpg"),
+        ("rgb_1.jpg", "nir_1.jpg"),
+        ("img_rgb01.jpg", "img_nir01.jpg"),
+        ("pondRGB.jpg", "pondNIR.jpg"),
+        ("1.jfif", "1_noir.jfif"),
+        ("1_rgb.jpg", "1_NoIR.jpg"),
+        ("a colour.jpg", "a near-infrared.jpg"),
+        ("x_D.JPG", "x_MS_NIR.TIF"),
+        ("noir_cam_1.jpg", "noir_cam_IR_1.jpg"),
+        ("rgb/rgb_1.jpg", "nir/nir_1.jpg"),
+        ("rgb/site_1.jpg", "nir/site_IR_1.jpg"),
+        ("colour/1.jpg", "infrared/1.jpg"),
+        ("images_rgb/1.jpg", "images_nir/1.jpg"),
     ],
 )
 def test_either_half_or_their_folder_finds_the_pair(tmp_path, monkeypatch, visible, nir):
@@ -77,7 +91,7 @@ def test_links_are_followed_once_and_broken_ones_named(tmp_path):
     assert (found, problem.path.name) == (PairFiles(image), "gone.jpg")
 
 
-PARTS = st.sampled_from(["a", "A", "é", " ", "_", "-", ".", "rgb", "nir", "ir", "vis", "(1)", "\n"])
+PARTS = st.sampled_from([*"aAé _-.1\n", "rgb", "nir", "ir", "vis", "noir", "_d", "_ms", "(1)"])
 NAMES = st.builds(
     lambda folder, parts, suffix: f"{folder}{''.join(parts)}{suffix}",
     st.sampled_from(["", "", "rgb/", "nir/", "ir/"]),
@@ -100,7 +114,16 @@ def test_no_image_is_lost_or_used_twice(names):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["{label}/1_{band}.jpg", "{label}/{band}/1.jpg", "{band}/{label}/1.jpg"]
+    "pattern",
+    [
+        "{label}/1_{band}.jpg",
+        "{label}/{band}/1.jpg",
+        "{band}/{label}/1.jpg",
+        "{band}_images/{label}/1.jpg",
+        "train/{label}/{band}_1.jpg",
+        "train/{band}/{label}/1.jpg",
+        "{band}/train/{label}/1.jpg",
+    ],
 )
 def test_dataset_layouts(tmp_path, pattern):
     for label in ("on", "Küche", "1"):
@@ -109,6 +132,97 @@ def test_dataset_layouts(tmp_path, pattern):
     dataset = read_dataset(tmp_path)
     assert (dataset.classes, dataset.labels) == (("1", "Küche", "on"), (0, 1, 2))
     assert dataset.files[2].nir == tmp_path / pattern.format(label="on", band="nir")
+
+
+def names_in(dataset):
+    return [
+        path.relative_to(dataset.root).as_posix()
+        for f in dataset.files
+        for path in (f.visible, f.nir)
+        if path
+    ]
+
+
+@pytest.mark.parametrize(
+    ("parts", "trained", "tested"),
+    [
+        (["train", "test"], ["train"], "test"),
+        (["Train", "valid", "Test"], ["Train", "valid"], "Test"),
+        (["training", "val"], ["training"], "val"),
+    ],
+)
+def test_the_test_part_is_kept_out_of_training(tmp_path, parts, trained, tested):
+    touch(tmp_path, "background/1.jpg", *(f"{part}/{c}/1.jpg" for part in parts for c in "ab"))
+    dataset = read_dataset(tmp_path)
+    assert dataset.classes == ("a", "b")
+    assert names_in(dataset) == [f"{part}/{c}/1.jpg" for c in "ab" for part in trained]
+    assert set(dataset.notes) == {
+        f"Passed over 2 files ({tested}/a/1.jpg, {tested}/b/1.jpg): {tested}/ is kept for testing.",
+        "Passed over 1 file (background/1.jpg): not in a class folder.",
+    }
+    assert names_in(read_dataset(tmp_path, part="test")) == [f"{tested}/{c}/1.jpg" for c in "ab"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["bus/1.jpg", "train/day/1.jpg"],
+        ["test/1.jpg", "train/1.jpg"],
+        ["colour/1.jpg", "infrared/1.jpg"],
+    ],
+)
+def test_classes_may_be_named_like_parts_and_bands(tmp_path, names):
+    files = touch(tmp_path, *names)
+    dataset = read_dataset(tmp_path)
+    assert dataset.classes == tuple(name.partition("/")[0] for name in names)
+    assert dataset.files == tuple(map(PairFiles, files))
+
+
+def test_spellings_of_one_class_are_joined_and_named(tmp_path):
+    touch(tmp_path, "Open/1.jpg", "open/1.jpg", "shut/1.jpg")
+    dataset = read_dataset(tmp_path)
+    assert (dataset.classes, dataset.labels) == (("Open", "shut"), (0, 0, 1))
+    assert dataset.notes == ("The folders 'Open' and 'open' are one class, 'Open'.",)
+
+
+def test_a_drones_other_bands_are_passed_over(tmp_path):
+    touch(tmp_path, "a/x_D.JPG", *(f"a/x_MS_{band}.TIF" for band in ("G", "R", "RE", "NIR")))
+    dataset = read_dataset(tmp_path)
+    assert names_in(dataset) == ["a/x_D.JPG", "a/x_MS_NIR.TIF"]
+    assert re.fullmatch(
+        r"Passed over 3 files .*: a band other than colour and NIR\.", *dataset.notes
+    )
+
+
+def test_nir_halves_that_find_no_partner_are_not_trained_as_photos(tmp_path):
+    touch(tmp_path, "a/site_120005.jpg", "a/site_IR_120035.jpg")
+    with pytest.raises(InputError, match=r"site_IR_120035\.jpg: named like a NIR image"):
+        read_dataset(tmp_path)
+    assert "though named like NIR: 1 file" in read_dataset(tmp_path, use_nir=False).notes[0]
+    (tmp_path / "a/site_120005.jpg").unlink()  # now the word only names the camera
+    assert "though named like NIR: 1 file" in read_dataset(tmp_path).notes[0]
+
+
+STRAYS = ["x.txt", ".x.jpg", ".cache/x.jpg", "x.dng", "x.explained.png", "1_red.jpg"]
+
+
+@given(
+    st.sampled_from(["", "train/"]),
+    st.sets(st.tuples(st.sampled_from(["", "{}a/", "{}a/deep/", "{}A/"]), st.sampled_from(STRAYS))),
+    st.booleans(),
+)
+def test_every_file_is_used_or_counted(part, strays, use_nir):
+    folders = [f"{part}{name}/" for name in ("a", "a/deep", "A")] + ["test/a/"] * bool(part)
+    names = [f"{folder}1_{band}.jpg" for folder in folders for band in ("rgb", "nir")]
+    names += [folder.format(part) + name for folder, name in strays]
+    with tempfile.TemporaryDirectory() as root:
+        touch(Path(root), *names)
+        dataset = read_dataset(Path(root), use_nir=use_nir)
+    notes = "\n".join(dataset.notes)
+    counted = sum(map(int, re.findall(r"Passed over (\d+)", notes)))
+    assert len(dataset.files) == 3
+    assert len(names_in(dataset)) + counted == len(names)
+    assert root not in notes
 
 
 def test_every_fault_of_a_dataset_is_named_at_once(tmp_path):
