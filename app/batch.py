@@ -1,11 +1,11 @@
 """Classify files in order, on all cores, carrying on past those that fail."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from nirscene.offline.images import read_for
-from nirscene.offline.pairing import PairFiles, Problem, find_pairs, fold_name, printable
+from nirscene.offline.pairing import PairFiles, Problem, fold_name, printable
 from nirscene.offline.work import in_parallel
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import InputError
@@ -15,18 +15,21 @@ from nirscene.pipeline.result import Explanation, Result
 _MAX_STEM_CHARACTERS = 60
 
 
-def classify_paths(
+def classify_pairs(
     model: Model,
-    paths: Iterable[Path],
+    found: Sequence[PairFiles | Problem],
     *,
     aligned: bool = False,
     bit_depth: int | None = None,
     explain_into: Path | None = None,
 ) -> Iterator[tuple[Path, Result] | Problem]:
-    """For each pair, its visible image and the result, or why there is none."""
-    settings = model.settings.model_copy(
-        update={"bit_depth": bit_depth or model.settings.bit_depth}
-    )
+    """For each entry from `find_pairs`, its visible image and the result, or why there is none.
+
+    `bit_depth` overrides the model's, for both bands.
+    """
+    settings = model.settings
+    if bit_depth:
+        settings = settings.model_copy(update={"bit_depth": bit_depth, "nir_bit_depth": None})
 
     def answer(files: PairFiles | Problem) -> tuple[Path, Result | Explanation] | Problem:
         if isinstance(files, Problem):
@@ -39,28 +42,42 @@ def classify_paths(
             return Problem(files.visible, str(error).removeprefix(f"{files.visible}: "))
 
     taken: Counter[str] = Counter()
-    for entry in in_parallel(answer, find_pairs(paths)):
+    pairs = [entry for entry in found if explain_into and isinstance(entry, PairFiles)]
+    inputs = {half.resolve() for files in pairs for half in (files.visible, files.nir) if half}
+    for entry in in_parallel(answer, found):
         if isinstance(entry, Problem):
             yield entry
             continue
-        path, found = entry
-        if isinstance(found, Explanation):
+        path, answered = entry
+        if isinstance(answered, Explanation):
             assert explain_into is not None
-            save_explanation(found, path, explain_into, taken)
-            found = found.result
-        yield path, found
+            save_explanation(answered, path, explain_into, taken, inputs)
+            answered = answered.result
+        yield path, answered
 
 
 def save_explanation(
-    explanation: Explanation, source: Path, folder: Path, taken: Counter[str]
+    explanation: Explanation,
+    source: Path,
+    folder: Path,
+    taken: Counter[str],
+    inputs: Collection[Path] = (),
 ) -> None:
-    """Named after the source and its folder; `taken` counts names, so that none is used twice."""
+    """Write the picture into `folder`, named after the source and the source's folder.
+
+    `taken` counts the names used so far. A number is added rather than use one twice, or replace
+    one of the resolved paths in `inputs`.
+    """
     from nirscene.offline.reports.explanation import draw_explanation
 
     parent = source.absolute().parent.name
     stem = printable(f"{parent}_{source.stem}")[-_MAX_STEM_CHARACTERS:].replace("\\", "_")
-    taken[fold_name(stem)] += 1
-    repeat = f".{count}" if (count := taken[fold_name(stem)]) > 1 else ""
+    while True:
+        taken[fold_name(stem)] += 1
+        repeat = f".{count}" if (count := taken[fold_name(stem)]) > 1 else ""
+        path = folder / f"{stem.lstrip('.')}.explained{repeat}.png"
+        if path.resolve() not in inputs:
+            break
     folder.mkdir(parents=True, exist_ok=True)
     picture = draw_explanation(explanation, printable(f"{parent}/{source.name}"))
-    write_atomically(folder / f"{stem.lstrip('.')}.explained{repeat}.png", picture)
+    write_atomically(path, picture)

@@ -1,13 +1,15 @@
 """Score exported models on pairs that they were not trained on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from nirscene.offline.dataset import Dataset, refuse
 from nirscene.offline.images import naming, read_for
+from nirscene.offline.layout import class_key
 from nirscene.offline.pairing import PairFiles
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.work import Progress, in_parallel, no_progress
@@ -22,8 +24,12 @@ Split = tuple[Indices, Indices]  # training and test examples
 
 
 @dataclass(frozen=True)
-class Protocol:
-    """`random`: seeded splits. `blocked`: each consecutive quarter of every class in turn."""
+class SplitPlan:
+    """How to divide a dataset into training and test examples, several times over.
+
+    `random` draws them with `seed`. `blocked` tests each consecutive quarter of every class in
+    turn, so that neighbouring pictures seldom fall on both sides.
+    """
 
     name: Literal["random", "blocked"] = "random"
     splits: int = 10
@@ -32,7 +38,7 @@ class Protocol:
     seed: int = 0
 
     def split(self, labels: Sequence[int], classes: Sequence[str]) -> list[Split]:
-        members = [np.flatnonzero(np.equal(labels, label)) for label in range(len(classes))]
+        members = _members(labels, classes)
         for name, indices in zip(classes, members, strict=True):
             needed = (self.train_per_class or 2) + self._test_count(len(indices))
             if len(indices) < needed:
@@ -50,14 +56,37 @@ class Protocol:
             splits.append((np.sort(np.concatenate(train)), np.sort(np.concatenate(test))))
         return [split for split in splits if len(split[1])]
 
+    def draw(self, labels: Sequence[int], classes: Sequence[str]) -> list[Indices]:
+        """The training examples of each split, for a dataset that has its own test part."""
+        count, members = self.train_per_class, _members(labels, classes)
+        if count is None:  # every split would be the same
+            return [np.arange(len(labels))]
+        for name, indices in zip(classes, members, strict=True):
+            if len(indices) < count:
+                raise InputError(f"'{name}' has {len(indices)} training examples, not {count}")
+        rng = np.random.default_rng(self.seed)
+        return [
+            np.sort(np.concatenate([rng.permutation(indices)[:count] for indices in members]))
+            for _ in range(self.splits)
+        ]
+
     def _test_count(self, size: int) -> int:
         if self.name == "blocked":
             return -(-size // _BLOCKS)
         return self.test_per_class or max(1, round(size / 5))
 
 
+Protocol = SplitPlan  # its earlier name
+
+
+def _members(labels: Sequence[int], classes: Sequence[str]) -> list[Indices]:
+    return [np.flatnonzero(np.equal(labels, label)) for label in range(len(classes))]
+
+
 @dataclass(frozen=True)
 class Outcome:
+    """One tested pair, its true class and the model's answer."""
+
     files: PairFiles
     actual: str
     result: Result
@@ -73,7 +102,7 @@ class Evaluation:
         return [outcome for split in self.splits for outcome in split]
 
     def as_dict(self) -> dict[str, Any]:
-        """`confusion[i][j]` counts examples of class i whose `best` was class j."""
+        """The figures as JSON values; docs/datasets.md defines each."""
         accuracies = [np.mean([o.result.best == o.actual for o in split]) for split in self.splits]
         index = {name: position for position, name in enumerate(self.classes)}
         confusion = np.zeros((len(index), len(index)), int)
@@ -85,6 +114,9 @@ class Evaluation:
             "std": float(np.std(accuracies)),
             "answered": len(answers) / len(self.outcomes),
             "answered_accuracy": float(np.mean(answers)) if answers else None,
+            "top": self._class_balanced(lambda o: o.result.best == o.actual),
+            "right": self._class_balanced(lambda o: o.result.label == o.actual),
+            "wrong": self._class_balanced(lambda o: o.result.label not in (o.actual, None)),
             "splits": len(self.splits),
             "tested": len(self.outcomes),
             "classes": list(self.classes),
@@ -99,44 +131,90 @@ class Evaluation:
             f"Accuracy {figures['accuracy']:.1%}{spread} ({figures['tested']} tests). "
             f"Answered {figures['answered']:.1%}"
             + ("." if right is None else f", of which {right:.1%} were right.")
+            + f"\nWith every class counting the same: top {figures['top']:.1%}, "
+            f"right {figures['right']:.1%}, wrong {figures['wrong']:.1%}."
         )
+
+    def _class_balanced(self, counts: Callable[[Outcome], bool]) -> float:
+        """The share of each tested class's outcomes that count, averaged over those classes."""
+        by_class = defaultdict(list)
+        for outcome in self.outcomes:
+            by_class[outcome.actual].append(counts(outcome))
+        return float(np.mean([np.mean(counted) for counted in by_class.values()]))
 
 
 def cross_evaluate(
     dataset: Dataset,
     settings: Settings,
-    protocol: Protocol,
+    plan: SplitPlan,
     *,
     aligned: bool = False,
     progress: Progress = no_progress,
 ) -> Evaluation:
-    """Train on each split's training part alone, and score the exported model on the rest."""
-    from nirscene.offline.training.trainer import fit_model  # scoring one model needs no sklearn
+    """Train on each split's training examples alone, and score the exported model on the rest."""
+    splits = plan.split(dataset.labels, dataset.classes)
+    rounds = [(train, dataset.subset(test.tolist())) for train, test in splits]
+    return _train_and_test(dataset, settings, rounds, aligned, progress)
 
-    splits = protocol.split(dataset.labels, dataset.classes)
-    examples = load_examples(dataset, settings, aligned=aligned, progress=progress)
-    scored = []
-    for done, (train, test) in enumerate(splits):
-        progress("Training and testing", done, len(splits))
-        model = fit_model(examples.subset(train))
-        scored.append(_score(model, dataset, test.tolist(), aligned, no_progress))
-    progress("Training and testing", len(splits), len(splits))
-    return Evaluation(dataset.classes, tuple(scored))
+
+def evaluate_parts(
+    train: Dataset,
+    test: Dataset,
+    settings: Settings,
+    plan: SplitPlan,
+    *,
+    aligned: bool = False,
+    progress: Progress = no_progress,
+) -> Evaluation:
+    """Train on each of the plan's draws from `train`, and score that model on all of `test`."""
+    test = _with_names_from(train.classes, test)
+    draws = plan.draw(train.labels, train.classes)
+    drawn = np.unique(np.concatenate(draws))  # the other examples need not be read
+    rounds = [(np.searchsorted(drawn, draw), test) for draw in draws]
+    return _train_and_test(train.subset(drawn.tolist()), settings, rounds, aligned, progress)
 
 
 def evaluate_model(
     dataset: Dataset, model: Model, *, aligned: bool = False, progress: Progress = no_progress
 ) -> Evaluation:
     """Score one model on every pair. A class that it does not know counts as wrong."""
-    if not set(dataset.classes) & set(model.classes):
-        known = ", ".join(model.classes)
-        raise InputError(f"{dataset.root}: no folder is named after a class of the model ({known})")
-    outcomes = _score(model, dataset, range(len(dataset.files)), aligned, progress)
+    dataset = _with_names_from(model.classes, dataset)
+    outcomes = _score(model, dataset, aligned, progress)
     return Evaluation(tuple(sorted({*dataset.classes, *model.classes})), (outcomes,))
 
 
+def _with_names_from(known: Sequence[str], test: Dataset) -> Dataset:
+    """`test` with its classes spelt as the model's are: `Open` there is `open` here."""
+    spelling = {class_key(name): name for name in known}
+    classes = tuple(n if n in known else spelling.get(class_key(n), n) for n in test.classes)
+    if not set(classes) & set(known):
+        names = ", ".join(known)
+        raise InputError(f"{test.root}: no folder is named after a class of the model ({names})")
+    return replace(test, classes=classes)
+
+
+def _train_and_test(
+    train: Dataset,
+    settings: Settings,
+    rounds: Sequence[tuple[Indices, Dataset]],
+    aligned: bool,
+    progress: Progress,
+) -> Evaluation:
+    """Each round gives the indices in `train` to learn from, and the pairs to test on."""
+    from nirscene.offline.training.trainer import fit_model  # scoring one model needs no sklearn
+
+    examples = load_examples(train, settings, aligned=aligned, progress=progress)
+    scored = []
+    for done, (taught, test) in enumerate(rounds):
+        progress("Training and testing", done, len(rounds))
+        scored.append(_score(fit_model(examples.subset(taught)), test, aligned, no_progress))
+    progress("Training and testing", len(rounds), len(rounds))
+    classes = {*train.classes, *(name for _, test in rounds for name in test.classes)}
+    return Evaluation(tuple(sorted(classes)), tuple(scored))
+
+
 def _score(
-    model: Model, dataset: Dataset, indices: Sequence[int], aligned: bool, progress: Progress
+    model: Model, dataset: Dataset, aligned: bool, progress: Progress
 ) -> tuple[Outcome, ...]:
     def score(index: int) -> Outcome | InputError:
         files = dataset.files[index]
@@ -148,6 +226,6 @@ def _score(
             return error
         return Outcome(files, dataset.classes[dataset.labels[index]], result)
 
-    scored = list(in_parallel(score, indices, "Testing", progress))
+    scored = list(in_parallel(score, range(len(dataset.files)), "Testing", progress))
     refuse([entry for entry in scored if isinstance(entry, InputError)])
     return tuple(entry for entry in scored if isinstance(entry, Outcome))

@@ -3,9 +3,11 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
+
+from nirscene.spreadsheet import csv_row
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -18,6 +20,10 @@ def show_json(values: dict[str, Any]) -> None:
     print(json.dumps(values), flush=True)
 
 
+def show_csv(cells: Iterable[str | float | None]) -> None:
+    show(csv_row(cells).removesuffix("\r\n"))
+
+
 def say(text: str) -> None:
     print(_as_text(text), file=sys.stderr, flush=True)
 
@@ -28,7 +34,7 @@ def say_error(text: str) -> None:
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar on a terminal; elsewhere, a line for each step."""
+    """Give a progress callback that draws a bar on a terminal, and elsewhere prints each step."""
     if not sys.stderr.isatty():
         yield lambda step, done, total: None if done or not step else say(f"{step}...")
         return
@@ -43,5 +49,5 @@ def progress_display() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def _as_text(text: str) -> str:
-    """A file or class name must not be able to drive the terminal."""
+    """Escape control characters, so that a file or class name cannot command the terminal."""
     return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)

@@ -1,50 +1,91 @@
 """`classify` and `register`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from nirscene.cli.options import Aligned, BitDepth, Json, ModelArgument
-from nirscene.cli.output import say, say_error, show, show_json
+from nirscene.cli.options import (
+    Aligned,
+    BitDepth,
+    Json,
+    ModelArgument,
+    refuse_overwriting,
+    with_pair_naming,
+)
+from nirscene.cli.output import say, say_error, show, show_csv, show_json
 
 if TYPE_CHECKING:
     from nirscene.pipeline.result import Result
 
+_CSV_COLUMNS = "path", "time", "time_from", "label", "best", "confidence", "reason", "error"
 
+
+@with_pair_naming
 def classify(
     model_path: ModelArgument,
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="Folders, or either half of a pair.")
     ],
     json: Json = False,
+    csv: Annotated[
+        bool, typer.Option("--csv", help="Print a header, then a row for each pair with its time.")
+    ] = False,
     explain: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw a picture of each answer's reasons.")
     ] = None,
     aligned: Aligned = False,
     bit_depth: BitDepth = None,
 ) -> None:
-    """Name the scene in each pair, or say unknown."""
-    from nirscene.api import load
-    from nirscene.batch import classify_paths
-    from nirscene.offline.pairing import Problem
+    """Name the scene in each pair, or say unknown.
 
-    failed = False
-    answers = classify_paths(
-        load(model_path), paths, aligned=aligned, bit_depth=bit_depth, explain_into=explain
-    )
-    for answer in answers:
+    {pair_naming}
+
+    \b
+    Examples:
+      nirscene classify garden.nirscene a_rgb.jpg --explain why
+      nirscene classify garden.nirscene summer/ --csv > summer.csv
+    """
+    from nirscene.api import load
+    from nirscene.batch import classify_pairs
+    from nirscene.offline.dataset import passed_over_notes
+    from nirscene.offline.pairing import Problem, scan
+
+    if json and csv:
+        raise typer.BadParameter("choose either --json or --csv", param_hint="--csv")
+    model, listing, failed = load(model_path), scan(paths), False
+    for note in passed_over_notes(listing.passed_over):
+        say(note)
+    if csv:
+        show_csv(_CSV_COLUMNS)
+    for answer in classify_pairs(
+        model, listing.found, aligned=aligned, bit_depth=bit_depth, explain_into=explain
+    ):
         if isinstance(answer, Problem):
             failed = True
             say_error(str(answer))
-            if json:
-                show_json({"path": str(answer.path), "error": answer.cause})
-        elif json:
-            show_json({"path": str(answer[0]), **answer[1].as_dict()})
+            path, fields = answer.path, {"error": answer.cause}
         else:
-            show(f"{answer[0]}\t{in_words(answer[1])}")
+            path, fields = answer[0], answer[1].as_dict()
+        if json:
+            show_json({"path": str(path), **fields})
+        elif csv:
+            show_csv(_csv_cells(path, fields))
+        elif not isinstance(answer, Problem):
+            show(f"{path}\t{in_words(answer[1])}")
     if failed:
         raise typer.Exit(1)
+
+
+def _csv_cells(path: Path, fields: dict[str, Any]) -> list[str | float | None]:
+    from nirscene.offline.times import time_taken
+
+    cells = {"path": str(path), **fields}
+    if taken := time_taken(path):
+        cells |= {"time": taken.text, "time_from": taken.source}
+    if "confidence" in cells:
+        cells["confidence"] = round(cells["confidence"], 4)
+    return [cells.get(column) for column in _CSV_COLUMNS]
 
 
 def in_words(result: "Result") -> str:
@@ -65,20 +106,25 @@ def register(
     ] = None,
     bit_depth: BitDepth = None,
 ) -> None:
-    """Fit the shift, turn and scale between two exposures."""
+    """Fit the shift, turn and scale between two exposures.
+
+    \b
+    Example:
+      nirscene register a_rgb.jpg a_nir.jpg -o aligned.png
+    """
     import math
 
-    from nirscene.offline.images import encode_image, read_pair
-    from nirscene.offline.pairing import IMAGE_SUFFIXES, PairFiles
+    from nirscene.offline.images import WRITABLE_SUFFIXES, encode_image, read_pair
+    from nirscene.offline.pairing import PairFiles
     from nirscene.offline.reports.overlays import false_colour
     from nirscene.pipeline.atomic import write_atomically
     from nirscene.pipeline.registration import align
     from nirscene.pipeline.view import make_view
 
-    if output and output.suffix.lower() not in IMAGE_SUFFIXES:
+    if output and output.suffix.lower() not in WRITABLE_SUFFIXES:
         raise typer.BadParameter("name a .png, .jpg, .tif, .webp or .bmp file", param_hint="-o")
-    if output and output.resolve() in (visible.resolve(), nir.resolve()):
-        raise typer.BadParameter("that would overwrite an input", param_hint="-o")
+    if output:
+        refuse_overwriting(output, [visible, nir], "-o")
     pair = read_pair(PairFiles(visible, nir), bit_depth=bit_depth)
     found = align(pair)
     matrix = None if found.matrix is None else found.matrix.tolist()

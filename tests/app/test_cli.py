@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import shutil
 import subprocess
@@ -85,6 +87,77 @@ def test_evaluate_trains_on_splits(cli, small):
     assert "needs 6" in cli("evaluate", small, "--test-per-class", 4).err
 
 
+def test_evaluate_draws_from_train_and_tests_on_all_of_test(cli, tmp_path):
+    write_dataset(tmp_path / "train", range(4), ["lake", "street"])
+    write_dataset(tmp_path / "test", range(4, 7), ["lake"])
+    write_dataset(tmp_path / "test", range(4, 5), ["street"])
+    (tmp_path / "test/lake").rename(tmp_path / "test/Lake")
+    (tmp_path / "test/street").rename(tmp_path / "test/road")  # not taught, so always wrong
+    done = cli("evaluate", tmp_path, "--train-per-class", 3, "--splits", 2, "--aligned", "--json")
+    [figures] = done.lines
+    assert figures["classes"] == ["lake", "road", "street"]
+    assert figures["confusion"] == [[6, 0, 0], [0, 0, 2], [0, 0, 0]]
+    assert (figures["splits"], figures["accuracy"], figures["top"]) == (2, 0.75, 0.5)
+    assert "Passed over" not in done.err
+    assert "has 4 training examples" in cli("evaluate", tmp_path, "--train-per-class", 5).err
+    assert cli("evaluate", tmp_path, "--protocol", "blocked").status == 2
+
+
+def test_a_model_is_scored_on_the_test_part_alone(cli, tmp_path, synthetic_model_path):
+    write_dataset(tmp_path / "train", range(2), ["lake"])
+    write_dataset(tmp_path / "test", range(7, 8), ["lake"])
+    done = cli("evaluate", tmp_path, "--model", synthetic_model_path, "--json")
+    assert done.lines[0]["tested"] == 1
+    assert "train/ is kept for training" in done.err
+
+
+def test_csv_has_a_row_for_each_pair_and_keeps_names_as_text(
+    cli, small, monkeypatch, synthetic_model_path
+):
+    monkeypatch.chdir(small / "lake")
+    for band in ("rgb", "nir"):
+        shutil.move(f"synthetic0000_{band}.jpg", f"=1+1, 20260601_120005_{band}.jpg")
+    (small / "lake/synthetic0001_nir.jpg").write_bytes(b"")
+    (small / "lake/synthetic0002.json").write_text('{"time": "2026-06-02T08:00:00.5+00:00"}')
+    done = cli("classify", synthetic_model_path, ".", "--csv")
+    rows = list(csv.DictReader(io.StringIO(done.out)))
+    assert [(row["path"], row["time"], row["time_from"], row["label"]) for row in rows] == [
+        ("'=1+1, 20260601_120005_rgb.jpg", "2026-06-01T12:00:05", "name", "lake"),
+        ("synthetic0001_rgb.jpg", "", "", ""),
+        ("synthetic0002_rgb.jpg", "2026-06-02T08:00:00+00:00", "sidecar", "lake"),
+        ("synthetic0003_rgb.jpg", "", "", "lake"),
+    ]
+    assert (done.status, rows[1]["error"]) == (1, "synthetic0001_nir.jpg: the file is empty")
+    assert "Passed over 1 file (synthetic0002.json): not a picture." in done.err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "train small -o small/lake/synthetic0000_nir.jpg",
+        "train small -o original",
+        "train small -o new/../index.html --config index.html",
+        "evaluate small --config index.html --report .",
+        "register small/lake/linked.jpg b.jpg -o small/street/../lake/linked.jpg",
+    ],
+)
+def test_no_output_replaces_an_input(cli, small, tmp_path, monkeypatch, arguments):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(small / "lake/synthetic0000_rgb.jpg", "original")
+    (small / "lake/linked.jpg").symlink_to(tmp_path / "original")
+    (tmp_path / "index.html").write_text("seed: 1")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    assert cli(*arguments.split()).status == 2
+    assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("command", ["train", "classify"])
+def test_help_says_how_pairs_are_named(cli, command):
+    text = cli(command, "--help").out
+    assert "a_rgb.jpg + a_nir.jpg" in text
+    assert f"    nirscene {command} " in text
+
+
 def test_register_prints_the_matrix_or_fails(cli, small, tmp_path):
     visible, nir = (small / f"street/synthetic0000_{band}.jpg" for band in ("rgb", "nir"))
     cv2.imwrite(str(nir), np.roll(cv2.imread(str(nir)), (-3, 6), (0, 1)))
@@ -105,7 +178,7 @@ def test_register_prints_the_matrix_or_fails(cli, small, tmp_path):
         ("train .", 2, "Missing option"),
         ("train . -o m --preset scenery", 2, "choose from scene"),
         ("evaluate . --model m --splits 3", 2, "do not apply"),
-        ("register a.png b.png -o a.png", 2, "overwrite an input"),
+        ("classify m . --json --csv", 2, "either --json or --csv"),
     ],
 )
 def test_exit_status_tells_bad_input_from_wrong_usage(
