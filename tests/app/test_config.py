@@ -64,3 +64,8 @@ def test_faults_are_named_with_their_file(path, text, message):
     path.write_text(text)
     with pytest.raises(SettingsError, match=f"garden.yaml.*{message}"):
         settings_from(None, path)
+
+
+def test_spaces_inside_quotes_are_left_as_typed(path):
+    path.write_text("one:\t'a,\xa0b\t#c'\t# a note\ntwo:\xa0\"d:\te\"\n")
+    assert read_yaml(path) == {"one": "a,\xa0b\t#c", "two": "d:\te"}
