@@ -1,0 +1,260 @@
+"""Every change of state, with its pair, and the times for which the service was on."""
+
+import json
+import math
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import astuple, dataclass, replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from nirscene.offline.pairing import PairFiles
+from nirscene.store.errors import MissingError
+from nirscene.store.journal_clock import DAY_S, JournalClock, Run
+from nirscene.store.journal_file import FOLDER, open_database, open_in_memory
+from nirscene.store.journal_migration import HISTORY, import_history
+from nirscene.store.journal_pictures import Picture, Pictures
+from nirscene.store.journal_rows import Entry, Period, read_entries, read_period
+
+KEPT_DAYS = 400  # a year, and a month to compare with the year before
+KEPT_CHANGES = 500_000  # about 40 MB
+SAVE_EVERY_S = 300  # the most that a power cut can add to its gap
+
+
+@dataclass(frozen=True)
+class Change:
+    """A change of state to be recorded."""
+
+    time: datetime
+    model: str
+    previous: str
+    state: str
+    confidence: float | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class KeptPair:
+    files: PairFiles
+    notes: dict[str, Any]
+    example: str | None  # the id of the example that a correction made of it
+
+
+class Journal:
+    """Safe from any thread. A disk that fails sets `problem`, and never stops the caller.
+
+    Call `tick` every minute or so, and `close` at the end.
+    """
+
+    def __init__(self, data: Path) -> None:
+        self._lock = RLock()
+        self._write_problem = ""
+        fill = partial(import_history, data / HISTORY)
+        try:
+            self._database, self._open_problem = open_database(data / FOLDER, fill)
+            self._on_disk = True
+        except (OSError, sqlite3.Error) as error:
+            self._database, self._on_disk = open_in_memory(fill), False
+            self._open_problem = f"The journal cannot be opened, so none is saved: {error}"
+        self._pictures = Pictures(self._database, data / FOLDER / "pictures")
+        last = self._database.execute("SELECT * FROM runs ORDER BY id DESC LIMIT 1").fetchone()
+        self._clock = JournalClock(Run(*last) if last else None)
+        self._current: dict[str, tuple[int, Change]] = {}  # each recogniser's last row in this run
+        self._last_picture: tuple[Picture, str] | None = None
+        self._saved_s = self._saved_change_s = self._pruned_s = -math.inf
+        self.tick()
+
+    @property
+    def problem(self) -> str:
+        return self._write_problem or self._open_problem
+
+    def close(self) -> None:
+        with self._lock:
+            with self._writing():
+                self._save()
+            self._database.close()
+
+    def tick(self) -> None:
+        """Note now and then that the service is still on, and drop what is too old."""
+        with self._writing() as run:
+            if run.last_s - self._pruned_s >= DAY_S:
+                self._prune()
+            elif run.last_s - self._saved_s >= SAVE_EVERY_S:
+                self._save()
+
+    def record(self, change: Change, picture: Callable[[], Picture] | None = None) -> None:
+        """`picture` is called only if the budget allows one.
+
+        A change with a picture is saved at once. The others, which may be a state that flaps, are
+        saved together, so that they cannot wear the card.
+        """
+        with self._writing() as run:
+            name = self._keep(picture, change) if picture else None
+            self._insert(change, name)
+            if name and self._pictures.over_size:
+                self._prune()
+            elif name:
+                self._save()
+            elif run.last_s - self._saved_change_s >= SAVE_EVERY_S:
+                self._saved_change_s = run.last_s
+                self._save()
+
+    def correct(self, number: int, label: str | None, example: str | None) -> None:
+        with self._writing():
+            self._database.execute(
+                "UPDATE changes SET corrected = ?, example = ? WHERE id = ?",
+                (label, example, number),
+            )
+            self._save()
+
+    def rename(self, model: str, name: str) -> None:
+        """A name that starts with a dot hides the recogniser's changes."""
+        with self._writing() as run:
+            self._close_row(model, run.last_s)
+            self._database.execute("UPDATE changes SET model = ? WHERE model = ?", (name, model))
+            self._save()
+
+    def forget(self, model: str) -> None:
+        """Erase a recogniser's changes and pictures."""
+        with self._writing():
+            self._current.pop(model, None)
+            self._database.execute("DELETE FROM changes WHERE model = ?", (model,))
+            self._prune()
+
+    def count(self) -> int:
+        with self._lock:
+            return int(self._database.execute("SELECT count(*) FROM changes").fetchone()[0])
+
+    def latest(self, most: int) -> list[Entry]:
+        """Oldest first."""
+        with self._lock:
+            return read_entries(self._database, self._now(), "true", most)
+
+    def period(
+        self, model: str | None = None, start: datetime | None = None, end: datetime | None = None
+    ) -> Period:
+        start_s = start.timestamp() if start else -math.inf
+        end_s = end.timestamp() if end else math.inf
+        with self._lock:
+            return read_period(self._database, self._now(), model, start_s, end_s)
+
+    def entry(self, number: int) -> Entry:
+        with self._lock:
+            found = read_entries(
+                self._database, self._now(), "changes.id = :number", 1, number=number
+            )
+        if not found:
+            raise MissingError("That change is not in the journal")
+        return found[0]
+
+    def pair(self, number: int) -> KeptPair:
+        with self._lock:
+            row = self._database.execute(
+                "SELECT name, has_nir, notes, example FROM changes"
+                " JOIN pictures ON name = picture WHERE id = ?",
+                (number,),
+            ).fetchone()
+        if row and (files := self._pictures.files(*row[:2])).visible.exists():
+            return KeptPair(files, json.loads(row[2]), row[3])
+        raise MissingError("The journal has no picture of that change")
+
+    def _now(self) -> Run:
+        with self._writing() as run:
+            return run
+        return self._clock.run  # the disk has failed
+
+    @contextmanager
+    def _writing(self) -> Iterator[Run]:
+        """Hold the lock, with the clock read. Rows that a failure loses become a gap."""
+        with self._lock:
+            if not self._clock.advance():
+                with self._reporting_failure():
+                    self._write_run()
+                self._start_next_run()
+            with self._reporting_failure():
+                yield self._clock.run
+
+    @contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            self._write_problem = f"The journal cannot be saved: {error}"
+            self._database.rollback()
+            self._last_picture = None
+            self._start_next_run()
+
+    def _start_next_run(self) -> None:
+        """Each state that still holds gets a row in the new run."""
+        self._clock.start_next_run()
+        holding, self._current = self._current, {}
+        with suppress(sqlite3.Error):  # the next save reports it
+            for _, change in holding.values():
+                self._insert(replace(change, previous=change.state), None)
+
+    def _keep(self, make: Callable[[], Picture], change: Change) -> str | None:
+        now_s = self._clock.run.last_s
+        if not self._on_disk or not self._pictures.has_budget_for(
+            change.model, change.state, now_s
+        ):
+            return None
+        picture = make()
+        if self._last_picture is None or self._last_picture[0] is not picture:
+            try:
+                self._last_picture = picture, self._pictures.add(picture, now_s)
+            except OSError:  # the row is much smaller, and may still fit
+                return None
+        return self._last_picture[1]
+
+    def _insert(self, change: Change, picture: str | None) -> None:
+        run, database = self._clock.run, self._database
+        # The change's own time is right unless the clock has jumped since.
+        at_s = change.time.timestamp() - run.offset_s
+        if not max(run.first_s, run.last_s - 1) <= at_s <= run.last_s:
+            at_s = run.last_s
+        self._close_row(change.model, at_s)
+        number = database.execute(
+            "INSERT INTO changes (run, at_s, picture, model, previous, state, confidence, reason)"
+            " VALUES (:run, :at_s, :picture, :model, :previous, :state, :confidence, :reason)",
+            vars(change) | {"run": run.id, "at_s": at_s, "picture": picture},
+        ).lastrowid
+        assert number is not None
+        self._current[change.model] = number, change
+
+    def _close_row(self, model: str, until_s: float) -> None:
+        if current := self._current.pop(model, None):
+            self._database.execute(
+                "UPDATE changes SET until_s = max(at_s, ?) WHERE id = ?", (until_s, current[0])
+            )
+
+    def _write_run(self) -> None:
+        self._database.execute("REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", astuple(self._clock.run))
+
+    def _save(self) -> None:
+        self._saved_s = self._clock.run.last_s
+        self._write_run()
+        self._database.commit()
+        self._write_problem = ""
+
+    def _prune(self) -> None:
+        self._pruned_s = now_s = self._clock.run.last_s
+        oldest_s, database = now_s - KEPT_DAYS * DAY_S, self._database
+        self._write_run()
+        database.execute("DELETE FROM runs WHERE last_s < ?", (oldest_s,))
+        database.execute(
+            "DELETE FROM changes WHERE until_s < ? OR run < (SELECT min(id) FROM runs)", (oldest_s,)
+        )
+        database.execute(
+            "DELETE FROM changes WHERE id <="
+            " (SELECT id FROM changes ORDER BY id DESC LIMIT 1 OFFSET ?)",
+            (KEPT_CHANGES,),
+        )
+        self._pictures.trim()
+        self._last_picture = None
+        self._save()
+        if self._on_disk:
+            self._pictures.erase_unlisted_files()

@@ -1,0 +1,108 @@
+"""The pairs that go with the journal's changes, as JPEG files within a budget."""
+
+import json
+import secrets
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+
+from nirscene.offline.pairing import PairFiles
+from nirscene.pipeline.arrays import Bytes
+from nirscene.pipeline.atomic import write_atomically
+from nirscene.store.journal_clock import DAY_S
+
+KEPT_BYTES = 1 << 30  # about three months of 100 changes a day at 640 pixels
+BYTES_A_DAY = 100 << 20  # whatever the number of recognisers and classes
+# A state that has had this many pictures in a day is flapping, and gets them only so far apart.
+FLAPPING_PICTURES, FLAPPING_APART_S = 75, 20 * 60
+JPEG_QUALITY = 80  # about 100 KB for a detailed pair at 640 pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A pair, ready to be kept. Changes that are given the same object share its files."""
+
+    visible_jpeg: bytes
+    nir_jpeg: bytes | None
+    notes: Mapping[str, Any]  # ready for JSON
+
+
+def to_jpeg(image: Bytes) -> bytes:
+    """`image` is (H, W) or (H, W, 3) R G B."""
+    stored = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+    options = [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    return cv2.imencode(".jpg", stored, options)[1].tobytes()
+
+
+class Pictures:
+    """The table `pictures` and its files. The journal holds the lock and commits."""
+
+    def __init__(self, database: sqlite3.Connection, folder: Path) -> None:
+        self._database, self._folder = database, folder
+
+    def files(self, name: str, has_nir: bool) -> PairFiles:
+        nir = self._folder / f"{name}_nir.jpg" if has_nir else None
+        return PairFiles(self._folder / f"{name}_rgb.jpg", nir)
+
+    def has_budget_for(self, model: str, state: str, now_s: float) -> bool:
+        """Each state has its own budget, so that two that flap do not use up a third's."""
+        today, newest_s = self._database.execute(
+            "SELECT count(*), max(at_s) FROM changes"
+            " WHERE model = ? AND state = ? AND at_s > ? AND picture IS NOT NULL",
+            (model, state, now_s - DAY_S),
+        ).fetchone()
+        if today >= FLAPPING_PICTURES and now_s - newest_s < FLAPPING_APART_S:
+            return False
+        return self._bytes_since(now_s - DAY_S) < BYTES_A_DAY
+
+    def add(self, picture: Picture, now_s: float) -> str:
+        """Returns its name."""
+        name, has_nir = secrets.token_hex(8), picture.nir_jpeg is not None
+        files = self.files(name, has_nir)
+        self._folder.mkdir(exist_ok=True)
+        write_atomically(files.visible, picture.visible_jpeg)
+        if files.nir and picture.nir_jpeg:
+            write_atomically(files.nir, picture.nir_jpeg)
+        size = len(picture.visible_jpeg) + len(picture.nir_jpeg or b"")
+        self._database.execute(
+            "INSERT INTO pictures VALUES (?, ?, ?, ?, ?)",
+            (name, now_s, size, has_nir, json.dumps(picture.notes)),
+        )
+        return name
+
+    @property
+    def over_size(self) -> bool:
+        return self._bytes_since(-1) > KEPT_BYTES
+
+    def trim(self) -> None:
+        """Forget the pictures that no change uses, and the oldest of too many."""
+        self._database.execute(
+            "DELETE FROM pictures"
+            " WHERE name NOT IN (SELECT picture FROM changes WHERE picture IS NOT NULL)"
+        )
+        if self.over_size:  # free a twentieth, so that this is not needed at every change
+            self._database.execute(
+                "DELETE FROM pictures WHERE name IN (SELECT name FROM"
+                " (SELECT name, sum(bytes) OVER (ORDER BY at_s DESC) AS total FROM pictures)"
+                " WHERE total > ?)",
+                (0.95 * KEPT_BYTES,),
+            )
+            self._database.execute(
+                "UPDATE changes SET picture = NULL"
+                " WHERE picture IS NOT NULL AND picture NOT IN (SELECT name FROM pictures)"
+            )
+
+    def erase_unlisted_files(self) -> None:
+        """Those that `trim` forgot, and those of a change that a power cut kept from its save."""
+        listed = {name for (name,) in self._database.execute("SELECT name FROM pictures")}
+        for path in self._folder.glob("*"):
+            if path.suffix in (".jpg", ".partial") and path.name.partition("_")[0] not in listed:
+                path.unlink()
+
+    def _bytes_since(self, since_s: float) -> float:
+        query = "SELECT total(bytes) FROM pictures WHERE at_s > ?"
+        return float(self._database.execute(query, (since_s,)).fetchone()[0])

@@ -1,0 +1,255 @@
+"""The journal on disk, on a simulated clock."""
+
+import json
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from datetime import timedelta
+from itertools import count
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.journal import live, simulated_time
+from nirscene.store import journal as journal_module
+from nirscene.store import journal_pictures
+from nirscene.store.errors import MissingError
+from nirscene.store.journal import KEPT_DAYS, SAVE_EVERY_S, Change, Journal
+from nirscene.store.journal_clock import DAY_S
+from nirscene.store.journal_file import snapshot
+from nirscene.store.journal_pictures import FLAPPING_APART_S, FLAPPING_PICTURES, Picture
+from nirscene.store.journal_rows import Gap
+
+HOUR_S = 3600
+
+
+@pytest.fixture
+def clock():
+    with simulated_time() as simulated:
+        yield simulated
+
+
+@pytest.fixture
+def journal(clock, tmp_path):
+    with closing(Journal(tmp_path)) as opened:
+        yield opened
+
+
+def pictures():
+    return (Picture(b"%099d" % number, b"n", {"number": number}) for number in count())
+
+
+def note(journal, clock, state, model="door", picture=None):
+    picture = picture or next(pictures())
+    journal.record(Change(clock.now(), model, "unknown", state), lambda: picture)
+
+
+def after_a_power_cut(data):
+    """A folder with only what has reached the disk."""
+    return shutil.copytree(data / "journal", data / "cut" / "journal").parent
+
+
+def picture_files(data):
+    return list(data.glob("journal/pictures/*"))
+
+
+def test_a_night_without_power_is_a_gap_and_not_a_shut_door(journal, clock, tmp_path):
+    live(journal, clock, 2, HOUR_S + 100, pictures())
+    cut = clock.now()
+    clock.wait(8 * HOUR_S)
+    with closing(Journal(after_a_power_cut(tmp_path))) as restarted:
+        period = restarted.period()
+        night = restarted.period("door", cut + timedelta(hours=1), cut + timedelta(hours=2))
+    [gap], [opened, shut] = period.gaps, period.changes
+    assert cut - timedelta(seconds=SAVE_EVERY_S) <= gap.start <= cut
+    assert (opened.until, shut.until, gap.end) == (shut.time, gap.start, clock.now())
+    assert night.changes == []
+    assert night.gaps == [Gap(cut + timedelta(hours=1), cut + timedelta(hours=2))]
+
+
+def test_a_period_starts_with_the_state_that_held_then(journal, clock):
+    start = clock.now()
+    live(journal, clock, 4, HOUR_S, None)
+    note(journal, clock, "full", "bin")
+    period = journal.period("door", start + timedelta(minutes=90), start + timedelta(minutes=150))
+    assert [entry.id for entry in period.changes] == [2, 3]
+
+
+def test_a_suspended_computer_leaves_a_gap_and_the_state_goes_on(journal, clock):
+    live(journal, clock, 1, 60, None)
+    before = journal.latest(1)[0].time, clock.now()
+    clock.asleep_s += HOUR_S
+    clock.unix_s += HOUR_S
+    period = journal.period()
+    assert [(entry.time, entry.until, entry.state) for entry in period.changes] == [
+        (*before, "open"),
+        (clock.now(), clock.now(), "open"),
+    ]
+    assert period.gaps == [Gap(before[1], clock.now())]
+
+
+@pytest.mark.parametrize("behind_s", [DAY_S, 20_000 * DAY_S, -400 * DAY_S])
+def test_changes_made_before_the_clock_was_set_get_their_true_times(behind_s, clock, tmp_path):
+    with closing(Journal(tmp_path)) as journal:
+        live(journal, clock, 1, 60, pictures())
+    clock.wait(HOUR_S)
+    true_time = clock.now()
+    clock.unix_s -= behind_s
+    with closing(Journal(tmp_path)) as journal:
+        live(journal, clock, 1, 60, pictures())
+        assert [entry.clock_behind for entry in journal.latest(9)] == [False, behind_s > 0]
+        clock.unix_s += behind_s
+        period = journal.period()
+    assert (period.changes[1].time, period.changes[1].clock_behind) == (true_time, False)
+    assert [gap.end - gap.start for gap in period.gaps] == [timedelta(hours=1)]
+    assert len(picture_files(tmp_path)) == 4
+
+
+def test_a_clock_that_falls_to_1970_does_not_take_the_past_with_it(journal, clock):
+    live(journal, clock, 2, HOUR_S, None)
+    before = journal.latest(9)
+    clock.unix_s = 0
+    assert journal.latest(9)[:2] == before
+    assert journal.period().gaps == []
+
+
+@given(
+    st.lists(
+        st.sampled_from(["change", "restart"])
+        | st.sampled_from([-20_000 * DAY_S, -DAY_S, -30, HOUR_S, 4000 * DAY_S]),
+        max_size=12,
+    )
+)
+def test_no_clock_loses_a_change_or_disturbs_their_order(steps):
+    with tempfile.TemporaryDirectory() as data, simulated_time() as clock:
+        journal, true_s, states = Journal(Path(data)), clock.unix_s, []
+        for step in steps:
+            clock.wait(600)
+            if step == "change":
+                states.append(f"state {len(states)}")
+                note(journal, clock, states[-1])
+            elif step == "restart":
+                journal.close()
+                journal = Journal(Path(data))
+            else:
+                clock.unix_s = true_s + clock.awake_s + step
+        period = journal.period()
+        journal.close()
+    assert [entry.state for entry in period.changes if entry.has_picture] == states
+    assert all(entry.time <= entry.until for entry in period.changes)
+    assert all(gap.start < gap.end <= period.now for gap in period.gaps)
+
+
+def test_flapping_keeps_every_change_but_few_pictures_and_saves(journal, clock, tmp_path):
+    def saves():  # SQLite counts them in the file's header
+        return int.from_bytes((tmp_path / "journal/journal.sqlite3").read_bytes()[24:28])
+
+    live(journal, clock, 2 * FLAPPING_PICTURES, 6, pictures())
+    saves_before, files_before = saves(), len(picture_files(tmp_path))
+    live(journal, clock, 600, 6, pictures())
+    new_pictures = (len(picture_files(tmp_path)) - files_before) // 2
+    assert 0 < new_pictures <= 2 * HOUR_S / FLAPPING_APART_S
+    assert saves() - saves_before <= new_pictures + 2 * HOUR_S / SAVE_EVERY_S
+    assert journal.count() == 2 * FLAPPING_PICTURES + 600
+    note(journal, clock, "ajar")
+    assert journal.latest(1)[0].has_picture
+
+
+def test_old_changes_go_with_their_pictures(journal, clock, tmp_path):
+    live(journal, clock, 3, 0.6 * KEPT_DAYS * DAY_S, pictures(), tick_s=30 * DAY_S)
+    assert [entry.id for entry in journal.latest(9)] == [2, 3]
+    assert len(picture_files(tmp_path)) == 4
+
+
+def test_the_oldest_pictures_and_then_changes_make_room(journal, clock, tmp_path, monkeypatch):
+    monkeypatch.setattr(journal_pictures, "KEPT_BYTES", 550)
+    monkeypatch.setattr(journal_module, "KEPT_CHANGES", 8)
+    live(journal, clock, 12, 60, pictures())
+    assert [entry.has_picture for entry in journal.latest(99)] == [False] * 3 + [True] * 5
+    assert sum(path.stat().st_size for path in picture_files(tmp_path)) == 500
+    assert journal.pair(12).notes == {"number": 11}
+    with pytest.raises(MissingError):
+        journal.pair(5)
+
+
+def test_recognisers_share_a_picture_until_both_are_forgotten(journal, clock, tmp_path):
+    shared = next(pictures())
+    for model in "door", "bin":
+        note(journal, clock, "open", model, shared)
+    journal.rename("bin", ".in the trash")
+    assert [entry.model for entry in journal.latest(9)] == ["door"]
+    journal.forget("door")
+    assert len(picture_files(tmp_path)) == 2
+    journal.forget(".in the trash")
+    assert (journal.count(), picture_files(tmp_path)) == (0, [])
+
+
+def test_the_history_of_the_last_release_is_imported_once(clock, tmp_path):
+    rows = [
+        {"time": f"2026-05-01T{time}Z", "model": "Tür", "previous": previous, "state": state}
+        for time, previous, state in [
+            ("08:00:00.123456", "unknown", "open"),
+            ("09:00:00.000001", "open", "shut"),
+            ("20:00:00.500000", "unknown", "shut"),  # a restart
+            ("07:00:00.250000", "shut", "open"),  # a clock set back
+        ]
+    ]
+    (tmp_path / "history.json").write_text(json.dumps(rows))
+    Journal(tmp_path).close()
+    with closing(Journal(tmp_path)) as journal:
+        entries = journal.latest(9)
+    assert [
+        {"time": f"{e.time:%Y-%m-%dT%H:%M:%S.%fZ}", "model": e.model}
+        | {"previous": e.previous, "state": e.state}
+        for e in entries
+    ] == rows
+    assert [entry.until for entry in entries[:2]] == [entries[1].time] * 2
+
+
+def test_a_damaged_journal_is_set_aside_with_its_pictures(clock, tmp_path):
+    with closing(Journal(tmp_path)) as journal:
+        note(journal, clock, "open")
+    (tmp_path / "journal/journal.sqlite3").write_bytes(b"not a database" * 99)
+    (tmp_path / "history.json").write_text("[{")
+    with closing(Journal(tmp_path)) as journal:
+        assert "damaged" in journal.problem
+        note(journal, clock, "shut")
+        assert journal.count() == 1
+    assert len(list(tmp_path.glob("journal-damaged-*/pictures/*"))) == 2
+
+
+def test_a_journal_from_a_later_release_is_left_alone(clock, tmp_path):
+    with closing(Journal(tmp_path)) as journal:
+        note(journal, clock, "open")
+    with closing(sqlite3.connect(path := tmp_path / "journal/journal.sqlite3")) as database:
+        database.execute("PRAGMA user_version = 99")
+    before = path.read_bytes()
+    with closing(Journal(tmp_path)) as journal:
+        note(journal, clock, "shut")
+        assert "later release" in journal.problem
+        assert [entry.state for entry in journal.latest(9)] == ["shut"]
+    assert (path.read_bytes(), len(picture_files(tmp_path))) == (before, 2)
+
+
+def test_a_disk_that_refuses_writes_is_reported_and_its_time_is_a_gap(journal, clock):
+    live(journal, clock, 1, SAVE_EVERY_S, None)
+    journal._database.execute("PRAGMA query_only = true")
+    live(journal, clock, 2, HOUR_S, None)
+    assert "cannot be saved" in journal.problem
+    journal._database.execute("PRAGMA query_only = false")
+    live(journal, clock, 1, SAVE_EVERY_S, None)
+    period = journal.period()
+    assert (journal.problem, len(period.changes)) == ("", 2)
+    [gap] = period.gaps
+    assert gap.end - gap.start >= timedelta(hours=2, seconds=-SAVE_EVERY_S)
+
+
+def test_a_snapshot_of_a_running_journal_opens(journal, clock, tmp_path):
+    live(journal, clock, 3, 1, None)  # the first is saved, and the others wait
+    (copy := tmp_path / "copy/journal").mkdir(parents=True)
+    (copy / "journal.sqlite3").write_bytes(snapshot(tmp_path / "journal/journal.sqlite3"))
+    with closing(Journal(copy.parent)) as restored:
+        assert (restored.problem, restored.count()) == ("", 1)
