@@ -1,35 +1,13 @@
-"""Compare two bands block by block, by the direction of their edges.
-
-Leaves are dark in one band and bright in the other, so an edge keeps its direction but not its
-sign. Doubling the gradient's angle removes the sign: f = (gx² − gy², 2·gx·gy) / (|g|² + ε²).
-"""
+"""Correlate two edge fields block by block, at every small shift."""
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Floats, Indices
+from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.jit import kernel
+from nirscene.pipeline.registration.edges import STRONG_EDGE
 
 BLOCK_PX = 16
-_UNIT = 127  # length of f at a strong edge, in the int16 field
-_ENERGY_FLOOR = 0.04 * BLOCK_PX**2 * _UNIT**2  # damps the correlation of nearly blank blocks
-
-
-@kernel
-def edge_field(grey: Bytes, softness: float) -> Indices:
-    """(H, W) uint8 -> (H, 2W) int16, the two parts of f side by side; ε is `softness` levels."""
-    height, width = grey.shape
-    field = np.zeros((height, 2 * width), np.int16)
-    floor = np.float32(softness * softness)
-    for y in range(1, height - 1):
-        above, below = grey[y - 1, 1:], grey[y + 1, 1:]
-        left, right, out = grey[y], grey[y, 2:], field[y, 2:]
-        for x in range(width - 2):
-            gx = np.float32(right[x]) - np.float32(left[x])
-            gy = np.float32(below[x]) - np.float32(above[x])
-            scale = np.float32(_UNIT) / (gx * gx + gy * gy + floor)
-            out[2 * x] = np.int16((gx * gx - gy * gy) * scale)
-            out[2 * x + 1] = np.int16(np.float32(2) * gx * gy * scale)
-    return field
+_ENERGY_FLOOR = 0.04 * BLOCK_PX**2 * STRONG_EDGE**2  # damps the correlation of nearly blank blocks
 
 
 @kernel
@@ -44,37 +22,51 @@ def _dot(first: Indices, second: Indices, offset: int) -> np.float32:
 @kernel
 def _copy_square(field: Indices, left: int, top: int, side: int, out: Indices, stride: int) -> None:
     """Rows of the square go `stride` apart in the flat `out`; outside the field it stays as is."""
-    start, stop = max(0, 2 * left), min(field.shape[1], 2 * (left + side))
-    for y in range(max(0, top), min(field.shape[0], top + side)):
+    rows = field.reshape(len(field), -1)
+    start, stop = max(0, 2 * left), min(rows.shape[1], 2 * (left + side))
+    for y in range(max(0, top), min(len(rows), top + side)):
         source, target = np.uint64(start), np.uint64((y - top) * stride + start - 2 * left)
         for i in range(stop - start):
-            out[target + np.uint64(i)] = field[y, source + np.uint64(i)]
+            out[target + np.uint64(i)] = rows[y, source + np.uint64(i)]
 
 
 @kernel
-def correlate_blocks(reference: Indices, moving: Indices, reach: int) -> tuple[Floats, Floats]:
-    """Each textured block's centre (N, 2), from the image's, and correlation at every shift.
+def correlate_blocks(
+    reference: Indices, moving: Indices, motion: Floats, reach: int, step: int
+) -> tuple[Floats, Indices, Floats]:
+    """Compare each block with where `motion` puts it, at shifts of up to `reach` pixels more.
 
-    The second result is (N, 2·reach + 1, 2·reach + 1), indexed [dy, dx]. A block is laid out with
-    the row length of its search window, so each shift is one long dot product.
+    A `step` of 2 takes every other block, like a chessboard. For the N blocks with detail in both
+    fields it returns their centres (N, 2), as (x, y) from the picture's centre; the whole-pixel
+    shifts (N, 2) that `motion` gave them; and their correlation surfaces around those shifts,
+    (N, 2·reach + 1, 2·reach + 1) indexed [dy, dx].
     """
-    height, width = reference.shape[0], reference.shape[1] // 2
+    height, width = reference.shape[:2]
     rows, columns = height // BLOCK_PX, width // BLOCK_PX
     span, side = 2 * reach + 1, BLOCK_PX + 2 * reach
-    stride = 2 * side
     centres = np.empty((rows * columns, 2), np.float32)
+    shifts = np.empty((rows * columns, 2), np.int32)
     surfaces = np.empty((rows * columns, span, span), np.float32)
+    # A block is laid out with the row length of its window, so each shift is one long dot product.
+    stride = 2 * side
     block = np.zeros(BLOCK_PX * stride, np.int16)
     window = np.zeros((side + 1) * stride, np.int16)
+    tx, ty, s, r = motion
     count = 0
-    for top in range(height % BLOCK_PX // 2, height - BLOCK_PX + 1, BLOCK_PX):
-        for left in range(width % BLOCK_PX // 2, width - BLOCK_PX + 1, BLOCK_PX):
+    for row in range(rows):
+        for column in range(row % step, columns, step):
+            left = width % BLOCK_PX // 2 + column * BLOCK_PX
+            top = height % BLOCK_PX // 2 + row * BLOCK_PX
             _copy_square(reference, left, top, BLOCK_PX, block, stride)
             energy = _dot(block, block, 0)
             if energy < _ENERGY_FLOOR / 4:
                 continue
+            x, y = left + (BLOCK_PX - width) / 2, top + (BLOCK_PX - height) / 2
+            shift_x, shift_y = round(tx + s * x - r * y), round(ty + r * x + s * y)
             window[:] = 0
-            _copy_square(moving, left - reach, top - reach, side, window, stride)
+            _copy_square(
+                moving, left + shift_x - reach, top + shift_y - reach, side, window, stride
+            )
             other = _dot(window, window, 0) * (BLOCK_PX / side) ** 2
             if other < _ENERGY_FLOOR / 4:
                 continue
@@ -82,7 +74,6 @@ def correlate_blocks(reference: Indices, moving: Indices, reach: int) -> tuple[F
             for dy in range(span):
                 for dx in range(span):
                     surfaces[count, dy, dx] = scale * _dot(block, window, dy * stride + 2 * dx)
-            centres[count, 0] = left + (BLOCK_PX - width) / 2
-            centres[count, 1] = top + (BLOCK_PX - height) / 2
+            centres[count], shifts[count] = (x, y), (shift_x, shift_y)
             count += 1
-    return centres[:count], surfaces[:count]
+    return centres[:count], shifts[:count], surfaces[:count]

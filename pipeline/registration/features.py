@@ -1,36 +1,43 @@
-"""A guess for any turn, from matched keypoints. Block correlation then checks it."""
+"""A guess for any turn, from matched keypoints. Block correlation then checks it.
+
+Every pair that cannot be registered pays for this, so it uses ORB. SIFT finds one such turn in
+eight more, and takes 25 times as long.
+"""
 
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Floats, unit_rows
+from nirscene.pipeline.arrays import Bytes, Floats
 
-_KEYPOINTS = 700
-_MIN_MATCHES = 4
-_SCALES = (0.6, 1.6)
-
-
-def _describe(grey: Bytes) -> tuple[Floats, Floats]:
-    sift = cv2.SIFT.create(_KEYPOINTS, contrastThreshold=0.01)
-    keypoints, descriptors = sift.detectAndCompute(cv2.createCLAHE(4.0, (4, 4)).apply(grey), None)
-    if len(keypoints) < _MIN_MATCHES:
-        return np.empty((0, 2)), np.empty((0, 128))
-    return np.array([k.pt for k in keypoints], np.float32), unit_rows(np.sqrt(descriptors))
+_SCALES = (0.6, 1.6)  # as far as the three levels of keypoints reach
+_BEST_MATCHES = 50
+_FEWEST_AGREEING = 5
 
 
 def feature_guess(reference: Bytes, moving: Bytes) -> Floats | None:
     """The (2, 3) map from reference to moving pixels that most matches agree with."""
-    (sources, first), (targets, second) = _describe(reference), _describe(moving)
-    if not len(sources) or not len(targets):
+    orb = cv2.ORB.create(
+        nfeatures=250,
+        scaleFactor=2 ** (1 / 3),
+        nlevels=3,
+        edgeThreshold=11,
+        scoreType=cv2.ORB_FAST_SCORE,
+        patchSize=21,
+        fastThreshold=16,
+    )
+    sources, first = orb.detectAndCompute(reference, None)
+    targets, second = orb.detectAndCompute(moving, None)
+    if min(len(sources), len(targets)) < _FEWEST_AGREEING:
         return None
-    similarity = first @ second.T
-    nearest = similarity.argmax(axis=1)
-    mutual = np.flatnonzero(similarity.argmax(axis=0)[nearest] == np.arange(len(first)))
-    if len(mutual) < _MIN_MATCHES:
+    mutual = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(first, second)
+    matches = sorted(mutual, key=lambda match: match.distance)[:_BEST_MATCHES]
+    if len(matches) < _FEWEST_AGREEING:
         return None
     matrix, agreeing = cv2.estimateAffinePartial2D(
-        sources[mutual], targets[nearest[mutual]], ransacReprojThreshold=2.0, maxIters=5000
+        np.array([sources[match.queryIdx].pt for match in matches]),
+        np.array([targets[match.trainIdx].pt for match in matches]),
+        maxIters=400,
     )
-    if matrix is None or agreeing.sum() < _MIN_MATCHES:
+    if matrix is None or agreeing.sum() < _FEWEST_AGREEING:
         return None
     return matrix if _SCALES[0] < np.hypot(*matrix[:, 0]) < _SCALES[1] else None

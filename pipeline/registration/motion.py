@@ -6,20 +6,33 @@ which it then drops: a slightly bent pair gets the similarity that suits the who
 one that suits its most textured part.
 """
 
+import math
+from typing import NamedTuple
+
+import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.jit import kernel
 
 _MIN_CORRELATION = 0.15
 _TUKEY_PX = 1.4  # a block this far from the fit has no say in it
 _STIFFNESS = 0.3  # pulls the four extra terms towards zero where the blocks say little
 _CENTRING = 0.25  # the mean of (x / radius)² over a frame, so that perspective adds no shift
+_TERMS = 8  # the motion's four, then two of shear and two of perspective
+_LEAST_SCATTER = 0.02  # so that a few blocks that happen to agree do not claim an error of zero
+
+
+class MotionFit(NamedTuple):
+    motion: Floats  # (tx, ty, s, r)
+    inliers: int  # blocks that agree with it
+    support: float  # their squared correlations, summed
+    error_px: float  # standard error at the corners
 
 
 @kernel
-def search_motion(centres: Floats, surfaces: Floats, radius_px: float) -> tuple[Floats, float]:
-    """The motion, on a whole-pixel grid, under which correlations sum highest, and by how much.
+def search_motion(centres: Floats, surfaces: Floats, radius_px: float) -> Floats:
+    """The motion, on a whole-pixel grid, under which the blocks' correlations sum highest.
 
     Summing whole surfaces lets a lone straight edge vote along its length, where picking each
     block's peak would make it an outlier.
@@ -48,19 +61,27 @@ def search_motion(centres: Floats, surfaces: Floats, radius_px: float) -> tuple[
                     if total[dy * padded + dx] > best:
                         best = total[dy * padded + dx]
                         motion[0], motion[1], motion[2], motion[3] = dx - reach, dy - reach, s, r
-    return motion, float(best - surfaces.sum() / (span * span))
+    return motion
 
 
 @kernel
-def find_peaks(centres: Floats, surfaces: Floats, motion: Floats) -> Floats:
-    """Rows of (x, y, dx, dy, hxx, hxy, hyy, height): peaks near the motion, and their curvature."""
+def find_peaks(centres: Floats, shifts: Indices, surfaces: Floats, motion: Floats) -> Floats:
+    """Each block's correlation peak within a pixel of where `motion` puts it, if it has one.
+
+    A row is (x, y, dx, dy, hxx, hxy, hyy, height): the block's centre, the peak's shift to a
+    fraction of a pixel, its curvature, and its correlation.
+    """
     span = surfaces.shape[1]
     reach = span // 2
     peaks, count = np.empty((len(centres), 8)), 0
+    tx, ty, s, r = motion
     for block in range(len(centres)):
-        x, y, c = centres[block, 0], centres[block, 1], surfaces[block]
-        u0 = round(motion[0] + motion[2] * x - motion[3] * y) + reach
-        v0 = round(motion[1] + motion[3] * x + motion[2] * y) + reach
+        (x, y), c = centres[block], surfaces[block]
+        first_x, first_y = (
+            shifts[block, 0] - reach,
+            shifts[block, 1] - reach,
+        )  # the shift at c[0, 0]
+        u0, v0 = round(tx + s * x - r * y) - first_x, round(ty + r * x + s * y) - first_y
         height, u, v = _MIN_CORRELATION, -1, -1
         for j in range(max(1, v0 - 1), min(span - 1, v0 + 2)):
             for i in range(max(1, u0 - 1), min(span - 1, u0 + 2)):
@@ -78,80 +99,63 @@ def find_peaks(centres: Floats, surfaces: Floats, motion: Floats) -> Floats:
         step_x = ((hyy + damping) * gx - hxy * gy) / determinant
         step_y = ((hxx + damping) * gy - hxy * gx) / determinant
         if hxx + hyy > 0.02 and abs(step_x) < 1 and abs(step_y) < 1:
-            row = peaks[count]
-            row[0], row[1], row[2], row[3] = x, y, u - reach + step_x, v - reach + step_y
-            row[4], row[5], row[6], row[7] = hxx, hxy, hyy, height
+            dx, dy = first_x + u + step_x, first_y + v + step_y
+            peaks[count] = np.float64(x), np.float64(y), dx, dy, hxx, hxy, hyy, height
             count += 1
     return peaks[:count]
 
 
-@kernel
-def _invert(matrix: Floats) -> Floats:
-    """Gauss-Jordan on a positive definite matrix; numba's `linalg` would load SciPy."""
-    inverse = matrix.copy()
-    for k in range(len(inverse)):
-        pivot = 1 / inverse[k, k]
-        inverse[k, k] = 1
-        for j in range(len(inverse)):
-            inverse[k, j] *= pivot
-        for i in range(len(inverse)):
-            if i != k:
-                factor = inverse[i, k]
-                inverse[i, k] = 0
-                for j in range(len(inverse)):
-                    inverse[i, j] -= factor * inverse[k, j]
-    return inverse
+def fit_motion(peaks: Floats, start: Floats, radius_px: float, rounds: int) -> MotionFit:
+    """Reweighted least squares from the motion `start`, for the rows of `find_peaks`."""
+    terms = np.zeros(_TERMS)
+    terms[:4] = start
+    for remaining in reversed(range(rounds)):
+        limit_px = _TUKEY_PX * (1.5 if remaining >= 2 else 1.0)  # lenient while `terms` is rough
+        normal, pull, inliers, support, scatter = _normal_equations(
+            peaks, terms, radius_px, limit_px
+        )
+        covariance = cv2.invert(normal, flags=cv2.DECOMP_CHOLESKY)[1]
+        terms += covariance @ pull
+    tx, ty, stretch, turn = covariance.diagonal()[:4].tolist()
+    variance = (scatter + _LEAST_SCATTER) / max(1, 2 * inliers - 4)
+    error_px = math.sqrt(variance * (tx + ty + radius_px**2 * (stretch + turn)))
+    return MotionFit(terms[:4], inliers, support, error_px)
 
 
 @kernel
-def fit_motion(peaks: Floats, start: Floats, radius_px: float) -> tuple[Floats, int, float, float]:
-    """Reweighted least squares from `start`, weighting a peak by its curvature.
+def _normal_equations(
+    peaks: Floats, terms: Floats, radius_px: float, limit_px: float
+) -> tuple[Floats, Floats, int, float, float]:
+    """One step from `terms`. A peak counts by its curvature and height, and by Tukey's biweight.
 
-    Returns the motion, the number of blocks that agree with it, their summed squared correlation,
-    and the standard error of the similarity at `radius_px` from the centre.
+    Returns the matrix and right-hand side, then the inliers' number and support, and the weighted
+    sum of squared misses.
     """
-    terms, motion = 8, np.concatenate((start, np.zeros(4)))
-    normal, pull = np.zeros((terms, terms)), np.zeros(terms)
-    covariance = normal
+    normal, pull = np.zeros((_TERMS, _TERMS)), np.zeros(_TERMS)
+    for a in range(_TERMS):
+        normal[a, a] = (1e-4 if a < 4 else _STIFFNESS) * (1 if a < 2 else radius_px**2)
+        pull[a] = 0 if a < 4 else -normal[a, a] * terms[a]
     inliers, support, scatter = 0, 0.0, 0.0
-    for iteration in range(5):
-        limit = _TUKEY_PX * (1.5 if iteration < 2 else 1.0)
-        normal[:], pull[:] = 0, 0
-        for a in range(terms):
-            normal[a, a] = (1e-4 if a < 4 else _STIFFNESS) * (1 if a < 2 else radius_px**2)
-            pull[a] = 0 if a < 4 else -normal[a, a] * motion[a]
-        inliers, support, scatter = 0, 0.0, 0.0
-        for i in range(len(peaks)):
-            x, y, ex, ey = peaks[i, 0], peaks[i, 1], peaks[i, 2], peaks[i, 3]
-            hxx, hxy, hyy, height = peaks[i, 4], peaks[i, 5], peaks[i, 6], peaks[i, 7]
-            u, v = x / radius_px, y / radius_px
-            along_x = (1.0, 0.0, x, -y, x, y, u * x - radius_px * _CENTRING, v * x)
-            along_y = (0.0, 1.0, y, x, -y, x, u * y, v * y - radius_px * _CENTRING)
-            for a in range(terms):
-                ex, ey = ex - motion[a] * along_x[a], ey - motion[a] * along_y[a]
-            cost = hxx * ex * ex + 2 * hxy * ex * ey + hyy * ey * ey
-            miss = cost / (max(hxx, hyy) * limit * limit)
-            if miss >= 1:
-                continue
-            weight = (1 - miss) ** 2 * height * 0.4
-            for a in range(terms):
-                hx = weight * (hxx * along_x[a] + hxy * along_y[a])
-                hy = weight * (hxy * along_x[a] + hyy * along_y[a])
-                pull[a] += hx * ex + hy * ey
-                for b in range(a + 1):
-                    normal[a, b] += hx * along_x[b] + hy * along_y[b]
-            scatter += weight * cost
-            if miss < 0.25:
-                inliers += 1
-                support += height**2
-        for a in range(terms):
-            for b in range(a):
-                normal[b, a] = normal[a, b]
-        covariance = _invert(normal)
-        for a in range(terms):
-            for b in range(terms):
-                motion[a] += covariance[a, b] * pull[b]
-    spread = covariance[0, 0] + covariance[1, 1]
-    spread += radius_px**2 * (covariance[2, 2] + covariance[3, 3])
-    error_px = np.sqrt(spread * (scatter + 0.02) / max(1, 2 * inliers - 4))
-    return motion[:4], inliers, support, error_px
+    for i in range(len(peaks)):
+        x, y, miss_x, miss_y, hxx, hxy, hyy, height = peaks[i]
+        u, v = x / radius_px, y / radius_px
+        along_x = (1.0, 0.0, x, -y, x, y, u * x - radius_px * _CENTRING, v * x)
+        along_y = (0.0, 1.0, y, x, -y, x, u * y, v * y - radius_px * _CENTRING)
+        for a in range(_TERMS):
+            miss_x, miss_y = miss_x - terms[a] * along_x[a], miss_y - terms[a] * along_y[a]
+        cost = hxx * miss_x**2 + 2 * hxy * miss_x * miss_y + hyy * miss_y**2
+        of_limit = cost / (max(hxx, hyy) * limit_px**2)
+        if of_limit >= 1:
+            continue
+        weight = (1 - of_limit) ** 2 * height * 0.4
+        for a in range(_TERMS):
+            hx = weight * (hxx * along_x[a] + hxy * along_y[a])
+            hy = weight * (hxy * along_x[a] + hyy * along_y[a])
+            pull[a] += hx * miss_x + hy * miss_y
+            for b in range(_TERMS):
+                normal[a, b] += hx * along_x[b] + hy * along_y[b]
+        scatter += weight * cost
+        if of_limit < 0.25:  # within half the limit
+            inliers += 1
+            support += height**2
+    return normal, pull, inliers, support, scatter

@@ -1,88 +1,169 @@
-"""Guesses from block correlation on small copies, and their refinement at the working size."""
+"""Three ways to compare a picture with a reference, from far-reaching and rough to near and exact.
+
+Every matrix here is (2, 3) and maps full-size reference pixels (x, y) to the moving picture's.
+"""
 
 import math
-from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Floats
-from nirscene.pipeline.registration.blocks import correlate_blocks, edge_field
+from nirscene.pipeline.arrays import Bytes, Floats, Indices
+from nirscene.pipeline.jit import kernel
+from nirscene.pipeline.registration.blocks import correlate_blocks
+from nirscene.pipeline.registration.edges import Edges, edge_field, pyramid
 from nirscene.pipeline.registration.motion import find_peaks, fit_motion, search_motion
-from nirscene.pipeline.view import compose, scaling, shrink
+from nirscene.pipeline.registration.overlay import without_overlay
 
-_SOFTNESS = 4.0  # grey levels; a weaker gradient counts for less
-_SEARCH_REACH_PX = 5
+MAX_SHIFT = 0.25  # of the frame: further apart, two pictures are different views
+_FULL, _HALF, _QUARTER = range(3)
+_NEAR_REACH_PX = 3  # at half size
 _FINE_REACH_PX = 2
-_SETTLED_PX = 0.8
+_PEAK_RADIUS_PX = 2  # at quarter size
+_SETTLED_PX = 0.8  # a smaller step was measured well within the reach, and needs no repeat
 _MAX_REFINEMENTS = 4
-_HOPELESS_SUPPORT = 1.0
+HOPELESS_SUPPORT = 1.5
+# Up to this turn (radians) or stretch, a block's corner is off by a third of a pixel at most, so
+# each block is merely shifted and the picture need not be warped.
+_MAX_UNWARPED = 0.03
+_IDENTITY = np.eye(2, 3)
+_NO_MOTION = np.zeros(4)
 
 
-@dataclass(frozen=True)
-class Guess:
-    matrix: Floats  # (2, 3) visible -> NIR pixels, at the working size
-    likeness: float  # how far its correlation stands out from that of other shifts
-    blocks: int  # that have detail in both bands
-
-
-@dataclass(frozen=True)
-class Fit:
+class Guess(NamedTuple):
     matrix: Floats
-    inliers: int
-    support: float  # the inliers' squared correlations, summed
+    likeness: float  # how far its correlation stands out from other shifts, in standard deviations
+    runner_up: float  # the same for the next best shift
+
+
+class Fit(NamedTuple):
+    matrix: Floats
+    blocks: int  # that have detail in both pictures
+    inliers: int  # blocks that agree with the matrix
+    support: float  # their squared correlations, summed; doubled if half of the blocks were used
     error_px: float  # standard error at the corners
-    settled: bool
+    settled: bool  # the last refinement hardly moved it
 
 
 class Matcher:
-    """Both grey bands, `zoom` times smaller than the working size."""
+    """The edges of a reference, and a grey picture of about its size to lay over them."""
 
-    def __init__(self, visible: Bytes, nir: Bytes, zoom: int) -> None:
-        visible, self._nir = (
-            shrink(grey, (max(1, grey.shape[1] // zoom), max(1, grey.shape[0] // zoom)))
-            for grey in (visible, nir)
+    def __init__(self, reference: Edges, moving: Bytes) -> None:
+        self.size = reference.size
+        self.centre = (self.size[0] - 1) / 2, (self.size[1] - 1) / 2
+        self._moving = pyramid(moving)
+        self._unwarped = edge_field(moving)
+        self._reference = without_overlay(reference, self._unwarped)
+
+    def search_shifts(self, around: Floats) -> Guess:
+        """Keep the turn and scale of `around`, and try every shift at once, at quarter size."""
+        spectrum = self._reference_spectrum
+        height, width = spectrum.shape[:2]
+        moving = _spectrum(self._moving_field(around, _QUARTER), width, height)
+        product = cv2.mulSpectrums(moving, spectrum, 0, conjB=True)
+        correlation = cv2.extractChannel(cv2.idft(product), 0)
+        _, peak, _, (x, y) = cv2.minMaxLoc(correlation)
+        spread = max(cv2.norm(correlation) / math.sqrt(width * height), 1e-9)
+        _flatten_peak(correlation, x, y)
+        likeness, runner_up = peak / spread, cv2.minMaxLoc(correlation)[1] / spread
+        # The transform wraps round, so the far half holds the negative shifts.
+        dx, dy = (x + width // 2) % width - width // 2, (y + height // 2) % height - height // 2
+        return Guess(self._moved(around, (dx, dy, 0, 0), _QUARTER), likeness, runner_up)
+
+    def search_near(self, around: Floats) -> Floats:
+        """The best similarity within a few pixels of `around`, at half size."""
+        radius_px = math.hypot(*self.size) / 4
+        centres, shifts, surfaces = correlate_blocks(
+            self._reference.half, self._moving_field(around, _HALF), _NO_MOTION, _NEAR_REACH_PX, 1
         )
-        self._size = visible.shape[1], visible.shape[0]
-        self._radius_px = math.hypot(*self._size) / 2
-        self._field = edge_field(visible, _SOFTNESS)
-        self._to_working = scaling((1, 1), (0, 0, zoom, zoom))
-        self._from_working = cv2.invertAffineTransform(self._to_working)
+        motion = search_motion(centres, surfaces, radius_px)
+        peaks = find_peaks(centres, shifts, surfaces, motion)
+        return self._moved(around, fit_motion(peaks, motion, radius_px, 2).motion.tolist(), _HALF)
 
-    def search(self, around: Floats | None) -> Guess:
-        """The best similarity within five of these pixels of `around` (None: no warp)."""
-        matrix = np.eye(2, 3)
-        if around is not None:
-            matrix = compose(self._from_working, compose(around, self._to_working))
-        centres, surfaces = self._correlate(None if around is None else matrix, _SEARCH_REACH_PX)
-        motion, lead = search_motion(centres, surfaces, self._radius_px)
-        motion = fit_motion(find_peaks(centres, surfaces, motion), motion, self._radius_px)[0]
-        matrix = compose(compose(matrix, self._as_matrix(motion)), self._from_working)
-        return Guess(
-            compose(self._to_working, matrix), lead / math.sqrt(len(centres) + 1), len(centres)
-        )
+    def refine(self, matrix: Floats, *, quickly: bool = False) -> Fit:
+        """At full size, measure the motion that `matrix` leaves, and repeat until little is.
 
-    def refine(self, matrix: Floats) -> Fit:
-        """Warp, measure what is left, and repeat until little is. For `zoom` 1."""
-        still = np.zeros(4)
+        `quickly` looks at every other block, and shifts each one in place of warping the picture.
+        """
+        radius_px, step = math.hypot(*self.size) / 2, 2 if quickly else 1
         for _ in range(_MAX_REFINEMENTS):
-            peaks = find_peaks(*self._correlate(matrix, _FINE_REACH_PX), still)
-            motion, inliers, support, error_px = fit_motion(peaks, still, self._radius_px)
-            matrix = compose(matrix, self._as_matrix(motion))
-            tx, ty, stretch, turn = motion.tolist()
-            moved_px = math.hypot(tx, ty) + self._radius_px * math.hypot(stretch, turn)
-            if moved_px <= _SETTLED_PX or support < _HOPELESS_SUPPORT:
+            warp, moving, start = _IDENTITY, self._unwarped, self.as_motion(matrix)
+            if not quickly or math.hypot(start[2], start[3]) > _MAX_UNWARPED:
+                warp, moving, start = matrix, self._moving_field(matrix, _FULL), _NO_MOTION
+            blocks = correlate_blocks(self._reference.full, moving, start, _FINE_REACH_PX, step)
+            found = fit_motion(find_peaks(*blocks, start), start, radius_px, 4)
+            matrix = self._moved(warp, found.motion.tolist(), _FULL)
+            settled = self._reach_px(found.motion - start) <= _SETTLED_PX
+            if settled or found.support * step < HOPELESS_SUPPORT:
                 break
-        return Fit(matrix, inliers, support, error_px, moved_px <= _SETTLED_PX)
+        return Fit(
+            matrix, len(blocks[0]), found.inliers, found.support * step, found.error_px, settled
+        )
 
-    def _correlate(self, matrix: Floats | None, reach_px: int) -> tuple[Floats, Floats]:
-        nir = self._nir
-        if matrix is not None:
+    def apart_px(self, first: Floats, second: Floats) -> float:
+        """About how far apart two similarities put a corner of the frame."""
+        return self._reach_px(self.as_motion(first) - self.as_motion(second))
+
+    @cached_property
+    def _reference_spectrum(self) -> Floats:
+        field = self._reference.quarter.astype(np.float32)
+        # An area whose edges all run one way matches at any shift, so its mean is taken out.
+        field -= cv2.blur(field, (7, 7))
+        width, height = (
+            cv2.getOptimalDFTSize(math.ceil(side * (1 + MAX_SHIFT / 2)))
+            for side in field.shape[1::-1]
+        )
+        return _spectrum(field, width, height)
+
+    def as_motion(self, matrix: Floats) -> Floats:
+        """(tx, ty, s, r), as in `motion.py`, at full size."""
+        (a, b, tx), (c, d, ty) = matrix.tolist()
+        x, y = self.centre
+        return np.array([a * x + b * y + tx - x, c * x + d * y + ty - y, a - 1, c])
+
+    def _reach_px(self, motion: Floats) -> float:
+        """The most that a motion moves a corner of the frame."""
+        tx, ty, stretch, turn = motion.tolist()
+        return math.hypot(tx, ty) + math.hypot(*self.centre) * math.hypot(stretch, turn)
+
+    def _moving_field(self, matrix: Floats, level: int) -> Indices:
+        """The edges of the moving picture, laid over the reference by `matrix`."""
+        (a, b, tx), (c, d, ty) = matrix.tolist()
+        moving, shape = self._moving[level], self._reference[level].shape[:2]
+        if (a, b, tx, c, d, ty) != (1, 0, 0, 0, 1, 0) or moving.shape != shape:
+            reduction = 1 << level
+            first = (reduction - 1) / 2  # where the first reduced pixel's centre is at full size
+            tx, ty = (tx + first * (a + b - 1)) / reduction, (ty + first * (c + d - 1)) / reduction
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            nir = cv2.warpAffine(nir, matrix, self._size, flags=flags)
-        return correlate_blocks(self._field, edge_field(nir, _SOFTNESS), reach_px)
+            moving = cv2.warpAffine(
+                moving, np.array([[a, b, tx], [c, d, ty]]), shape[::-1], flags=flags
+            )
+        return edge_field(moving)
 
-    def _as_matrix(self, motion: Floats) -> Floats:
-        tx, ty, s, r = motion.tolist()
-        x, y = (self._size[0] - 1) / 2, (self._size[1] - 1) / 2
-        return np.array([[1 + s, -r, tx - s * x + r * y], [r, 1 + s, ty - r * x - s * y]])
+    def _moved(self, matrix: Floats, motion: list[float] | tuple[float, ...], level: int) -> Floats:
+        """`matrix`, corrected by a motion that was measured on the copies at `level`."""
+        reduction = 1 << level
+        height, width = self._reference[level].shape[:2]
+        x, y = (width * reduction - 1) / 2, (height * reduction - 1) / 2
+        tx, ty, s, r = motion
+        tx, ty = reduction * tx - s * x + r * y, reduction * ty - r * x - s * y
+        moved: Floats = matrix @ np.array([[1 + s, -r, tx], [r, 1 + s, ty], [0, 0, 1]])
+        return moved
+
+
+def _spectrum(field: Indices | Floats, width: int, height: int) -> Floats:
+    """The Fourier transform of an edge field read as complex numbers, padded with zeros."""
+    padded = np.zeros((height, width, 2), np.float32)
+    padded[: field.shape[0], : field.shape[1]] = field
+    return cv2.dft(padded)
+
+
+@kernel
+def _flatten_peak(correlation: Floats, x: int, y: int) -> None:
+    """Zero the peak at (x, y), which may wrap round the edges."""
+    height, width = correlation.shape
+    for row in range(y - _PEAK_RADIUS_PX, y + _PEAK_RADIUS_PX + 1):
+        for column in range(x - _PEAK_RADIUS_PX, x + _PEAK_RADIUS_PX + 1):
+            correlation[row % height, column % width] = 0
