@@ -13,9 +13,10 @@ from nirscene.pipeline.errors import NirsceneError
 from nirscene.store.errors import ConflictError, DiskFullError, MissingError
 from nirscene.web.access import Access
 from nirscene.web.guard import Guard, refusal
-from nirscene.web.routes import pairs, setup, teach, watch
+from nirscene.web.routes import pairings, pairs, setup, teach, watch
 from nirscene.web.site import Site
 from nirscene.web.status import VERSION
+from nirscene.web.uploads import DropStalledUploads
 
 _STATUS_CODES = {MissingError: 404, ConflictError: 409, RigError: 503, DiskFullError: 507}
 
@@ -32,7 +33,7 @@ def build_application(site: Site, access: Access) -> Guard:
         redoc_url=None,
     )
     api.state.site = site
-    for routes in (watch, teach, pairs, setup):
+    for routes in (watch, teach, pairs, pairings, setup):
         api.include_router(routes.router, prefix="/api")
     api.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
 
@@ -53,4 +54,4 @@ def build_application(site: Site, access: Access) -> Guard:
         ]
         return refusal(422, "; ".join(f"{key}: {why}" if key else why for key, why in faults))
 
-    return Guard(api, access)
+    return Guard(DropStalledUploads(api), access)

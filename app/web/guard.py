@@ -1,16 +1,20 @@
 """Every request passes here first: Host, Origin, token and size."""
 
 import hashlib
+import sys
 
 from fastapi import HTTPException, Request
-from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from fastapi.responses import JSONResponse, RedirectResponse, Response
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nirscene.web.access import Access
+from nirscene.web.sign_in import sign_in_page, token_in
 
 MAX_UPLOAD_BYTES = 128 << 20
 MAX_JSON_BYTES = 1 << 20
+# These routes write the body straight to the data folder, and refuse one that would not fit there.
+_ARCHIVE_ROUTES = ("/api/restore", "/api/datasets")
 _COOKIE_S = 400 * 86_400  # the longest that browsers allow
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
@@ -19,13 +23,6 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-_SIGN_IN = """<!doctype html><html lang="en"><meta charset="utf-8"><title>nirscene</title>
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="color-scheme" content="light dark"><h1>This camera needs its token</h1>
-<p>Open the link that the installer printed, or paste the token. It is in the file
-<code>token</code> of the data folder: <code>sudo cat /var/lib/nirscene/token</code> on a Pi.
-<form><label>Token <input name="token" type="password" required autofocus></label>
-<button>Open</button></form>"""
 
 
 class Guard:
@@ -36,8 +33,7 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, received = Request(scope), 0
-        is_upload = request.headers.get("content-type", "").startswith("multipart/form-data")
-        limit = MAX_UPLOAD_BYTES if is_upload else MAX_JSON_BYTES
+        limit = _size_limit(request)
         too_large = f"The request is larger than the limit of {limit >> 20} MB"
 
         async def receive_within_limit() -> Message:
@@ -69,7 +65,8 @@ class Guard:
         foreign = headers.get("sec-fetch-site") in ("cross-site", "same-site") and not is_page
         if foreign or (origin is not None and not access.allows_origin(origin, host)):
             return refusal(403, "Requests from other sites are refused")
-        if access.token and is_page and access.accepts(request.query_params.get("token", "")):
+        offered = token_in(request.query_params.get("token", ""))
+        if access.token and is_page and access.accepts(offered):
             entry = RedirectResponse("./", 303)  # takes the token out of the address bar
             entry.set_cookie(self._cookie, access.token, _COOKIE_S, httponly=True, samesite="lax")
             return entry
@@ -77,9 +74,16 @@ class Guard:
         if access.accepts(bearer) or access.accepts(request.cookies.get(self._cookie, "")):
             return None
         needed = refusal(401, "Send the token as 'Authorization: Bearer TOKEN'")
-        answer = HTMLResponse(_SIGN_IN, 401) if is_page else needed
+        answer = sign_in_page(after_wrong_token=bool(offered)) if is_page else needed
         answer.headers["WWW-Authenticate"] = "Bearer"
         return answer
+
+
+def _size_limit(request: Request) -> int:
+    content_type = request.headers.get("content-type", "")
+    if content_type == "application/zip" and request.scope["path"] in _ARCHIVE_ROUTES:
+        return sys.maxsize
+    return MAX_UPLOAD_BYTES if content_type.startswith("multipart/form-data") else MAX_JSON_BYTES
 
 
 def refusal(status: int, detail: str) -> JSONResponse:

@@ -74,6 +74,7 @@ class SimulationStatus(BaseModel):
 
 class Status(BaseModel):
     version: str = VERSION
+    time: datetime = Field(description="Now, by this machine's clock")
     rig: RigStatus
     reading: ReadingStatus | None
     recognisers: list[RecogniserStatus]
@@ -91,6 +92,7 @@ def status_of(site: Site) -> Status:
     collecting = DISK_FULL if disk_is_full(service.data) else service.collection_problem
     problems = [collecting, *(r.shelf.problem for r in service.recognisers.values())]
     return Status(
+        time=datetime.now(UTC),
         rig=RigStatus(
             ok=health.ok,
             layer=health.layer,

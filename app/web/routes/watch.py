@@ -26,7 +26,7 @@ from nirscene.web.uploads import as_files
 router = APIRouter(tags=["watch"])
 
 _SHORTEST_GAP_S = 0.05  # changes closer together than this are sent as one
-_LONGEST_GAP_S = 15.0  # shows either end that the other is still there
+_HEARTBEAT_S = 5.0  # the page takes three missed in a row for a lost connection
 _CHANGE = TypeAdapter(StateChange)
 WhichModel = Annotated[str | None, Query(description="Needed only if there are several")]
 
@@ -102,6 +102,6 @@ async def _stream(site: Site) -> AsyncIterator[str]:
                 yield f"event: status\ndata: {status_of(site).model_dump_json()}\n\n"
                 await asyncio.sleep(_SHORTEST_GAP_S)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(changed.wait(), _LONGEST_GAP_S)
+                    await asyncio.wait_for(changed.wait(), _HEARTBEAT_S)
     finally:
         service.watchers.discard(wake)
