@@ -25,7 +25,7 @@ MAX_FILE_BYTES = 1 << 30
 WRITABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp")
 # Under `memory_limit`: what decoding one file may take, and the size at which it is then kept.
 # With the service's own memory and the pair's other half, that stays under 600 MB.
-_LIMITED_DECODING_BYTES = 320_000_000
+_LIMITED_DECODING_BYTES = 240_000_000
 _LIMITED_PIXELS = 13_000_000  # a 12-megapixel photo stays whole, and a 50-megapixel one is halved
 _is_limited = ContextVar("is_limited", default=False)
 

@@ -1,13 +1,20 @@
-"""PNG, BMP and PPM through OpenCV, which keeps 16-bit colour; WebP and GIF through Pillow."""
+"""PNG, WebP, BMP and PPM through OpenCV, which keeps 16-bit colour; the rest through Pillow."""
 
 import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from nirscene.offline.formats.picture import PILLOW_BYTES_PER_PIXEL, Header, Picture, Pixels
+from nirscene.offline.formats.picture import (
+    ORIENTATION_TAG,
+    PILLOW_BYTES_PER_PIXEL,
+    Header,
+    Picture,
+    Pixels,
+)
 
 _PNG_DEPTH_OFFSET = 24  # of the bits per sample, in the IHDR chunk that starts every PNG
-_ANIMATION_COPIES = 4  # OpenCV composes an animated PNG from several whole frames
+_ANIMATION_COPIES = 8  # OpenCV composes an animated PNG from several whole RGBA frames
+_WEBP_BYTES_PER_PIXEL = 12  # RGBA in libwebp and in OpenCV, and the array returned
 
 
 def is_16_bit_png(start: bytes) -> bool:
@@ -16,12 +23,22 @@ def is_16_bit_png(start: bytes) -> bool:
 
 def read_header(content: bytes, opened: Image.Image) -> Header:
     kind, (width, height) = str(opened.format), opened.size
-    if kind in ("WEBP", "GIF", "DIB"):  # OpenCV 4 cannot read these, or ignores their rotation
+    is_animated = getattr(opened, "is_animated", False)
+    if kind in ("GIF", "DIB") or (kind == "WEBP" and is_animated):
         needed = width * height * PILLOW_BYTES_PER_PIXEL
         return Header(kind, width, height, needed, lambda: Picture(_by_pillow(opened)))
+    if kind == "WEBP":  # OpenCV 4 would not turn it upright, so we do that on every version
+        return Header(
+            kind,
+            width,
+            height,
+            width * height * _WEBP_BYTES_PER_PIXEL,
+            lambda: Picture(decode_by_opencv(content, cv2.IMREAD_IGNORE_ORIENTATION)),
+            opened.getexif().get(ORIENTATION_TAG, 1),
+        )
     channels = 1 if opened.mode in ("1", "L", "I", "I;16") else 3
     sample_bytes = 2 if kind == "PPM" or is_16_bit_png(content[:32]) else 1
-    copies = 2 * (_ANIMATION_COPIES if getattr(opened, "is_animated", False) else 1)
+    copies = _ANIMATION_COPIES if is_animated else 2  # OpenCV's own, and the array it returns
     needed = width * height * channels * sample_bytes * copies
     return Header(kind, width, height, needed, lambda: Picture(decode_by_opencv(content)))
 

@@ -39,15 +39,17 @@ def read_header(
     ):
         reduction *= 2
     channels = len(opened.getbands())
-    needed = 2 * channels * width * height // reduction**2
+    decoded_bytes, scans_bytes = channels * width * height // reduction**2, 0
     if opened.info.get("progressive") or (channels > 1 and _SCAN_OF_SOME_CHANNELS.search(content)):
         # With several scans, libjpeg keeps two bytes for every sample, however far it shrinks.
-        needed += int(2 * width * height * _SAMPLES_PER_PIXEL.get(get_sampling(opened), channels))
+        scans_bytes = int(
+            2 * width * height * _SAMPLES_PER_PIXEL.get(get_sampling(opened), channels)
+        )
     return Header(
         "JPEG",
         width,
         height,
-        needed,
+        decoded_bytes + max(decoded_bytes, scans_bytes),  # turning it upright takes a copy
         lambda: Picture(_decode(content, opened, reduction)),
         opened.getexif().get(ORIENTATION_TAG, 1),
         reduction,

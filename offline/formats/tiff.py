@@ -3,6 +3,8 @@
 import io
 import logging
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import tifffile
@@ -25,6 +27,7 @@ _PLAIN_COMPRESSIONS = (
     *(COMPRESSION.DEFLATE, COMPRESSION.ZSTD, COMPRESSION.LZMA),
 )
 _PAGES_AS_BANDS = ("CYX", "QYX", "IYX")  # tifffile's axes for channels and for unnamed pages
+_READ_BYTES = 1 << 20  # by default tifffile copies up to 256 MB of the file at a time
 _JUDGED_PX = 256  # a band is judged on a sample of about this many pixels a side
 _MIN_MIDTONE_SHARE = 0.25  # a mask has mid-tones only along its outline
 _MIN_DETAIL_SHARE = 0.02  # a fade has mid-tones everywhere, but no detail
@@ -33,8 +36,9 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # we name a dam
 
 
 def read_header(content: bytes) -> Header:
-    file = tifffile.TiffFile(io.BytesIO(content))
-    page = file.pages.first
+    with _opened(content) as file:
+        page, stack = file.pages.first, _pages_as_bands(file)
+        orientation = page.tags.valueof(ORIENTATION_TAG, 1)
     width, height = page.imagewidth, page.imagelength
     extents = zip(page.dataoffsets, page.databytecounts, strict=True)
     if any(start + length > len(content) for start, length in extents):
@@ -44,26 +48,38 @@ def read_header(content: bytes) -> Header:
     if not _is_plain(page):
         needed = width * height * PILLOW_BYTES_PER_PIXEL + chunk_bytes
         return Header("TIFF", width, height, needed, lambda: _by_pillow(content, page))
-
-    stack = file.series[0]
-    by_pages = stack.axes in _PAGES_AS_BANDS and stack.shape[0] in (3, 4)
-    bands = stack.shape[0] if by_pages else page.samplesperpixel
+    bands = stack.shape[0] if stack else page.samplesperpixel
     if bands > 5:
         raise InputError(_too_many(bands))
-
-    def decode() -> Picture:
-        if by_pages:
-            samples = np.moveaxis(stack.asarray(maxworkers=1), 0, -1)
-        else:  # tifffile's five axes: bands stored apart, depth, rows, columns, interleaved bands
-            stored = page.asarray(squeeze=False, maxworkers=1)[:, 0]
-            samples = np.moveaxis(stored, 0, -1).reshape(height, width, bands)
-        if page.photometric == PHOTOMETRIC.MINISWHITE and samples.dtype.kind == "u":
-            samples = (2**page.bitspersample - 1) - samples
-        return _split(samples, page)
-
     whole_bytes = width * height * page.imagedepth * bands * sample_bytes
     needed = whole_bytes + max(whole_bytes, 2 * chunk_bytes)
-    return Header("TIFF", width, height, needed, decode, page.tags.valueof(ORIENTATION_TAG, 1))
+    return Header("TIFF", width, height, needed, lambda: _by_tifffile(content), orientation)
+
+
+@contextmanager
+def _opened(content: bytes) -> Iterator[tifffile.TiffFile]:
+    # tifffile's objects refer to each other, so an unclosed stream would keep `content` in memory.
+    with io.BytesIO(content) as stream, tifffile.TiffFile(stream) as file:
+        yield file
+
+
+def _pages_as_bands(file: tifffile.TiffFile) -> tifffile.TiffPageSeries | None:
+    """Three or four grey pages of one size, if that is what the file holds."""
+    stack = file.series[0]
+    return stack if stack.axes in _PAGES_AS_BANDS and stack.shape[0] in (3, 4) else None
+
+
+def _by_tifffile(content: bytes) -> Picture:
+    with _opened(content) as file:
+        page = file.pages.first
+        if stack := _pages_as_bands(file):
+            samples = np.moveaxis(stack.asarray(maxworkers=1, buffersize=_READ_BYTES), 0, -1)
+        else:  # tifffile's five axes: bands stored apart, depth, rows, columns, interleaved bands
+            stored = page.asarray(squeeze=False, maxworkers=1, buffersize=_READ_BYTES)[:, 0]
+            samples = np.moveaxis(stored, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
+    if page.photometric == PHOTOMETRIC.MINISWHITE and samples.dtype.kind == "u":
+        samples = (2**page.bitspersample - 1) - samples
+    return _split(samples, page)
 
 
 def _is_plain(page: tifffile.TiffPage) -> bool:
