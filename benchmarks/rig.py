@@ -16,7 +16,9 @@ from pathlib import Path
 import numpy as np
 
 import nirscene
+from benchmarks import scenarios
 from benchmarks.common import EPFL
+from benchmarks.scenarios import Scripted, Stage
 from nirscene.device.clock import RealClock, VirtualClock
 from nirscene.device.simulated.optics import LIGHTINGS
 from nirscene.live.bench import time_pairs
@@ -27,14 +29,12 @@ from nirscene.live.settings_file import load_settings
 from nirscene.live.simulation import Simulation, for_replay
 from nirscene.offline import synthetic
 from nirscene.offline.dataset import read_dataset
-from nirscene.offline.evaluation import Protocol
+from nirscene.offline.evaluation import SplitPlan
 from nirscene.offline.images import read_pair
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.settings import resolve_settings
 from tests.device.rigs import simulated_rig
-from tests.live import scenarios
-from tests.live.scenarios import Scripted, Stage
 
 KINDS = ("nir-pass", "ir-cut")
 IMPORTS = "import nirscene.cli.main, nirscene.live.loop, nirscene.live.simulation"
@@ -124,7 +124,7 @@ def accuracy(options):
     """Trained on files; each fold's test pairs are read as files and shown to each kind of rig."""
     dataset = read_dataset(options.real)
     examples = load_examples(dataset, resolve_settings())
-    for protocol in (Protocol(name="blocked"), Protocol()):
+    for protocol in (SplitPlan(name="blocked"), SplitPlan()):
         right = {way: [] for way in ("files", *KINDS)}
         for train, test in protocol.split(dataset.labels, dataset.classes):
             model, scenes = fit_model(examples.subset(train)), [dataset.files[i] for i in test]

@@ -21,18 +21,19 @@ import httpx
 import numpy as np
 
 from benchmarks.rig import megabytes, report
+from benchmarks.scenarios import audit_frames
 from nirscene.device.simulated.optics import Lighting
+from nirscene.device.sources.choice import source_of
 from nirscene.live.events import Reading
 from nirscene.live.loop import LiveLoop
-from nirscene.live.steady import CAMERA_FAULT
 from nirscene.mqtt.settings import MqttSettings
 from nirscene.offline.synthetic import SCENES, render_scene
+from nirscene.pipeline.states import CAMERA_FAULT
 from nirscene.service.memory import share_one_heap
 from nirscene.service.service import Service
 from nirscene.store.collection import INBOX
 from nirscene.web.server import serving
 from tests.device.rigs import SIZE, simulated_rig
-from tests.live.scenarios import audit_frames
 from tests.web.broker import Mosquitto, find_mosquitto
 
 NAME, CLASSES = "view", ("lake", "street")
@@ -49,7 +50,7 @@ class Week:
         self.days, self.day_s = days, day_s
         self.rig, self.world = simulated_rig(pace={"glance_s": GLANCE_S})
         self.world.drop_share = 0.02
-        self.loop = LiveLoop(self.rig)
+        self.loop = LiveLoop(source_of(self.rig))
         self.frames = audit_frames(self.rig)
         self.random = np.random.default_rng(0)
         self.counts, self.moves_by_hour, self.midnights = Counter(), Counter(), []
@@ -72,7 +73,8 @@ class Week:
             if clock.now() >= wake_s:
                 wake_s = next(script) * self.day_s / 24
 
-        self.loop.run(self.note, heartbeat=heartbeat)
+        with self.loop.events.listen(self.note):
+            self.loop.run(heartbeat=heartbeat)
 
     def live(self):
         for midnight in range(0, 24 * self.days, 24):
@@ -102,7 +104,7 @@ class Week:
         else:
             self.world.fault = fault
         if fault == "busy":  # another program can take the camera only while it is closed
-            self.loop.submit(lambda rig: rig.close_camera())
+            self.loop.submit(lambda source: source.rig.close_camera())
         wrong_before = self.frames["wrong"]
         yield hour + 0.5
         self.counts["unreported"] += self.loop.health.ok

@@ -1,11 +1,30 @@
-"""Faults of the rig, each naming the layer that failed and its fix."""
+"""Faults of the camera or the rig, each naming the layer that failed and its fix."""
 
 from nirscene.pipeline.errors import NirsceneError
 
+_LONGEST_RETRY_S = 30.0
+_FIXED_RETRY_S = {
+    "filter": 60.0,  # each try is a move, which wears it
+    "login": 60.0,  # cameras lock out an address that keeps guessing
+    "network": 1.0,  # a try costs nothing
+}
+
 
 class RigError(NirsceneError):
-    """`layer` is one of: library, numpy, permissions, camera, busy, stall, pins, filter."""
+    """`layer` is library, numpy, permissions, camera, busy, stall, pins, filter, network or login.
+
+    `problem` and `fix` put each setting or command in backticks, as in `switcher.reversed`, so
+    that the page can show the name of its own control instead.
+    """
 
     def __init__(self, layer: str, problem: str, fix: str) -> None:
         super().__init__(f"{problem}. {fix}.")
         self.layer = layer
+
+    def retry_after_s(self, last_wait_s: float) -> float:
+        """How long to wait before trying again, given the wait before the try that just failed."""
+        return _FIXED_RETRY_S.get(self.layer, min(max(2 * last_wait_s, 1), _LONGEST_RETRY_S))
+
+
+class VideoEndedError(NirsceneError):
+    """A video file has no more pictures."""

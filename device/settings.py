@@ -95,6 +95,11 @@ class RigSettings(Strict):
         """Whether there is a filter to move, and so a NIR band."""
         return self.camera.source == PI and self.switcher.kind != "none"
 
+    def for_series(self, pairs: int) -> Self:
+        """Settings for taking that many pairs back to back, the last of which settles the state."""
+        steady = {"pairs": min(self.steady.pairs, pairs), "apart_s": 0}
+        return self.changed(pace={"mode": "continuous"}, steady=steady)
+
     def changed(self, /, **changes: object) -> Self:
         """A validated copy; a dict changes only its own keys: `changed(pace={"idle_s": 60})`."""
         values = self.model_dump(exclude_unset=True, context=REVEAL)

@@ -1,4 +1,4 @@
-"""`demo`."""
+"""`nirscene demo`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -18,13 +18,19 @@ def demo(
     web: Annotated[bool, typer.Option("--web", help="Serve the web page until stopped.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port.")] = 8080,
 ) -> None:
-    """Train, recognise and explain, with no camera and no download."""
+    """Train, recognise and explain, with no camera and no download.
+
+    \b
+    Examples:
+      nirscene demo --web    # the page, in front of a simulated camera
+      nirscene demo photos   # your own dataset, in the terminal
+    """
     if web:
         share_one_heap()
-        from nirscene.demo_page import serve_demo
+        from nirscene.cli.demo_page import serve_demo
 
         serve_demo(dataset, output, port)
     else:
-        from nirscene.demo import run_demo
+        from nirscene.cli.demo_files import run_demo
 
         run_demo(dataset, output)

@@ -1,4 +1,4 @@
-"""Commands for setting a rig up: capture, doctor, calibrate and bench."""
+"""Commands for setting a camera up: capture, doctor, calibrate and bench."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -9,13 +9,15 @@ import typer
 from nirscene.cli.options import Json
 from nirscene.cli.output import say, show, show_json
 from nirscene.cli.rig_options import (
+    Camera,
     Lighting,
     Models,
     RigConfig,
     Simulate,
     SimulatedLighting,
+    chosen_settings,
     load_models,
-    opened_rig,
+    opened_source,
 )
 
 
@@ -26,39 +28,55 @@ def capture(
     every: Annotated[
         float, typer.Option(min=0, max=86_400, metavar="SECONDS", help="The wait between pairs.")
     ] = 2,
+    camera: Camera = None,
     config: RigConfig = None,
     simulate: Simulate = None,
     lighting: SimulatedLighting = Lighting.DAY,
 ) -> None:
-    """Save labelled pairs in the layout that `train` reads."""
+    """Save labelled pairs in the layout that `train` reads.
+
+    \b
+    Examples:
+      nirscene capture photos "gate open" --pairs 10
+      nirscene capture photos "gate shut" --camera /dev/video0 --pairs 10 --every 60
+    """
     from nirscene.live.capture import finish_interrupted_saves, save_pair
-    from nirscene.live.settings_file import load_settings
     from nirscene.offline.dataset import check_class_name
 
     check_class_name(label)
-    settings = load_settings(config, simulated=simulate is not None)
-    with opened_rig(settings, simulate, lighting, hold_s=0) as (rig, simulation):
+    settings = chosen_settings(config, camera, simulate)
+    with opened_source(settings, simulate, lighting, hold_s=0) as (source, simulation):
         finish_interrupted_saves(dataset)
         for number in range(pairs):
-            rig.clock.sleep(every if number else 0)
+            source.hardware.clock.sleep(every if number else 0)
             if simulation:
                 simulation.cue()
-            show(str(save_pair(rig.take_pair(), dataset, label).visible))
+            pair = source.take(asked=True)
+            if pair.fault:
+                raise pair.fault
+            pair.require_light()
+            show(str(save_pair(pair, dataset, label).visible))
 
 
 def doctor(
+    camera: Camera = None,
     config: RigConfig = None,
     simulate: Simulate = None,
     lighting: SimulatedLighting = Lighting.DAY,
     as_json: Json = False,
 ) -> None:
-    """Check the rig layer by layer, and say how to mend what fails."""
-    from nirscene.live.doctor import run_checks
-    from nirscene.live.settings_file import load_settings
+    """Check the camera and the filter layer by layer, and say how to mend what fails.
 
-    settings = load_settings(config, simulated=simulate is not None)
-    with opened_rig(settings, simulate, lighting) as (rig, _):
-        checks = run_checks(rig)
+    \b
+    Examples:
+      nirscene doctor --config rig.yaml
+      nirscene doctor --camera rtsp://me:secret@gate.local/stream
+    """
+    from nirscene.device.sources.checks import check_source
+
+    settings = chosen_settings(config, camera, simulate)
+    with opened_source(settings, simulate, lighting) as (source, _):
+        checks = check_source(source)
     for check in checks:
         if as_json:
             show_json(asdict(check))
@@ -74,18 +92,23 @@ def calibrate(
     simulate: Simulate = None,
     lighting: SimulatedLighting = Lighting.DAY,
 ) -> None:
-    """Find the filter's polarity and settle time and each band's focus, and write them down."""
-    from nirscene.live import calibrate as calibration
-    from nirscene.live.settings_file import as_yaml, load_settings, save_settings
+    """Find the filter's polarity and settle time and each band's focus, and write them down.
+
+    \b
+    Example:
+      nirscene calibrate --config rig.yaml
+    """
+    from nirscene.device.sources.checks import calibrate_source
+    from nirscene.live.settings_file import as_yaml, save_settings
 
     assert config is not None
-    settings = load_settings(config if config.exists() else None, simulated=simulate is not None)
+    settings = chosen_settings(config if config.exists() else None, None, simulate)
     say("Calibrating: keep the view still and daylit for about a minute.")
-    with opened_rig(settings, simulate, lighting) as (rig, _):
-        found = calibration.calibrate(rig)
+    with opened_source(settings, simulate, lighting) as (source, _):
+        found = calibrate_source(source)
     show(as_yaml(found).rstrip())
-    source = context.get_parameter_source("config")
-    if simulate and not (source and source.name == "COMMANDLINE"):
+    origin = context.get_parameter_source("config")
+    if simulate and not (origin and origin.name == "COMMANDLINE"):
         say("Not written: a simulated rig's settings go only to a file named with --config.")
     else:
         save_settings(found, config)
@@ -95,20 +118,25 @@ def calibrate(
 def bench(
     model: Models = None,
     pairs: Annotated[int, typer.Option(min=1, help="How many pairs to time.")] = 20,
+    camera: Camera = None,
     config: RigConfig = None,
     simulate: Simulate = None,
     lighting: SimulatedLighting = Lighting.DAY,
     as_json: Json = False,
 ) -> None:
-    """Time each stage and the pair rate on this machine."""
+    """Time each stage and the pair rate on this machine.
+
+    \b
+    Example:
+      nirscene bench --model gate.nirscene --camera /dev/video0
+    """
     from nirscene.device.clock import RealClock
     from nirscene.live.bench import time_pairs
     from nirscene.live.loop import LiveLoop
-    from nirscene.live.settings_file import load_settings
 
-    settings, models = load_settings(config, simulated=simulate is not None), load_models(model)
-    with opened_rig(settings, simulate, lighting, clock=RealClock()) as (rig, _):
-        loop = LiveLoop(rig)
+    settings, models = chosen_settings(config, camera, simulate), load_models(model)
+    with opened_source(settings, simulate, lighting, clock=RealClock()) as (source, _):
+        loop = LiveLoop(source)
         for name, loaded in models.items():
             loop.set_model(name, loaded)
         timings = time_pairs(loop, pairs)
@@ -123,7 +151,8 @@ def bench(
 
 def release_pins(config: RigConfig = None) -> None:
     """Drive the coil and the lamp off. systemd runs this after the service ends, however it did."""
-    from nirscene.live.settings_file import load_settings
+    from nirscene.device.sources.pi_camera import PiSource
 
-    with opened_rig(load_settings(config), None, Lighting.DAY) as (rig, _):
-        rig.switcher.close()
+    with opened_source(chosen_settings(config, None, None), None, Lighting.DAY) as (source, _):
+        if isinstance(source, PiSource):
+            source.rig.switcher.close()

@@ -1,18 +1,19 @@
-"""What the commands that drive a rig share: their options, and opening the rig."""
+"""What the commands that use a camera share: their options, and opening the camera."""
 
-import signal
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nirscene.cli.signals import stopped_by_signals
+
 if TYPE_CHECKING:
     from nirscene.device.clock import Clock
-    from nirscene.device.rig import Rig
     from nirscene.device.settings import RigSettings
+    from nirscene.device.source import Source
     from nirscene.live.simulation import Simulation
     from nirscene.pipeline.model import Model
 
@@ -23,6 +24,14 @@ class Lighting(StrEnum):
     IR_LAMP = "ir-lamp"
 
 
+Camera = Annotated[
+    str | None,
+    typer.Option(
+        "--camera",
+        metavar="SOURCE",
+        help="pi (default), /dev/videoN, an rtsp:// or http(s):// address, or a video file.",
+    ),
+]
 RigConfig = Annotated[
     Path | None,
     typer.Option("--config", metavar="RIG.yaml", envvar="NIRSCENE_CONFIG", help="Rig settings."),
@@ -52,33 +61,50 @@ def load_models(paths: list[Path] | None) -> "dict[str, Model]":
     return models
 
 
+def chosen_settings(
+    config: Path | None, camera: str | None, simulate: Path | None
+) -> "RigSettings":
+    """The settings in `config`, under the options that override them."""
+    from nirscene.device.address import PI
+    from nirscene.live.settings_file import load_settings
+
+    if camera is not None and simulate:
+        raise typer.BadParameter("give --camera or --simulate, not both")
+    settings = load_settings(config, simulated=simulate is not None)
+    source = PI if simulate else camera
+    if source in (None, settings.camera.source):
+        return settings
+    return settings.changed(camera={"source": source})
+
+
 @contextmanager
-def opened_rig(
+def opened_source(
     settings: "RigSettings",
     simulate: Path | None,
     lighting: Lighting,
     *,
     clock: "Clock | None" = None,
     hold_s: float = float("inf"),
-) -> "Iterator[tuple[Rig, Simulation | None]]":
-    """The real rig, or a simulated one on `clock` (virtual unless given)."""
+) -> "Iterator[tuple[Source, Simulation | None]]":
+    """A simulated rig or a video file runs on `clock`, virtual unless given; a camera cannot."""
     from nirscene.device.clock import VirtualClock
-    from nirscene.device.rig import Rig
+    from nirscene.device.rig import Hardware
+    from nirscene.device.sources.choice import source_for
     from nirscene.live.lock import holding_camera
 
-    with ExitStack() as stack:
-        # By default these end the process on the spot, which could leave the coil on.
-        for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
-            if number := getattr(signal, name, None):
-                before = signal.signal(number, signal.default_int_handler)
-                stack.callback(signal.signal, number, before)
-        if simulate is None:
-            stack.enter_context(holding_camera(settings.camera.number))
-            yield stack.enter_context(Rig(settings)), None
-        else:
+    clock, simulation = clock or VirtualClock(), None
+    with stopped_by_signals(), ExitStack() as stack:
+        if simulate:
             from nirscene.device.simulated.optics import LIGHTINGS
             from nirscene.live.simulation import Simulation
 
-            simulation = Simulation.of_folder(simulate, settings, clock or VirtualClock(), hold_s)
+            simulation = Simulation.of_folder(simulate, settings, clock, hold_s)
             simulation.world.optics.lighting = LIGHTINGS[lighting]
-            yield stack.enter_context(simulation.rig), simulation
+            source = simulation.source
+        else:
+            if settings.camera.kind == "pi":
+                stack.enter_context(holding_camera(settings.camera.number))
+            source = source_for(
+                settings, Hardware(clock) if settings.camera.kind == "file" else None
+            )
+        yield stack.enter_context(closing(source)), simulation

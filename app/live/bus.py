@@ -3,9 +3,9 @@
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import Condition, Lock, Thread
-from typing import Any
+from typing import Any, Self
 
 Handler = Callable[[Any], object]
 
@@ -17,6 +17,16 @@ class Mailbox:
         self._events: deque[Any] = deque(maxlen=capacity)
         self._arrived = Condition()
         self._closed = False
+        self.subscription = ExitStack()  # undone on closing
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.subscription.close()
+        with self._arrived:
+            self._closed = True
+            self._arrived.notify_all()
 
     def put(self, event: object) -> None:
         with self._arrived:
@@ -30,11 +40,6 @@ class Mailbox:
             events = list(self._events)
             self._events.clear()
         return events
-
-    def close(self) -> None:
-        with self._arrived:
-            self._closed = True
-            self._arrived.notify_all()
 
 
 class Bus:
@@ -64,10 +69,9 @@ class Bus:
             with self._changing:
                 self.listeners = tuple(other for other in self.listeners if other is not listener)
 
-    @contextmanager
     def subscribe(
         self, *kinds: type, capacity: int = 8, wake: Callable[[], object] = lambda: None
-    ) -> Iterator[Mailbox]:
+    ) -> Mailbox:
         """Collect events in a mailbox. `wake` is called after each; it must not block or raise."""
         mailbox = Mailbox(capacity)
 
@@ -75,8 +79,8 @@ class Bus:
             mailbox.put(event)
             wake()
 
-        with self.listen(deliver, *kinds):
-            yield mailbox
+        mailbox.subscription.enter_context(self.listen(deliver, *kinds))
+        return mailbox
 
     @contextmanager
     def follow(
@@ -99,10 +103,10 @@ class Bus:
             while handle_all(mailbox.take(timeout_s=None)):
                 pass
 
-        with self.subscribe(*kinds, capacity=capacity) as mailbox:
-            (thread := Thread(target=work, name="follower", daemon=True)).start()
-            try:
+        mailbox = self.subscribe(*kinds, capacity=capacity)
+        (thread := Thread(target=work, name="follower", daemon=True)).start()
+        try:
+            with mailbox:
                 yield
-            finally:
-                mailbox.close()
-                thread.join()
+        finally:
+            thread.join()

@@ -4,8 +4,8 @@ import json
 import secrets
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
-from nirscene.device.bands import CapturedPair
 from nirscene.offline.dataset import check_class_name
 from nirscene.offline.images import encode_image
 from nirscene.offline.pairing import PairFiles
@@ -16,7 +16,7 @@ _ENDINGS = (".json", "_nir.png", "_rgb.png")  # in the order in which they appea
 _STAGED = ".staged-"  # a hidden name, which `train` passes over
 
 
-def save_pair(pair: CapturedPair, dataset: Path, label: str) -> PairFiles:
+def save_pair(pair: Any, dataset: Path, label: str) -> PairFiles:
     """Add `<id>_rgb.png`, `<id>_nir.png` and `<id>.json` to `dataset/label`: all or none.
 
     Ids sort by time. Their random end keeps them apart when a Pi's clock jumps back.

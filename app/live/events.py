@@ -1,14 +1,16 @@
-"""What the live loop reports, and mailboxes through which other threads hear of it."""
+"""What travels on the bus."""
 
-from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from threading import Condition
-from typing import Any, Self
+from typing import TYPE_CHECKING, Annotated, Any
 
-from nirscene.device.bands import CapturedPair
+from pydantic import Field
+
+from nirscene.device.captured import CapturedPair
+from nirscene.device.source import Notice
 from nirscene.pipeline.result import Result
+
+__all__ = ["Changed", "Event", "Health", "Notice", "Reading", "StateChange"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +23,16 @@ class Reading:
     results: dict[str, Result]  # by model name
     withheld: dict[str, str]  # why the other models gave no result
     states: dict[str, str]  # each model's steady state, this pair included
-    timings_ms: dict[str, float]  # `capture` is on the rig's clock
+    timings_ms: dict[str, float]  # by stage
     source: str | None  # the file that the simulated rig showed
 
     def as_dict(self) -> dict[str, Any]:
         """The first model's answer at the top level; with several, each under `models`."""
         answers = {name: self._answer(name) for name in self.states}
-        line = {"time": self.time.isoformat(timespec="milliseconds")}
+        position_s = self.pair.metadata.get("position_s")
         return (
-            line
+            {"time": self.time.isoformat(timespec="milliseconds")}
+            | ({} if position_s is None else {"position_s": position_s})
             | ({"path": self.source, "source": self.source} if self.source else {})
             | next(iter(answers.values()), {})
             | {"timings_ms": {stage: round(ms, 2) for stage, ms in self.timings_ms.items()}}
@@ -46,17 +49,30 @@ class Reading:
         return answer | {"model": name, "state": self.states[name]}
 
 
+if TYPE_CHECKING:
+    _Cause = Reading | None
+else:  # while the history is still written through pydantic
+    _Cause = Annotated[Any, Field(exclude=True)]
+
+
 @dataclass(frozen=True)
 class StateChange:
+    """`reading` settled the new state. It is None when a fault or a new model changed it."""
+
     time: datetime
     model: str
     previous: str
     state: str
+    reading: _Cause = None
+
+    def as_dict(self) -> dict[str, str]:
+        time = self.time.isoformat().replace("+00:00", "Z")
+        return {"time": time, "model": self.model, "previous": self.previous, "state": self.state}
 
 
 @dataclass(frozen=True)
 class Health:
-    """The rig's condition: `layer` and `message` are those of its `RigError`."""
+    """The camera's condition: `layer` and `message` are those of its `RigError`."""
 
     layer: str | None = None
     message: str = ""
@@ -66,58 +82,9 @@ class Health:
         return self.layer is None
 
 
-Event = Reading | StateChange | Health
+@dataclass(frozen=True)
+class Changed:
+    """Something that the status shows has changed, and no other event says so."""
 
 
-class Mailbox:
-    """Holds the newest `capacity` events, so a stalled reader loses old ones and blocks nobody."""
-
-    def __init__(
-        self, board: "Board", kinds: tuple[type, ...], capacity: int, wake: Callable[[], object]
-    ) -> None:
-        self._board = board
-        self._kinds = kinds
-        self._wake = wake
-        self._events: deque[Event] = deque(maxlen=capacity)
-        self._arrived = Condition()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._board.mailboxes.discard(self)
-
-    def take(self, timeout_s: float = 0) -> list[Event]:
-        """The waiting events, oldest first; waits up to `timeout_s` for there to be one."""
-        with self._arrived:
-            self._arrived.wait_for(lambda: self._events, timeout_s)
-            events = list(self._events)
-            self._events.clear()
-        return events
-
-    def put(self, event: Event) -> None:
-        if isinstance(event, self._kinds):
-            with self._arrived:
-                self._events.append(event)
-                self._arrived.notify()
-            self._wake()
-
-
-class Board:
-    def __init__(self) -> None:
-        self.mailboxes: set[Mailbox] = set()
-
-    def subscribe(
-        self, *kinds: type, capacity: int = 8, wake: Callable[[], object] = lambda: None
-    ) -> Mailbox:
-        """A mailbox for `kinds` of event (all by default), to be used in a `with` block.
-
-        `wake` runs on the loop's thread after each delivery: it must neither block nor raise.
-        """
-        mailbox = Mailbox(self, kinds or (object,), capacity, wake)
-        self.mailboxes.add(mailbox)
-        return mailbox
-
-    def publish(self, event: Event) -> None:
-        for mailbox in self.mailboxes.copy():
-            mailbox.put(event)
+Event = Reading | StateChange | Health | Notice | Changed

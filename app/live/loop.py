@@ -1,60 +1,61 @@
-"""The live loop: one thread owns the rig, and every other thread asks it for things."""
+"""The live loop: take a pair, recognise it, publish the answers, and watch for the next change.
 
-from collections import deque
+One thread owns the source, and every other thread asks that one for things.
+"""
+
+import math
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from contextlib import suppress
 from datetime import UTC, datetime
 from threading import Event as Flag
 from typing import Any, TypeVar
 
-from nirscene.device.bands import Exposures, develop
-from nirscene.device.errors import RigError
-from nirscene.device.rig import Rig
-from nirscene.live.events import Board, Event, Health, Reading
+from nirscene.device.errors import RigError, VideoEndedError
+from nirscene.device.settings import RigSettings
+from nirscene.device.source import Notice, Source
+from nirscene.device.sources.choice import reconfigured, source_of
+from nirscene.live.bus import Bus
+from nirscene.live.events import Changed, Health, Reading, StateChange
+from nirscene.live.jobs import Jobs
 from nirscene.live.pace import Pace
-from nirscene.live.recognisers import Recognisers
-from nirscene.pipeline.errors import NirsceneError
+from nirscene.live.recognisers import Change, Recognisers
 from nirscene.pipeline.model import Model
-from nirscene.pipeline.stopwatch import Stopwatch
 
-LONGEST_RETRY_S = 30.0
-FILTER_RETRY_S = 60.0  # each try is a move
-
-_STOPPED = "The live loop has stopped"
+_LONGEST_SLEEP_S = 0.5  # while waiting to retry, so that the heartbeat goes on
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True)
-class _Taken:
-    exposures: Exposures
-    began_s: float
-    ended_s: float
-    source: str | None
-
-
 class LiveLoop:
-    """`run` blocks its thread; every other method, and reading the attributes, is safe from any.
+    """`run` blocks its thread. The attributes and the other methods are for any thread.
 
     `cue` is called before each pair and glance, and returns the name of the scene on show.
     """
 
-    def __init__(self, rig: Rig, cue: Callable[[], str | None] = lambda: None) -> None:
-        self.rig = rig  # other threads may read its `settings` and `moves`, nothing more
-        self.events = Board()
+    def __init__(self, source: Any, cue: Callable[[], str | None] = lambda: None) -> None:
+        source = source_of(source) if hasattr(source, "begin_pair") else source  # TRANSITION
+        self.source: Source = source  # other threads may read its properties, nothing more
+        self.events = Bus()
         self.health = Health()
+        self.notices: tuple[Notice, ...] = ()
         self.latest: Reading | None = None
-        self._cue = cue
-        self._recognisers = Recognisers(self._publish)
-        self._pace = Pace(rig)
-        self._jobs: deque[tuple[Callable[[Rig], Any] | None, Future[Any]]] = deque()
+        self._cue, self._clock = cue, source.hardware.clock
+        self._recognisers = Recognisers()
+        self._pace = Pace(source)
+        self._jobs = Jobs()
         self._wake = Flag()
         self._stopping = False
-        self._on_event: Callable[[Event], None] = lambda event: None
-        self._unread: _Taken | None = None
-        self._pairs_taken = 0
-        self._filter_doubted = False
+        self._pairs_taken, self._pairs_wanted = 0, math.inf
         self._retry_at_s = self._retry_s = 0.0
+
+    @property
+    def rig(self) -> Source:  # TRANSITION
+        return self.source
+
+    @property
+    def settings(self) -> RigSettings:
+        return self.source.settings
 
     @property
     def models(self) -> dict[str, Model]:
@@ -66,17 +67,33 @@ class LiveLoop:
 
     def set_model(self, name: str, model: Model | None) -> None:
         """Add or swap the model called `name`; None removes it."""
-        self._recognisers.set(name, model)
-        if model is not None:
-            self.submit(lambda rig: None)  # every job is followed by a pair
+        self._announce(self._recognisers.set(name, model))
+        self.events.publish(Changed())
+        self.submit(lambda source: None)  # for the pair that follows every job
 
     def request_pair(self) -> "Future[Reading]":
         """A pair exposed after this call, whatever the budget; or the `RigError` that stops it."""
-        return self._enqueue(None)
+        return self._hand_over(self._requested_pair)
 
-    def submit(self, job: Callable[[Rig], _T]) -> "Future[_T]":
+    def submit(self, job: Callable[[Source], _T]) -> "Future[_T]":
         """Run `job` on the loop's thread, between pairs. Recognition waits for it."""
-        return self._enqueue(job)
+
+        def then_look_again() -> _T:
+            try:
+                return job(self.source)
+            finally:  # it may have moved the filter or mended a fault
+                self._retry_at_s = 0
+                self._pace.hurry()
+
+        return self._hand_over(then_look_again)
+
+    def configure(self, settings: RigSettings) -> None:
+        """Use other settings, which may name another source. Only in a job, or before `run`."""
+        before, after = self.settings.camera, settings.camera
+        if (before.source, before.rotation) != (after.source, after.rotation):
+            self._recognisers.forget_view()
+        if (source := reconfigured(self.source, settings)) is not self.source:
+            self.source, self._pace = source, Pace(source)
 
     def stop(self) -> None:
         """`run` returns after its current step."""
@@ -84,144 +101,111 @@ class LiveLoop:
         self._wake.set()
 
     def run(
-        self,
-        on_event: Callable[[Event], None] = lambda event: None,
-        *,
-        pairs: int | None = None,
-        heartbeat: Callable[[], None] = lambda: None,
+        self, *, pairs: int | None = None, heartbeat: Callable[[], None] = lambda: None
     ) -> None:
-        """Until `stop`, or for `pairs` pairs. Both callbacks run on this thread."""
-        self._on_event = on_event
+        """Until `stop`, the end of a video, or `pairs` pairs. Calls `heartbeat` at every step."""
+        self._pairs_wanted = pairs or math.inf
         try:
-            while not self._stopping and (pairs is None or self._pairs_taken < pairs):
-                heartbeat()
-                self._wake.clear()
-                try:
-                    self._step()
-                except RigError as error:
-                    self._fail(error)
-            self._read()
+            with suppress(VideoEndedError):
+                while not self._stopping and self._pairs_taken < self._pairs_wanted:
+                    heartbeat()
+                    self._wake.clear()
+                    try:
+                        self._step()
+                    except RigError as error:
+                        self._fail(error)
+                    self._update_notices()
         finally:
-            self._stopping = True
-            self._refuse_jobs()
-            self.rig.close()
+            self._jobs.close()
+            self.source.close()
 
     def _step(self) -> None:
-        rig, pace = self.rig, self._pace
         if self._jobs:
-            self._read()
-            self._serve(*self._jobs.popleft())
-        elif (wait_s := self._retry_at_s - rig.clock.now()) > 0:
-            self._read()
-            rig.clock.sleep(min(wait_s, 0.5), self._wake)
-        elif pace.pair_is_due() or not self.health.ok:
-            self._take_pair()
-            if rig.settings.pace.mode != "continuous":
-                self._read_and_plan()
+            self._jobs.run_next()
+        elif (wait_s := self._retry_at_s - self._clock.now()) > 0:
+            self._clock.sleep(min(wait_s, _LONGEST_SLEEP_S), self._wake)
+        elif not self.health.ok or self._pace.pair_is_due():
+            self._read_pair(asked=False)
         else:
             self._cue()
-            rig.clock.sleep(pace.glance(), self._wake)
+            self._clock.sleep(self._pace.glance(), self._wake)
 
-    def _take_pair(self) -> None:
-        source, began_s = self._cue(), self.rig.clock.now()
-        exposures = self.rig.expose(meanwhile=self._read)
-        self._unread = _Taken(exposures, began_s, self.rig.clock.now(), source)
+    def _read_pair(self, *, asked: bool) -> Reading:
+        """Take, recognise, publish, and plan the next."""
+        endless = self.settings.pace.mode == "continuous" and self._pairs_wanted == math.inf
+        scene, began_s = self._cue(), self._clock.now()
+        pair = self.source.take(asked=asked, back_to_back=endless and not asked)
+        timings_ms = {"capture": 1000 * (self._clock.now() - began_s)} | pair.timings_ms
         self._pairs_taken += 1
+        self._judge_health(pair.fault)
 
-    def _read_and_plan(self) -> None:
-        taken = self._unread
-        self._read()
-        if self._filter_doubted:
-            self._pace.hurry()
-        elif taken:
-            self._pace.plan(taken.exposures, taken.began_s, self._recognisers.undecided)
+        started_s = time.perf_counter()
+        answers = self._recognisers.recognise(pair, began_s, self.settings.steady)
+        timings_ms["recognise"] = 1000 * (time.perf_counter() - started_s)
 
-    def _read(self) -> None:
-        """Develop, recognise and publish the last pair, unless that is done."""
-        taken, self._unread = self._unread, None
-        if taken is None:
-            return
-        stopwatch = Stopwatch()
-        pair = develop(taken.exposures, self.rig.settings)
-        taken = replace(taken, exposures={})  # frees the raw frames before registration's peak
-        stopwatch.lap("develop")
-        fault = pair.verdict.fault
-        if fault is None:
-            self._retry_s = 0
-            self._set_health(Health())
-        elif self._filter_doubted:  # one odd pair may be a lamp switched between its frames
-            self._fail(fault)
-        self._filter_doubted = fault is not None
-        answers = self._recognisers.recognise(
-            pair, taken.began_s, self.rig.settings.steady, stopwatch
+        reading = self.latest = Reading(
+            self._pairs_taken,
+            pair.time,
+            pair,
+            answers.results,
+            answers.withheld,
+            answers.states,
+            timings_ms,
+            scene,
         )
-        timings_ms = {"capture": 1000 * (taken.ended_s - taken.began_s)} | stopwatch.laps_ms
-        self.latest = Reading(
-            self._pairs_taken, datetime.now(UTC), pair, *answers, timings_ms, taken.source
-        )
-        self._publish(self.latest)
+        self._announce(answers.changes, reading)
+        self.events.publish(reading)
 
-    def _enqueue(self, job: Callable[[Rig], Any] | None) -> "Future[Any]":
-        future: Future[Any] = Future()
-        self._jobs.append((job, future))
-        self._wake.set()
-        if self._stopping:
-            self._refuse_jobs()
-        return future
-
-    def _serve(self, job: Callable[[Rig], Any] | None, future: "Future[Any]") -> None:
-        if not future.set_running_or_notify_cancel():
-            return
-        try:
-            future.set_result(self._requested_pair() if job is None else job(self.rig))
-        except Exception as error:  # the caller's to handle: recognition goes on
-            future.set_exception(error)
-        finally:
-            if not future.done():  # interrupted by a signal
-                future.set_exception(NirsceneError(_STOPPED))
-        self._pace.forgive_moves()
-        if job is not None:  # it may have moved the filter or mended a fault
-            self._retry_at_s = 0
+        self._pace.plan(began_s, self._recognisers.interest, asked=asked)
+        if pair.fault:
             self._pace.hurry()
+        return reading
 
     def _requested_pair(self) -> Reading:
         try:
-            self._take_pair()
-            self._read_and_plan()
+            reading = self._read_pair(asked=True)
         except RigError as error:
             self._fail(error)
             raise
-        assert self.latest is not None
-        if fault := self.latest.pair.verdict.fault:
-            raise fault
-        return self.latest
+        if reading.pair.fault:
+            raise reading.pair.fault
+        return reading
 
-    def _refuse_jobs(self) -> None:
-        try:
-            while True:
-                _, future = self._jobs.popleft()
-                if future.set_running_or_notify_cancel():
-                    future.set_exception(NirsceneError(_STOPPED))
-        except IndexError:  # two threads may be emptying the queue at once
-            return
+    def _hand_over(self, job: Callable[[], _T]) -> "Future[_T]":
+        future = self._jobs.add(job)
+        self._wake.set()
+        return future
+
+    def _judge_health(self, fault: RigError | None) -> None:
+        """One faulty pair may be a lamp switched between its frames, so it takes two in a row."""
+        if fault is None:
+            self._retry_s = self._retry_at_s = 0
+            self._set_health(Health())
+        elif (self.latest and self.latest.pair.fault) or self._pairs_taken == self._pairs_wanted:
+            self._fail(fault)
 
     def _fail(self, error: RigError) -> None:
-        self._read()  # the pair before the fault is whole
         self._set_health(Health(error.layer, str(error)))
-        if error.layer == "filter":
-            self._retry_s = FILTER_RETRY_S
-        else:
-            self._retry_s = min(max(2 * self._retry_s, 1), LONGEST_RETRY_S)
-        if error.layer not in ("filter", "pins"):
-            self.rig.close_camera()  # only after reporting: it can hang
-        self._retry_at_s = self.rig.clock.now() + self._retry_s
+        self.source.recover(error)  # only after reporting, because closing a camera can hang
+        self._retry_s = error.retry_after_s(self._retry_s)
+        self._retry_at_s = self._clock.now() + self._retry_s
 
     def _set_health(self, health: Health) -> None:
         if health != self.health:
             self.health = health
-            self._publish(health)
-            self._recognisers.set_faulty(not health.ok)
+            changes = self._recognisers.set_faulty(not health.ok)
+            self.events.publish(health)
+            self._announce(changes)
 
-    def _publish(self, event: Event) -> None:
-        self.events.publish(event)
-        self._on_event(event)
+    def _update_notices(self) -> None:
+        before, self.notices = self.notices, self.source.notices + self._recognisers.notices
+        for notice in self.notices:
+            if notice not in before:
+                self.events.publish(notice)
+        if self.notices != before:
+            self.events.publish(Changed())
+
+    def _announce(self, changes: list[Change], reading: Reading | None = None) -> None:
+        when = reading.time if reading else datetime.now(UTC)
+        for change in changes:
+            self.events.publish(StateChange(when, *change, reading))

@@ -1,76 +1,83 @@
-"""When to take the next pair: soon enough to follow the view, seldom enough to spare the filter."""
+"""When to take the next pair: soon enough to follow the view, and no more often than that."""
 
 import math
+from dataclasses import dataclass
 
-from nirscene.device.bands import Exposures
 from nirscene.device.frames import Band
-from nirscene.device.rig import Rig
+from nirscene.device.source import Source
 from nirscene.live.watch import Watcher
+from nirscene.pipeline.settings import Region
 
-BURST_SHARE = 0.25  # of an hour's moves may be made at once
-MOVES_PER_PAIR = 2  # at most: one more to return to the band that has light
+LINGER_S = 3.0  # after a pair that a person asked for, because they often ask for another
+
+
+@dataclass(frozen=True)
+class Interest:
+    """What the models need to have watched."""
+
+    regions: dict[str, Region]  # by model name
+    bands: frozenset[Band]
+    undecided: bool  # more pairs could soon change a state
 
 
 class Pace:
-    def __init__(self, rig: Rig) -> None:
-        self._rig = rig
-        self._watcher: Watcher | None = None
-        self._due_s = -math.inf
-        self._confirmations = 0
-        self._spent = 0.0  # moves that time has not yet paid back
-        self._counted_moves = rig.moves
-        self._counted_s = rig.clock.now()
+    def __init__(self, source: Source) -> None:
+        self._source, self._clock = source, source.hardware.clock
+        self._watcher = Watcher()
+        self._interest = Interest({}, frozenset(), undecided=False)
+        self._last_pair_s = self._due_s = -math.inf
+        self._rest_at_s = math.inf  # when the source may move to the band that is best to watch
+        self._confirmations = 0  # pairs in a row that were taken to settle a state
 
     def hurry(self) -> None:
-        """Take a pair as soon as the budget allows."""
+        """Take a pair as soon as the source allows."""
         self._due_s, self._confirmations = -math.inf, 0
 
-    def forgive_moves(self) -> None:
-        """Moves that a person asked for do not count against the budget."""
-        self._counted_moves = self._rig.moves
-
     def pair_is_due(self) -> bool:
-        rig, pace = self._rig, self._rig.settings.pace
-        # A leaky bucket whose size and hourly leak add up to the budget: no hour can exceed it.
-        now_s, burst = rig.clock.now(), BURST_SHARE * pace.moves_per_hour
-        leaked = (now_s - self._counted_s) * (pace.moves_per_hour - burst) / 3600
-        self._spent = min(max(self._spent - leaked, 0) + rig.moves - self._counted_moves, burst)
-        self._counted_moves, self._counted_s = rig.moves, now_s
-        affordable = pace.mode != "watch" or self._spent + MOVES_PER_PAIR <= burst
-        return pace.mode == "continuous" or (now_s >= self._due_s and affordable)
+        continuous = self._source.settings.pace.mode == "continuous"
+        return continuous or (self._clock.now() >= self._due_s and self._source.may_take())
+
+    def plan(self, began_s: float, interest: Interest, *, asked: bool) -> None:
+        """After a pair that began at `began_s`, choose when to take the next."""
+        settings = self._source.settings
+        self._interest, self._last_pair_s, self._rest_at_s = interest, began_s, math.inf
+        # A label that flickers for ever gets only so many confirming pairs.
+        confirming = interest.undecided and self._confirmations < 2 * settings.steady.pairs
+        self._confirmations = self._confirmations + 1 if confirming else 0
+        self._watch(stay=True)
+        if confirming:
+            self._due_s = began_s + settings.steady.apart_s
+        elif settings.pace.mode == "interval":
+            self._due_s = began_s + settings.pace.interval_s
+        else:
+            self._rest_at_s = self._clock.now() + (LINGER_S if asked else 0)
 
     def glance(self) -> float:
-        """Look through the filter where it rests; returns how long to wait afterwards.
+        """Look for a change; returns how long to wait afterwards.
 
-        Every mode glances: it keeps the exposure current and notices a stalled camera.
+        Every mode glances, which keeps the exposure current and finds a stalled camera.
         """
-        rig, pace = self._rig, self._rig.settings.pace
-        next_s = rig.clock.now() + pace.glance_s
-        if rig.band is not None and rig.settings.switcher.kind != "manual":
-            frame, watcher = rig.shoot(rig.band), self._watcher
-            if pace.mode == "watch" and watcher and watcher.wants_pair(frame, pace.changed_share):
+        source, pace = self._source, self._source.settings.pace
+        next_s = self._clock.now() + pace.glance_s
+        if self._rest_at_s <= self._clock.now() < self._due_s:
+            self._rest_at_s = math.inf
+            self._watch(stay=False)
+        glance = source.glance()
+        # A move of the filter is not spent on a view that is still changing.
+        if (
+            glance
+            and pace.mode == "watch"
+            and self._watcher.wants_pair(glance, pace.changed_share, once_still=source.has_nir)
+        ):
+            if self._confirmations:  # a pair is coming anyway, but the count starts again
+                self._confirmations = 1
+            else:
                 self.hurry()
-        if self._due_s > rig.clock.now() or self.pair_is_due():
+        if self._due_s > self._clock.now() or self.pair_is_due():
             next_s = min(next_s, self._due_s)
-        return next_s - rig.clock.now()
+        return next_s - self._clock.now()
 
-    def plan(self, exposures: Exposures, began_s: float, undecided: bool) -> None:
-        """Choose when the pair after `exposures` is taken, and which band to watch until then."""
-        rig, settings = self._rig, self._rig.settings
-        resting = list(exposures)[-1]
-        # A label that flickers for ever gets only so many confirming pairs.
-        confirming = undecided and self._confirmations < 2 * settings.steady.pairs
-        self._confirmations = self._confirmations + 1 if confirming else 0
-        if confirming:
-            wait_s = settings.steady.apart_s
-        elif settings.pace.mode == "interval":
-            wait_s = settings.pace.interval_s
-        else:
-            wait_s = settings.pace.idle_s
-            if exposures[resting].dark and (resting is Band.NIR or not exposures[Band.NIR].dark):
-                resting = resting.other  # nothing can be seen to change in a dark band
-                rig.select(resting)
-                wait_s *= MOVES_PER_PAIR
-        self._due_s = began_s + wait_s
-        self._watcher = self._watcher or Watcher(exposures[resting])
-        self._watcher.reset(exposures[resting])
+    def _watch(self, *, stay: bool) -> None:
+        watch = self._source.watch(self._interest.bands, stay=stay)
+        self._watcher.reset(watch.reference, self._interest.regions or {"": Region()})
+        self._due_s = self._last_pair_s + watch.longest_s

@@ -1,96 +1,148 @@
-"""Named models that share each pair and its registration, each with a steady state."""
+"""Named models that share each pair, each with its own steady state."""
 
-from collections.abc import Callable
-from datetime import UTC, datetime
+from dataclasses import dataclass, field
 from threading import Lock
 
-from nirscene.device.bands import CapturedPair
+from nirscene.device.captured import CapturedPair
+from nirscene.device.frames import Band
 from nirscene.device.settings import SteadySettings
-from nirscene.live.events import StateChange
-from nirscene.live.steady import CAMERA_FAULT, TOO_DARK, UNKNOWN, SteadyState
+from nirscene.device.source import Notice
+from nirscene.live.pace import Interest
+from nirscene.live.steady import SteadyState
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
-from nirscene.pipeline.pair import Pair
-from nirscene.pipeline.registration import Alignment, align
 from nirscene.pipeline.result import Result
-from nirscene.pipeline.stopwatch import Stopwatch
+from nirscene.pipeline.settings import Region
+from nirscene.pipeline.states import CAMERA_FAULT, TOO_DARK, UNKNOWN
+
+NEEDS_NIR = "It was taught with NIR, which this camera does not give. Teach it again with this one"
+
+Change = tuple[str, str, str]  # a model's name, its previous state and its new one
+
+
+@dataclass
+class Answers:
+    """What the models made of one pair, by model name."""
+
+    results: dict[str, Result] = field(default_factory=dict)
+    withheld: dict[str, str] = field(default_factory=dict)  # why the others gave no result
+    states: dict[str, str] = field(default_factory=dict)
+    changes: list[Change] = field(default_factory=list)
+
+
+@dataclass
+class _Entry:
+    model: Model
+    steady: SteadyState
+    last: Result | None = None  # its latest result
+
+    @property
+    def region(self) -> Region:
+        """Where in the picture the model is looking now."""
+        return self.model.settings.roi or Region()
 
 
 class Recognisers:
     """Models may be set and removed from any thread; the change applies from the next pair."""
 
-    def __init__(self, announce: Callable[[StateChange], None]) -> None:
-        self._announce = announce
-        self._entries: dict[str, tuple[Model, SteadyState]] = {}  # replaced, never changed
+    def __init__(self) -> None:
+        self._entries: dict[str, _Entry] = {}  # replaced, never changed
         self._changing = Lock()
         self._faulty = False
-        self._seed: Alignment | None = None
 
     @property
     def models(self) -> dict[str, Model]:
-        return {name: model for name, (model, _) in self._entries.items()}
+        return {name: entry.model for name, entry in self._entries.items()}
 
     @property
     def states(self) -> dict[str, str]:
-        return {name: self._shown(steady) for name, (_, steady) in self._entries.items()}
+        return {name: self._shown(entry) for name, entry in self._entries.items()}
 
     @property
-    def undecided(self) -> bool:
-        return any(steady.undecided for _, steady in self._entries.values())
+    def interest(self) -> Interest:
+        entries = self._entries
+        bands = (
+            band
+            for entry in entries.values()
+            for band in getattr(entry.model.manifest, "telling_bands", ("visible",))
+        )
+        return Interest(
+            {name: entry.region for name, entry in entries.items()},
+            frozenset(map(Band, bands)),
+            undecided=any(entry.steady.undecided for entry in entries.values()),
+        )
 
-    def set(self, name: str, model: Model | None) -> None:
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        fix = "Turn it back, or teach the new view"
+        return tuple(
+            Notice("moved", f"The camera has moved too far for {name!r} to find its view. {fix}.")
+            for name, entry in self._entries.items()
+            if entry.last and str(entry.last.reason) == "moved"
+        )
+
+    def set(self, name: str, model: Model | None) -> list[Change]:
         """A model that replaces another keeps its state, if it knows that class."""
         with self._changing:
-            entries = dict(self._entries)
+            before, entries = self.states, dict(self._entries)
             if model is None:
                 entries.pop(name, None)
             else:
-                state = entries[name][1].state if name in entries else UNKNOWN
+                state = entries[name].steady.state if name in entries else UNKNOWN
                 known = state in (*model.classes, TOO_DARK)
-                entries[name] = model, SteadyState(state if known else UNKNOWN)
+                entries[name] = _Entry(model, SteadyState(state if known else UNKNOWN))
             self._entries = entries
+            return [change for change in self._changes_since(before) if change[0] == name]
 
-    def set_faulty(self, faulty: bool) -> None:
+    def set_faulty(self, faulty: bool) -> list[Change]:
         """A fault shows at once, and what was seen before it must be seen afresh."""
-        if faulty != self._faulty:
-            before, self._faulty = self.states, faulty
-            for name, (_, steady) in self._entries.items():
-                steady.forget()
-                self._changed(name, before.get(name, UNKNOWN), self._shown(steady))
+        if faulty == self._faulty:
+            return []
+        before, self._faulty = self.states, faulty
+        for entry in self._entries.values():
+            entry.steady.forget()
+        return self._changes_since(before)
 
-    def recognise(
-        self, pair: CapturedPair, time_s: float, settings: SteadySettings, stopwatch: Stopwatch
-    ) -> tuple[dict[str, Result], dict[str, str], dict[str, str]]:
-        """By model name: the results, the reasons for those withheld, and the states."""
-        entries = self._entries
-        if fault := pair.verdict.fault:
-            states = {name: self._shown(steady) for name, (_, steady) in entries.items()}
-            return {}, dict.fromkeys(entries, str(fault)), states
-        alignment: Alignment | bool = False
-        if not pair.too_dark and any(model.needs_nir for model, _ in entries.values()):
-            alignment = align(Pair(pair.rgb, pair.nir), self._seed)
-            self._seed = alignment if alignment.accepted else self._seed
-            stopwatch.lap("register")
-        results, withheld, states = {}, {}, {}
-        for name, (model, steady) in entries.items():
-            if pair.too_dark or (not model.needs_nir and not pair.rgb.any()):
-                vote = withheld[name] = TOO_DARK
+    def forget_view(self) -> None:
+        """The pictures now come from another camera, or another way up."""
+        for entry in self._entries.values():
+            entry.last = None
+
+    def recognise(self, pair: CapturedPair, time_s: float, settings: SteadySettings) -> Answers:
+        answers = Answers()
+        for name, entry in self._entries.items():
+            previous, answer = self._shown(entry), _answer(entry, pair)
+            if isinstance(answer, Result):
+                entry.last = answers.results[name] = answer
+                vote = entry.steady.vote_of(answer, settings)
             else:
-                try:
-                    results[name] = model.classify(pair.rgb, pair.nir, register=alignment)
-                    vote = steady.vote_of(results[name], settings)
-                except InputError as error:  # such as a region too small for this camera
-                    vote, withheld[name] = UNKNOWN, str(error)
-            previous = steady.state
-            steady.count(vote, time_s, settings)
-            states[name] = steady.state
-            self._changed(name, previous, steady.state)
-        stopwatch.lap("recognise")
-        return results, withheld, states
+                answers.withheld[name] = answer
+                vote = TOO_DARK if answer == TOO_DARK else UNKNOWN
+            if not pair.fault:
+                entry.steady.count(vote, time_s, settings)
+            state = answers.states[name] = self._shown(entry)
+            if state != previous:
+                answers.changes.append((name, previous, state))
+        return answers
 
-    def _shown(self, steady: SteadyState) -> str:
-        return CAMERA_FAULT if self._faulty else steady.state
+    def _shown(self, entry: _Entry) -> str:
+        return CAMERA_FAULT if self._faulty else entry.steady.state
 
-    def _changed(self, name: str, previous: str, state: str) -> None:
-        if state != previous:
-            self._announce(StateChange(datetime.now(UTC), name, previous, state))
+    def _changes_since(self, before: dict[str, str]) -> list[Change]:
+        states = self.states.items()
+        return [(name, before[name], now) for name, now in states if before.get(name, now) != now]
+
+
+def _answer(entry: _Entry, pair: CapturedPair) -> Result | str:
+    """The model's result, or why it has none."""
+    model = entry.model
+    if pair.fault:
+        return str(pair.fault)
+    if model.needs_nir and pair.nir is None:
+        return NEEDS_NIR
+    if pair.too_dark or (not model.needs_nir and Band.VISIBLE in pair.dark_bands):
+        return TOO_DARK
+    try:
+        return model.classify(pair.rgb, pair.nir, register=pair.alignment)
+    except InputError as error:  # such as a region too small for this camera
+        return str(error)

@@ -1,18 +1,22 @@
 """Shows a dataset's pairs to the simulated rig."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
 import cv2
 
-from nirscene.device.clock import Clock
+from nirscene.device.clock import Clock, VirtualClock
 from nirscene.device.rig import Rig
 from nirscene.device.settings import RigSettings
 from nirscene.device.simulated.world import World
+from nirscene.device.sources.choice import source_of
+from nirscene.live.events import Reading
+from nirscene.live.loop import LiveLoop
 from nirscene.offline.dataset import refuse
 from nirscene.offline.images import read_pair
 from nirscene.offline.pairing import PairFiles, Problem, find_pairs
+from nirscene.pipeline.model import Model
 from nirscene.pipeline.view import fit_within
 
 HOLD_S = 10.0  # long enough for the steady state to follow
@@ -34,6 +38,7 @@ class Simulation:
         self._chosen: int | None = None
         self.world = World(settings, clock)
         self.rig = Rig(settings, self.world.hardware)
+        self.source = source_of(self.rig)
         self._show(0)
 
     @classmethod
@@ -68,7 +73,14 @@ class Simulation:
         self.index = index  # of the scene on show
 
 
-def for_replay(settings: RigSettings) -> RigSettings:
-    """Settings for showing a new scene to every pair, where seconds between pairs mean nothing."""
-    steady = {"apart_s": 0} | settings.steady.model_dump(exclude_unset=True)
-    return settings.changed(pace={"mode": "continuous"}, steady=steady)
+def replay(
+    scenes: Sequence[PairFiles], models: Mapping[str, Model], settings: RigSettings
+) -> list[Reading]:
+    """What `models` make of each scene in turn, seen through a simulated rig."""
+    simulation = Simulation(scenes, settings.for_series(len(scenes)), VirtualClock(), hold_s=0)
+    loop = LiveLoop(simulation.source, simulation.cue)
+    for name, model in models.items():
+        loop.set_model(name, model)
+    with loop.events.subscribe(Reading, capacity=len(scenes)) as readings:
+        loop.run(pairs=len(scenes))
+        return readings.take()

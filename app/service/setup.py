@@ -1,17 +1,19 @@
-"""What `doctor` and `calibrate` do, for a rig that the service holds."""
+"""Changing, checking and calibrating the camera while the service holds it."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
 
-from nirscene.device.rig import Rig
+from nirscene.device.address import STARS, kind_of
+from nirscene.device.doctor import Check
 from nirscene.device.settings import RigSettings
-from nirscene.live.calibrate import calibrate
-from nirscene.live.doctor import Check, run_checks
-from nirscene.live.events import Reading
+from nirscene.device.source import Source
+from nirscene.device.sources.checks import calibrate_source, check_source
+from nirscene.live.events import Changed, Reading
 from nirscene.live.loop import LiveLoop
-from nirscene.live.settings_file import save_settings
+from nirscene.live.settings_file import load_settings, save_settings
+from nirscene.pipeline.errors import SettingsError
 from nirscene.store.errors import ConflictError
 
 PAIR_TIMEOUT_S = 30
@@ -19,11 +21,12 @@ _T = TypeVar("_T")
 
 
 class Setup:
-    """Each call blocks until the rig has done it."""
+    """Each call blocks until the loop has done it. `changes` hold only the keys that change."""
 
-    def __init__(self, loop: LiveLoop, settings_path: Path, changed: Callable[[], None]) -> None:
+    def __init__(self, loop: LiveLoop, settings_path: Path, changed: object = None) -> None:
         self.activity: str | None = None
-        self._loop, self._path, self._changed = loop, settings_path, changed
+        self.path = settings_path
+        self._loop = loop
         self._one_at_a_time = Lock()
 
     def take_pair(self) -> Reading:
@@ -34,35 +37,67 @@ class Setup:
             return future.result(PAIR_TIMEOUT_S)
         except TimeoutError:
             future.cancel()
-            raise ConflictError(f"The rig gave no pair within {PAIR_TIMEOUT_S} s") from None
+            raise ConflictError(f"The camera gave no picture within {PAIR_TIMEOUT_S} s") from None
 
-    def check(self) -> list[Check]:
-        return self._do("being checked", run_checks)
+    def check(self, changes: Mapping[str, Any] | None = None) -> list[Check]:
+        """Check the camera as it would be with `changes`, which are not kept."""
+
+        def job(source: Source) -> list[Check]:
+            if not changes:
+                return check_source(source)
+            saved = source.settings
+            self._loop.configure(_with_changes(saved, changes))
+            try:
+                return check_source(self._loop.source)
+            finally:
+                self._loop.configure(saved)
+
+        return self._do("being checked", job)
 
     def calibrate(self) -> RigSettings:
-        return self._do("being calibrated", lambda rig: self._adopt(rig, calibrate(rig)))
+        return self._do("being calibrated", lambda source: self._adopt(calibrate_source(source)))
 
     def change(self, changes: Mapping[str, Any]) -> RigSettings:
         return self._do(
-            "being set up", lambda rig: self._adopt(rig, rig.settings.changed(**changes))
+            "being set up", lambda source: self._adopt(_with_changes(source.settings, changes))
         )
 
-    def _adopt(self, rig: Rig, settings: RigSettings) -> RigSettings:
-        save_settings(settings, self._path)
-        rig.configure(settings)
+    def reload(self) -> None:
+        """Apply the settings file, which something else has written."""
+        self._do("being set up", lambda _: self._loop.configure(load_settings(self.path)))
+
+    def _adopt(self, settings: RigSettings) -> RigSettings:
+        save_settings(settings, self.path)
+        self._loop.configure(settings)
         return settings
 
-    def _do(self, activity: str, job: Callable[[Rig], _T]) -> _T:
+    def _do(self, activity: str, job: Callable[[Source], _T]) -> _T:
         if not self._one_at_a_time.acquire(blocking=False):
             raise self._busy()
         try:
             self.activity = activity
-            self._changed()
+            self._loop.events.publish(Changed())
             return self._loop.submit(job).result()
         finally:
             self.activity = None
             self._one_at_a_time.release()
-            self._changed()
+            self._loop.events.publish(Changed())
 
     def _busy(self) -> ConflictError:
         return ConflictError(f"The rig is {self.activity or 'busy'}; try again when that is done")
+
+
+def _with_changes(settings: RigSettings, changes: Mapping[str, Any]) -> RigSettings:
+    """`changes` come over the network, so they may name no file, nor borrow the saved password."""
+    changed = settings.changed(**changes)
+    source = changed.camera.source
+    if source in (settings.camera.source, settings.camera.shown_source):
+        return changed.changed(camera={"source": settings.camera.source})
+    if kind_of(source) == "file":
+        raise SettingsError(
+            "`camera.source` must be pi, a USB camera such as /dev/video0, or an address that "
+            "begins with rtsp:// or http://. A video file can be named only on the command line"
+        )
+    if STARS in source:
+        raise SettingsError("`camera.source` has changed, so type its password again")
+    return changed

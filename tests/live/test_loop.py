@@ -2,16 +2,17 @@ import threading
 
 import pytest
 
+from benchmarks import scenarios
+from benchmarks.scenarios import Scripted, Stage
 from nirscene.device.clock import RealClock
 from nirscene.device.errors import RigError
 from nirscene.device.simulated.optics import LIGHTINGS, Lighting
-from nirscene.live import recognisers
+from nirscene.device.sources import filter_rig
+from nirscene.device.sources.choice import source_of
 from nirscene.live.events import Health, Reading, StateChange
 from nirscene.live.loop import LiveLoop
 from nirscene.pipeline.errors import NirsceneError
 from tests.device.rigs import simulated_rig
-from tests.live import scenarios
-from tests.live.scenarios import Scripted, Stage
 
 SLOW_GLANCES = {"glance_s": 2}  # to get through minutes quickly
 
@@ -21,7 +22,7 @@ def test_a_real_change_becomes_the_state_within_eight_seconds(synthetic_model, k
     stage = Stage(synthetic_model, scenarios.lake_between(12), filter=kind).play(30)
     assert stage.states == ["street", "lake"]
     assert stage.reached_s("lake") - 12 <= 8
-    assert stage.world.mechanism.moves == 6
+    assert stage.world.mechanism.moves == 2 * (3 + 1)  # three pairs, and back to visible
 
 
 @pytest.mark.parametrize("mode", ["watch", "continuous"])
@@ -42,8 +43,8 @@ def test_the_filter_rests_on_the_band_that_has_light(lighting):
 
 def test_drifting_light_costs_only_the_idle_pair():
     script = scenarios.drifting_light(LIGHTINGS["day"])
-    stage = Stage(Scripted("a"), script, pace=SLOW_GLANCES).play(700)
-    assert [round(time_s, -2) for time_s, _ in stage.timed(Reading)] == [0, 0, 0, 600]
+    stage = Stage(Scripted("a"), script, pace=SLOW_GLANCES).play(1300)
+    assert [round(time_s, -2) for time_s, _ in stage.timed(Reading)] == [0, 0, 0, 1200]
 
 
 def test_foliage_is_learnt_and_a_change_behind_it_is_still_seen():
@@ -54,7 +55,7 @@ def test_foliage_is_learnt_and_a_change_behind_it_is_still_seen():
 
 def test_a_flickering_label_is_given_up_on():
     stage = Stage(Scripted("a", "b"), pace=SLOW_GLANCES).play(100)
-    assert stage.world.mechanism.moves == 7
+    assert stage.world.mechanism.moves == 7 + 1
     assert stage.states == []
 
 
@@ -81,13 +82,18 @@ def test_darkness_is_a_state_and_light_ends_it():
 @pytest.mark.parametrize("mode", ["watch", "continuous"])
 @pytest.mark.parametrize(("fault", "start_s"), [("stall", 6), ("unplugged", 6), ("busy", 0)])
 def test_a_camera_fault_is_reported_in_time_and_mends_unaided(fault, start_s, mode):
-    script = scenarios.fault_between(fault, start_s, 30)
+    def script(stage, time_s):
+        scenarios.fault_between(fault, start_s, 30)(stage, time_s)
+        if time_s < 30 and not stage.loop.health.ok:
+            moves_while_faulty.add(stage.rig.moves)
+
+    moves_while_faulty = set()
     stage = Stage(Scripted("a"), script, pace={"mode": mode}).play(52)
     assert 0 <= stage.first_fault_s - start_s <= 5
     assert not stage.readings_between(stage.first_fault_s, 30)
     assert stage.states[-3:] == ["camera fault", "unknown", "a"]
     assert stage.loop.health.ok
-    assert stage.rig.moves == len(stage.timed(Reading)) + 1  # retrying moved nothing
+    assert len(moves_while_faulty) == 1
 
 
 def test_a_stall_between_the_two_frames_publishes_no_half_pair():
@@ -121,9 +127,9 @@ def test_a_stuck_filter_gives_no_label_is_reported_by_the_second_pair_and_is_ret
 
 
 def test_models_share_one_registration_and_keep_their_own_states(synthetic_model, monkeypatch):
-    seeds, align = [], recognisers.align
+    seeds, align = [], filter_rig.align
     monkeypatch.setattr(
-        recognisers, "align", lambda pair, seed: seeds.append(seed) or align(pair, seed)
+        filter_rig, "align", lambda pair, seed: seeds.append(seed) or align(pair, seed)
     )
     stage = Stage(synthetic_model)
     stage.loop.set_model("again", synthetic_model)
@@ -138,7 +144,7 @@ def test_other_threads_swap_models_ask_for_pairs_and_run_jobs_past_a_stalled_rea
     quick = {"settle_s": 0.02, "pulse_s": 0.01}
     rig, world = simulated_rig(clock=RealClock(), switcher=quick, steady={"pairs": 1})
     world.delay_frames, world.mechanism.travel_s = 3, 0.005
-    loop = LiveLoop(rig)
+    loop = LiveLoop(source_of(rig))
     thread = threading.Thread(target=loop.run)
     with loop.events.subscribe(Reading, capacity=2) as stalled:
         thread.start()
@@ -147,20 +153,21 @@ def test_other_threads_swap_models_ask_for_pairs_and_run_jobs_past_a_stalled_rea
             with loop.events.subscribe(StateChange) as changes:
                 for label in ("open", "shut"):
                     loop.set_model("door", Scripted(label))
-                    assert [change.state for change in changes.take(30)] == [label]
+                    while (state := changes.take(30)[-1].state) != label:
+                        assert state == "unknown"  # the new model does not know the old class
             loop.set_model("door", None)
-            assert loop.submit(lambda rig: threading.current_thread()).result(30) is thread
+            assert loop.submit(lambda source: threading.current_thread()).result(30) is thread
             with pytest.raises(ZeroDivisionError):
-                loop.submit(lambda rig: 1 / 0).result(30)
+                loop.submit(lambda source: 1 / 0).result(30)
             assert loop.request_pair().result(30).states == {}
-            loop.submit(lambda rig: (rig.close(), setattr(world, "fault", "busy"))).result(30)
+            loop.submit(lambda source: (source.close(), setattr(world, "fault", "busy"))).result(30)
             with pytest.raises(RigError, match="Another program"):
                 loop.request_pair().result(30)
         finally:
             loop.stop()
             thread.join()
         assert stalled.take()[1:] == [loop.latest]
-    assert not loop.events.mailboxes
+    assert not loop.events.listeners
     with pytest.raises(NirsceneError, match="stopped"):
         loop.request_pair().result(0)
 

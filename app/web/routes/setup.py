@@ -5,8 +5,9 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from nirscene.device.doctor import Check
 from nirscene.device.settings import RigSettings
-from nirscene.live.doctor import Check
+from nirscene.device.sources.checks import UsbCamera, usb_cameras
 from nirscene.mqtt.settings import Broker, MqttSettings
 from nirscene.store.errors import MissingError
 from nirscene.web.site import Body, TheService, TheSite
@@ -29,7 +30,14 @@ class Scene(Body):
 
 @router.get("/rig")
 async def rig_settings(service: TheService) -> RigSettings:
-    return service.loop.rig.settings
+    """A password in `camera.source` is shown as stars. Sending that text back keeps it."""
+    return service.loop.settings
+
+
+@router.get("/rig/cameras")
+def list_usb_cameras() -> list[UsbCamera]:
+    """The USB cameras that are plugged in, each with its value for `camera.source`."""
+    return usb_cameras()
 
 
 @router.patch("/rig")
@@ -39,9 +47,9 @@ def change_rig(service: TheService, changes: dict[str, Any]) -> RigSettings:
 
 
 @router.post("/rig/checks")
-def check_rig(service: TheService) -> list[Check]:
-    """What `nirscene doctor` does, the filter test included."""
-    return service.setup.check()
+def check_rig(service: TheService, changes: dict[str, Any] | None = None) -> list[Check]:
+    """What `nirscene doctor` does. A body like that of `PATCH` is tried out, and not saved."""
+    return service.setup.check(changes)
 
 
 @router.post("/rig/calibration")

@@ -7,14 +7,10 @@ from nirscene.batch import save_explanation
 from nirscene.cli.output import progress_display, say, show
 from nirscene.cli.recognise import in_words
 from nirscene.cli.training import describe_model
-from nirscene.device.clock import VirtualClock
-from nirscene.live.events import Event, Reading
-from nirscene.live.loop import LiveLoop
 from nirscene.live.settings_file import load_settings
-from nirscene.live.simulation import Simulation, for_replay
+from nirscene.live.simulation import replay
 from nirscene.offline import synthetic
 from nirscene.offline.dataset import Dataset, read_dataset
-from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.settings import resolve_settings
 
@@ -26,24 +22,15 @@ def run_demo(root: Path | None, output: Path) -> None:
     model, kept_back = train_demo_model(dataset, output)
     say("Showing the pairs that were kept back to a simulated camera and filter.")
     pictures, names = output / "explanations", Counter[str]()
-    readings = _recognise_live(model, [dataset.files[i] for i in kept_back])
+    settings = load_settings(None, simulated=True)
+    readings = replay([dataset.files[i] for i in kept_back], {"demo": model}, settings)
     for i, reading in zip(kept_back, readings, strict=True):
         result = reading.results.get("demo")
         answer = in_words(result) if result else reading.withheld["demo"]
         show(f"{dataset.classes[dataset.labels[i]]:>16} → {answer}")
-        explanation = model.explain(reading.pair.rgb, reading.pair.nir)
+        explanation = model.explain_pair(reading.pair.pixels, register=reading.pair.alignment)
         save_explanation(explanation, dataset.files[i].visible, pictures, names)
     say(f"Pictures of why are in {pictures}")
-
-
-def _recognise_live(model: Model, scenes: list[PairFiles]) -> list[Reading]:
-    settings = for_replay(load_settings(None, simulated=True))
-    simulation = Simulation(scenes, settings, VirtualClock(), hold_s=0)
-    loop = LiveLoop(simulation.rig, simulation.cue)
-    loop.set_model("demo", model)
-    events: list[Event] = []
-    loop.run(events.append, pairs=len(scenes))
-    return [event for event in events if isinstance(event, Reading)]
 
 
 def demo_dataset(root: Path | None, output: Path) -> Dataset:
@@ -56,11 +43,11 @@ def demo_dataset(root: Path | None, output: Path) -> Dataset:
 def train_demo_model(dataset: Dataset, output: Path) -> tuple[Model, list[int]]:
     """The saved model, and the one example of each class that it has not seen."""
     # Imported here: the page's demo shares this module, and trains in another process.
-    from nirscene.offline.evaluation import Protocol
+    from nirscene.offline.evaluation import SplitPlan
     from nirscene.offline.training.examples import load_examples
     from nirscene.offline.training.trainer import fit_model
 
-    [(train, test)] = Protocol(splits=1, test_per_class=1).split(dataset.labels, dataset.classes)
+    [(train, test)] = SplitPlan(splits=1, test_per_class=1).split(dataset.labels, dataset.classes)
     with progress_display() as progress:
         examples = load_examples(dataset, resolve_settings(), progress=progress)
         model = fit_model(examples.subset(train), progress)

@@ -3,12 +3,14 @@
 import math
 from collections import Counter
 from functools import cache
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 
 from nirscene.device.frames import Band
 from nirscene.device.simulated.optics import Lighting
+from nirscene.device.sources.choice import source_of
 from nirscene.live.events import Health, Reading, StateChange
 from nirscene.live.loop import LiveLoop
 from nirscene.offline.synthetic import render_scene
@@ -28,13 +30,13 @@ def view(name):
 class Stage:
     """A live loop on the virtual clock. `script(stage, time_s)` runs before each pair or glance."""
 
-    def __init__(self, model, script=None, lighting="day", **changes):
-        self.rig, self.world = simulated_rig(lighting, SIZE, **changes)
+    def __init__(self, model, script=None, lighting="day", size=SIZE, **changes):
+        self.rig, self.world = simulated_rig(lighting, size, **changes)
         self.showing = None
         self.show("street")
         self.events = []  # (time_s, event)
         self._script = script or (lambda stage, time_s: None)
-        self.loop = LiveLoop(self.rig)
+        self.loop = LiveLoop(source_of(self.rig))
         if model:
             self.loop.set_model("view", model)
 
@@ -49,7 +51,8 @@ class Stage:
             if self.rig.clock.now() >= seconds:
                 self.loop.stop()
 
-        self.loop.run(lambda e: self.events.append((self.rig.clock.now(), e)), heartbeat=heartbeat)
+        with self.loop.events.listen(lambda e: self.events.append((self.rig.clock.now(), e))):
+            self.loop.run(heartbeat=heartbeat)
         return self
 
     def timed(self, kind):
@@ -73,13 +76,15 @@ class Stage:
 class Scripted:
     """A model that gives `labels` in turn, for ever."""
 
-    needs_nir = False
+    needs_nir = True
 
-    def __init__(self, *labels):
+    def __init__(self, *labels, roi=None, telling_bands=("visible",)):
+        self.settings = SimpleNamespace(roi=roi)
+        self.manifest = SimpleNamespace(telling_bands=telling_bands)
         self.classes = tuple(sorted({label for label in labels if label}))
         self._labels, self._calls = labels, 0
 
-    def classify(self, rgb, nir, register):
+    def classify(self, rgb, nir, **_):
         label = self._labels[self._calls % len(self._labels)]
         self._calls += 1
         best = label or self.classes[0]

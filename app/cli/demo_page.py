@@ -4,8 +4,10 @@ from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 
+from nirscene.cli.demo_files import demo_dataset
 from nirscene.cli.output import say
-from nirscene.demo import demo_dataset
+from nirscene.cli.run import RIG_SETTINGS
+from nirscene.cli.signals import stopped_by_signals
 from nirscene.device.clock import RealClock
 from nirscene.live.loop import LiveLoop
 from nirscene.live.settings_file import load_settings
@@ -28,15 +30,19 @@ def serve_demo(root: Path | None, output: Path, port: int) -> None:
     if len(taught) > 2:
         say(f"{taught.popitem()[0]!r} is left for you to teach; until then it should be unknown.")
     scenes = [files for turn in zip_longest(*shown) for files in turn if files]
+    data = output / "data"
     # A simulated filter does not wear out, and a visitor should not wait for it.
-    settings = load_settings(None, simulated=True).changed(
+    wiring = load_settings(None, simulated=True).changed(
         pace={"moves_per_hour": 10_000}, steady={"apart_s": 0.5}
     )
-    simulation = Simulation(scenes, settings, RealClock(), HOLD_S)
-    loop, data = LiveLoop(simulation.rig, simulation.cue), output / "data"
+    simulation = Simulation(scenes, wiring, RealClock(), HOLD_S)
+    loop = LiveLoop(simulation.source, simulation.cue)
+    if (saved := data / RIG_SETTINGS).exists():  # they change the settings, not the wiring
+        loop.configure(load_settings(saved))
     with (
         suppress(KeyboardInterrupt),
-        Service(loop, data, data / "rig.yaml", say) as service,
+        stopped_by_signals(),
+        Service(loop, data, saved, say) as service,
         serving(service, simulation, port) as page,
     ):
         if (name := dataset.root.resolve().name) not in service.recognisers:
