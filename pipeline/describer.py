@@ -12,6 +12,7 @@ from nirscene.pipeline.light import Light, measure_light
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.stages import Features, Patches
+from nirscene.pipeline.steadying import Pose
 from nirscene.pipeline.stopwatch import Stopwatch
 from nirscene.pipeline.tree import EntropyTree
 from nirscene.pipeline.view import View, make_view
@@ -27,8 +28,11 @@ class Description:
     features: Features
 
 
-def view_for(pair: Pair, matrix: Floats | None, settings: Settings) -> View:
-    return make_view(pair, matrix, settings.roi, partial(view_size, settings))
+def view_for(
+    pair: Pair, matrix: Floats | None, settings: Settings, pose: Pose | None = None
+) -> View:
+    knock = None if pose is None else pose.matrix_for(*pair.rgb.shape[1::-1])
+    return make_view(pair, matrix, settings.roi, partial(view_size, settings), knock)
 
 
 def enough_px(settings: Settings) -> int:

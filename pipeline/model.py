@@ -1,4 +1,4 @@
-"""A trained recogniser: pair → register → crop → describe → head → prediction."""
+"""A trained recogniser: pair → register → steady → crop → describe → head → prediction."""
 
 import io
 import os
@@ -17,6 +17,7 @@ from nirscene.pipeline.pair import Pair, as_pair
 from nirscene.pipeline.registration import Alignment
 from nirscene.pipeline.result import Explanation, Result
 from nirscene.pipeline.stages import Decision, Reason
+from nirscene.pipeline.steadying import Pose, Reference, Steadier
 from nirscene.pipeline.stopwatch import Stopwatch
 from nirscene.pipeline.view import View
 from nirscene.pipeline.weights import Weights
@@ -35,6 +36,8 @@ class Model:
         self.summary, self.needs_nir = manifest.summary, manifest.bands == "rgb+nir"
         self._describer = Describer(self.settings, weights)
         self._head = build_head(self.settings, weights, len(self.classes), threads)
+        reference = Reference.read(weights)
+        self._steadier = reference and Steadier(reference, self.settings.roi)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], threads: int = 1) -> Self:
@@ -52,26 +55,44 @@ class Model:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(Path(path), self.to_bytes())
 
-    def classify(self, rgb: Any, nir: Any = None, *, register: bool | Alignment = True) -> Result:
+    def classify(
+        self,
+        rgb: Any,
+        nir: Any = None,
+        *,
+        register: bool | Alignment = True,
+        last_pose: Pose | None = None,
+    ) -> Result:
         """Name the scene in `rgb` (H, W, 3), in R G B order, and `nir` (H, W).
 
         Arrays are gamma-encoded uint8, uint16 or floats from 0 to 1. `register` is False for a
         pair that is already aligned, or the pair's `Alignment` when several models share it.
+        `last_pose` is the `pose` of this model's last result from the same camera; it is used when
+        this picture is too dark to show where the camera points.
         """
         stopwatch = Stopwatch()
-        return self._run(self._pair(rgb, nir), register, stopwatch)[0]
+        return self._run(self._pair(rgb, nir), register, last_pose, stopwatch)[0]
 
     def explain(
-        self, rgb: Any, nir: Any = None, *, register: bool | Alignment = True
+        self,
+        rgb: Any,
+        nir: Any = None,
+        *,
+        register: bool | Alignment = True,
+        last_pose: Pose | None = None,
     ) -> Explanation:
         """`classify`, with every patch's predicted entropy and those that were attended."""
-        return self.explain_pair(self._pair(rgb, nir), register=register)
+        return self.explain_pair(self._pair(rgb, nir), register=register, last_pose=last_pose)
 
-    def classify_pair(self, pair: Pair, *, register: bool | Alignment = True) -> Result:
-        return self._run(pair, register, Stopwatch())[0]
+    def classify_pair(
+        self, pair: Pair, *, register: bool | Alignment = True, last_pose: Pose | None = None
+    ) -> Result:
+        return self._run(pair, register, last_pose, Stopwatch())[0]
 
-    def explain_pair(self, pair: Pair, *, register: bool | Alignment = True) -> Explanation:
-        result, seen, decision = self._run(pair, register, Stopwatch())
+    def explain_pair(
+        self, pair: Pair, *, register: bool | Alignment = True, last_pose: Pose | None = None
+    ) -> Explanation:
+        result, seen, decision = self._run(pair, register, last_pose, Stopwatch())
         view, frames = seen.features.view, seen.patches.frames
         return Explanation(result, view, frames, seen.entropy_bits, seen.attended, decision.outline)
 
@@ -92,7 +113,7 @@ class Model:
         return as_pair(rgb, nir if self.needs_nir else None, *depths)
 
     def _run(
-        self, pair: Pair, register: bool | Alignment, stopwatch: Stopwatch
+        self, pair: Pair, register: bool | Alignment, last_pose: Pose | None, stopwatch: Stopwatch
     ) -> tuple[Result, Description, Decision]:
         if not self.needs_nir:
             pair, register = Pair(pair.rgb, None, pair.reduction), False
@@ -103,7 +124,11 @@ class Model:
                 pair = pair.reduced(enough_px(self.settings))
             register = register_pair(self.settings, pair) if register else _AS_GIVEN
         stopwatch.lap("register")
-        view = view_for(pair, register.matrix, self.settings)
+        pose = None
+        if self._steadier:
+            pose = self._steadier.locate(pair, register.matrix, last_pose)
+            stopwatch.lap("steady")
+        view = view_for(pair, register.matrix, self.settings, pose)
         stopwatch.lap("resize")
         seen = self._describer.describe(view, stopwatch)
         decision = self._judge(seen)
@@ -114,6 +139,8 @@ class Model:
             reason = "no signal"
         elif not register.same_scene:
             reason = "different scenes"
+        elif pose and pose.moved:
+            reason = "moved"
         elif seen.light.lighting not in self.manifest.lightings:
             reason = "unfamiliar light"
         scores = dict(zip(self.classes, decision.probabilities.tolist(), strict=True))
@@ -124,7 +151,15 @@ class Model:
             outline = tuple((x, y) for x, y in points.round(1).tolist())
         label = None if reason else best
         result = Result(
-            label, best, scores[best], scores, register.accepted, reason, outline, stopwatch.laps_ms
+            label,
+            best,
+            scores[best],
+            scores,
+            register.accepted,
+            reason,
+            outline,
+            stopwatch.laps_ms,
+            pose,
         )
         return result, seen, decision
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.stages import Reason
+from nirscene.pipeline.steadying import Pose
 from nirscene.pipeline.view import View
 
 
@@ -18,10 +19,12 @@ class Result:
     reason: Reason | None = None  # why the answer is unknown
     outline: tuple[tuple[float, float], ...] | None = None  # (x, y) in the visible image's pixels
     timings_ms: dict[str, float] = field(default_factory=dict, compare=False)
+    # Where the camera points, for a model of one view. Pass it back as the next `last_pose`.
+    pose: Pose | None = field(default=None, compare=False, repr=False)
 
     def as_dict(self) -> dict[str, Any]:
-        """The answer as JSON values, without the timings."""
-        return {name: value for name, value in vars(self).items() if name != "timings_ms"}
+        """The answer as JSON values, without the timings and the pose."""
+        return {k: value for k, value in vars(self).items() if k not in ("timings_ms", "pose")}
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,7 @@ class Settings(Strict):
     preset: str = "scene"
     seed: int = Field(0, ge=0, lt=2**32)
     roi: Region | None = None
+    steady: bool = True  # follow a knocked camera, if the examples show one view
     bands: Literal["auto", "rgb"] = "auto"  # auto: with NIR if the dataset has it
     bit_depth: int | None = Field(None, ge=8, le=16)  # of the data in 16-bit images
     nir_bit_depth: int | None = Field(None, ge=8, le=16)  # where NIR differs from `bit_depth`

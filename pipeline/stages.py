@@ -8,7 +8,9 @@ from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.view import View
 
 # Why an answer is "unknown".
-Reason = Literal["weak evidence", "unfamiliar", "unfamiliar light", "no signal", "different scenes"]
+Reason = Literal[
+    "weak evidence", "unfamiliar", "unfamiliar light", "no signal", "different scenes", "moved"
+]
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,8 @@ class View:
 
     rgb: Bytes  # (h, w, 3), R G B
     nir: Bytes | None  # (h, w)
-    box: Box  # the part of the visible image shown
+    box: Box  # the part of the visible image shown, with the camera aimed as it was taught
+    knock: Floats | None = None  # (2, 3) from that aim's pixels to this image's; None: the same
 
     @property
     def size(self) -> Size:
@@ -32,11 +33,16 @@ class View:
 
     def to_source(self, points: Floats) -> Floats:
         """(N, 2) view pixels (x, y) -> pixels of the visible image."""
-        return transform_points(scaling(self.size, self.box), points)
+        points = transform_points(scaling(self.size, self.box), points)
+        return points if self.knock is None else transform_points(self.knock, points)
 
 
 def make_view(
-    pair: Pair, matrix: Floats | None, roi: Region | None, size_for: Callable[[int, int], Size]
+    pair: Pair,
+    matrix: Floats | None,
+    roi: Region | None,
+    size_for: Callable[[int, int], Size],
+    knock: Floats | None = None,
 ) -> View:
     """`matrix` maps visible to NIR pixels (None: already aligned); `size_for` picks the size."""
     box = _region_box(pair.rgb, roi)
@@ -45,12 +51,16 @@ def make_view(
     if pair.nir is not None and matrix is not None:
         box = _within_overlap(box, matrix, pair.nir)
     size = size_for(box[2] - box[0], box[3] - box[1])
+    if knock is not None:
+        to_nir = knock if matrix is None else compose(matrix, knock)
+        nir = None if pair.nir is None else warp(pair.nir, to_nir, box, size)
+        return View(warp(pair.rgb, knock, box, size), nir, box, knock)
     rgb = shrink(_crop(pair.rgb, box), size)
     if pair.nir is None:
         return View(rgb, None, box)
     if matrix is None:
         return View(rgb, shrink(_crop(pair.nir, box), size), box)
-    return View(rgb, _warp(pair.nir, matrix, box, size), box)
+    return View(rgb, warp(pair.nir, matrix, box, size), box)
 
 
 def shrink(image: Bytes, size: Size) -> Bytes:
@@ -133,13 +143,14 @@ def _within_overlap(box: Box, matrix: Floats, nir: Bytes) -> Box:
     return trimmed if min(kept) >= 0.4 else box
 
 
-def _warp(nir: Bytes, matrix: Floats, box: Box, size: Size) -> Bytes:
+def warp(image: Bytes, matrix: Floats, box: Box, size: Size) -> Bytes:
+    """The `box` of another frame, at `size`, taken from where `matrix` puts it in `image`."""
     needed = transform_points(matrix, corners(box))
-    limit = np.array(nir.shape[::-1])
+    limit = np.array(image.shape[1::-1])
     low = np.clip(np.floor(needed.min(axis=0)), 0, limit - 2).astype(int)
     high = np.clip(np.ceil(needed.max(axis=0)) + 1, low + 2, limit).astype(int)
     source: Box = (*low.tolist(), *high.tolist())
-    reduced = _halve_towards(_crop(nir, source), size)
+    reduced = _halve_towards(_crop(image, source), size)
     to_reduced = cv2.invertAffineTransform(scaling(reduced.shape[1::-1], source))
     return cv2.warpAffine(
         reduced,

@@ -18,6 +18,7 @@ from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.light import measure_light
 from nirscene.pipeline.manifest import Lighting
 from nirscene.pipeline.settings import Settings
+from nirscene.pipeline.steadying import Pose
 from nirscene.pipeline.view import View
 
 _KEPT_VIEW_BYTES = 300 << 20  # past this, views are read again when needed
@@ -34,6 +35,7 @@ class Example:
     lighting: Lighting
     flaw: str | None  # worth telling the user, though the pair is still used
     view: View | None
+    pose: Pose | None = None  # set once the examples are known to show one view
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Examples:
     def view(self, index: int) -> View:
         item = self.items[index]
         return item.view or view_for(
-            read_for(item.files, self.settings), item.matrix, self.settings
+            read_for(item.files, self.settings), item.matrix, self.settings, item.pose
         )
 
     def subset(self, indices: Iterable[int]) -> "Examples":

@@ -15,6 +15,7 @@ from nirscene.offline.training.matching.nbnn import fit_nbnn
 from nirscene.offline.training.matching.votes import fit_votes
 from nirscene.offline.training.scene.fisher import fit_fisher
 from nirscene.offline.training.scene.fused import fit_fused
+from nirscene.offline.training.steadying import steady_examples
 from nirscene.offline.work import Progress, no_progress
 from nirscene.pipeline.manifest import Confusion, Manifest, Summary
 from nirscene.pipeline.model import Model
@@ -40,6 +41,7 @@ def train(
 
 def fit_model(examples: Examples, progress: Progress = no_progress) -> Model:
     """The model is read back from its own bytes, so what is measured is what is shipped."""
+    examples, reference = steady_examples(examples, progress)
     folds = assign_folds(examples)
     fitted = _TRAINERS[examples.settings.head](examples, folds.of_example, progress)
     manifest = Manifest(
@@ -49,7 +51,7 @@ def fit_model(examples: Examples, progress: Progress = no_progress) -> Model:
         settings=examples.settings,
         summary=_summarise(examples, folds, fitted.held_out),
     )
-    return Model.from_bytes(Model(manifest, fitted.weights).to_bytes())
+    return Model.from_bytes(Model(manifest, fitted.weights | reference).to_bytes())
 
 
 def _summarise(examples: Examples, folds: Folds, held_out: HeldOut | None) -> Summary:

@@ -20,6 +20,7 @@ WORKING_PX = 320  # long side
 CHANCE_LIKENESS = 5.4  # the most that unrelated pictures reach
 _CLEAR_LIKENESS = 8.0
 _CLEAR_RUNNER_UP = 0.45  # of the likeness
+_USUAL_RUNNER_UP = 4.7  # what chance gives in a view that does not repeat
 _MIN_SUPPORT = 5.0
 _MAX_ERROR_PX = 0.22
 _DISTINCT_PX = 4.0  # fits that are nearer than this are one fit
@@ -94,13 +95,18 @@ class Fitting:
         )
         return None if contested else best
 
+    def rough_winner(self) -> Fit | None:
+        """The best supported fit so far, if it is half as good as a sound one and stands alone."""
+        best = max(self.fits, key=lambda fit: fit.support)
+        return best if self.is_sound(best, leniency=2) and self._stands_alone(best) else None
+
     def is_sound(self, fit: Fit, leniency: float = 1) -> bool:
         """Whether the fit is well supported, exact and within reach, taken by itself."""
         if not fit.settled or fit.support < _MIN_SUPPORT / leniency:
             return False
         (dx, dy, _, _), (width, height) = self.matcher.as_motion(fit.matrix), self.matcher.size
         shift = max(abs(dx) / width, abs(dy) / height)
-        return bool(fit.error_px <= _MAX_ERROR_PX * leniency and shift <= MAX_SHIFT)
+        return bool(fit.error_px <= _MAX_ERROR_PX * leniency and shift <= MAX_SHIFT * leniency)
 
     def _stands_alone(self, fit: Fit) -> bool:
         """Whether the frame as a whole matches at the fit's shift, and at no other.
@@ -112,7 +118,7 @@ class Fitting:
         def confirms(guess: Guess, within_px: float) -> bool:
             return (
                 guess.likeness >= _CLEAR_LIKENESS
-                and guess.runner_up <= max(CHANCE_LIKENESS, allowed * guess.likeness)
+                and guess.runner_up <= max(_USUAL_RUNNER_UP, allowed * guess.likeness)
                 and self.matcher.apart_px(guess.matrix, fit.matrix) < within_px
             )
 

@@ -13,7 +13,7 @@ import numpy as np
 from nirscene.pipeline.arrays import Bytes, Floats, Indices
 from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.registration.blocks import correlate_blocks
-from nirscene.pipeline.registration.edges import Edges, edge_field, pyramid
+from nirscene.pipeline.registration.edges import STRONG_EDGE, Edges, edge_field, pyramid
 from nirscene.pipeline.registration.motion import find_peaks, fit_motion, search_motion
 from nirscene.pipeline.registration.overlay import without_overlay
 
@@ -59,13 +59,9 @@ class Matcher:
 
     def search_shifts(self, around: Floats) -> Guess:
         """Keep the turn and scale of `around`, and try every shift at once, at quarter size."""
-        spectrum = self._reference_spectrum
-        height, width = spectrum.shape[:2]
-        moving = _spectrum(self._moving_field(around, _QUARTER), width, height)
-        product = cv2.mulSpectrums(moving, spectrum, 0, conjB=True)
-        correlation = cv2.extractChannel(cv2.idft(product), 0)
+        correlation, spread = self._correlate_frames(around)
+        height, width = correlation.shape
         _, peak, _, (x, y) = cv2.minMaxLoc(correlation)
-        spread = max(cv2.norm(correlation) / math.sqrt(width * height), 1e-9)
         _flatten_peak(correlation, x, y)
         likeness, runner_up = peak / spread, cv2.minMaxLoc(correlation)[1] / spread
         # The transform wraps round, so the far half holds the negative shifts.
@@ -102,6 +98,19 @@ class Matcher:
             matrix, len(blocks[0]), found.inliers, found.support * step, found.error_px, settled
         )
 
+    def likeness_at(self, matrix: Floats) -> float:
+        """How far the match under `matrix` itself stands out, as in `Guess`."""
+        correlation, spread = self._correlate_frames(matrix)
+        return float(correlation[0, 0]) / spread
+
+    def detail_at(self, matrix: Floats) -> float:
+        """The picture's mean edge strength, from 0 to 1, where the reference has its edges."""
+        wanted, shown = (
+            np.hypot(field[..., 0], field[..., 1])
+            for field in (self._reference.half, self._moving_field(matrix, _HALF))
+        )
+        return float((wanted * shown).sum() / (STRONG_EDGE * max(wanted.sum(), 1)))
+
     def apart_px(self, first: Floats, second: Floats) -> float:
         """About how far apart two similarities put a corner of the frame."""
         return self._reach_px(self.as_motion(first) - self.as_motion(second))
@@ -122,6 +131,14 @@ class Matcher:
         (a, b, tx), (c, d, ty) = matrix.tolist()
         x, y = self.centre
         return np.array([a * x + b * y + tx - x, c * x + d * y + ty - y, a - 1, c])
+
+    def _correlate_frames(self, matrix: Floats) -> tuple[Floats, float]:
+        """The correlation at every shift from `matrix`, and its standard deviation."""
+        reference = self._reference_spectrum
+        moving = _spectrum(self._moving_field(matrix, _QUARTER), *reference.shape[1::-1])
+        product = cv2.mulSpectrums(moving, reference, 0, conjB=True)
+        correlation = cv2.extractChannel(cv2.idft(product), 0)
+        return correlation, max(cv2.norm(correlation) / math.sqrt(correlation.size), 1e-9)
 
     def _reach_px(self, motion: Floats) -> float:
         """The most that a motion moves a corner of the frame."""

@@ -1,0 +1,85 @@
+"""Find the camera's pose by fitting each picture to the model's reference."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.light import measure_exposure
+from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.registration.align import small_grey
+from nirscene.pipeline.registration.fitting import Fitting
+from nirscene.pipeline.registration.search import Matcher
+from nirscene.pipeline.settings import Region
+from nirscene.pipeline.steadying.pose import Pose
+from nirscene.pipeline.steadying.reference import Reference
+from nirscene.pipeline.view import Size, warp
+
+_AS_TAUGHT = np.eye(2, 3)
+_STILL_PX = 0.5  # at the reference's size; light alone moves a fit nearly this much
+_LEAST_IN_SIGHT = 0.75  # of what the model watches
+# A picture that matches nothing counts as another view only if it is about as bright as the
+# examples were, and has detail where they had. Night, fog and a covered lens are not movement.
+_LEAST_BRIGHTNESS = 0.7
+_LEAST_DETAIL = 0.5
+_MOST_CHANCE_MATCH = 3.0  # a likeness
+
+
+class Steadier:
+    """Keeps no state: the caller passes the last pose back in."""
+
+    def __init__(self, reference: Reference, roi: Region | None) -> None:
+        self._reference, self._roi = reference, roi
+        self._size = reference.edges.size
+
+    def locate(self, pair: Pair, to_nir: Floats | None, last: Pose | None = None) -> Pose:
+        """The pose in which `pair` was taken; `last`, or the taught one, if the pair cannot tell.
+
+        `to_nir` maps the pair's visible pixels to its NIR pixels (None: already aligned).
+        """
+        if last is None or last.size != self._size:
+            last = Pose(self._size)
+        expected = _AS_TAUGHT if last.matrix is None else last.matrix
+        still_there, elsewhere = False, False
+        for grey in lit_bands(pair, to_nir, self._size):
+            matcher = Matcher(self._reference.edges, grey)
+            if (matrix := fit_view(matcher, expected)) is not None:
+                return self._pose_of(matrix, matcher)
+            bright = cv2.mean(grey)[0] >= _LEAST_BRIGHTNESS * self._reference.dimmest_level
+            still_there |= matcher.likeness_at(expected) > _MOST_CHANCE_MATCH
+            elsewhere |= bright and matcher.detail_at(expected) >= _LEAST_DETAIL
+        if still_there:
+            return replace(last, moved=self._out_of_sight(last))
+        return replace(last, moved=True) if elsewhere and self._reference.one_aim else last
+
+    def _pose_of(self, matrix: Floats, matcher: Matcher) -> Pose:
+        if matcher.apart_px(matrix, _AS_TAUGHT) < _STILL_PX:
+            return Pose(self._size)
+        pose = Pose(self._size, matrix)
+        return replace(pose, moved=self._out_of_sight(pose))
+
+    def _out_of_sight(self, pose: Pose) -> bool:
+        return self._reference.one_aim and pose.share_in_sight(self._roi) < _LEAST_IN_SIGHT
+
+
+def fit_view(matcher: Matcher, expected: Floats = _AS_TAUGHT) -> Floats | None:
+    """The (2, 3) map from reference to picture, or None if no fit can be trusted."""
+    fitting = Fitting(matcher)
+    if not (fitting.try_exactly(expected) or fitting.try_shifts()):
+        fitting.try_turns()
+    fit = fitting.winner() or fitting.rough_winner()  # a pixel out is better than a knock
+    return None if fit is None else fit.matrix
+
+
+def lit_bands(pair: Pair, to_nir: Floats | None, size: Size) -> Iterator[Bytes]:
+    """Those of the visible and NIR bands that show anything: grey, aligned, and of that size."""
+    visible = small_grey(pair.rgb, size)
+    if measure_exposure(visible)[0].has_signal:
+        yield visible
+    if pair.nir is not None:
+        frame = 0, 0, pair.rgb.shape[1], pair.rgb.shape[0]
+        nir = warp(pair.nir, pair.nominal_matrix() if to_nir is None else to_nir, frame, size)
+        if measure_exposure(nir)[0].has_signal:
+            yield nir
