@@ -76,7 +76,8 @@ def post(http, url, files):
     try:
         answer = http.post(url, files=files).json()
     except httpx.HTTPStatusError as error:
-        return f"refused ({error.response.status_code})"
+        assert error.response.status_code == 400, error
+        return "refused"
     return "refused" if answer.get("refused") else "accepted"
 
 

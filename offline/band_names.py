@@ -21,7 +21,7 @@ _SEPARATORS = "-_ ."
 _ANY_WORD = re.compile(
     rf"(?<![^\W\d_])(?:{'|'.join(f'(?P<{b}>{w})' for b, w in _WORDS.items())})(?![^\W\d_])"
 )
-_NIR_BETWEEN_SEPARATORS = re.compile(rf"(?<![^\W_])(?:{_WORDS['nir']})(?![^\W_])")
+_NIR_BETWEEN_SEPARATORS = re.compile(rf"(?<![^\W_])(?:{_WORDS['nir']})\d*(?![^\W_])")
 _CAMEL_CASE_JOIN = re.compile(r"(?<=[a-z])(?=RGB|NIR|VIS|Rgb|Nir|Vis)|(?<=[a-z])(?<![Nn]o)(?=IR)")
 # Also allows the marks that a file manager adds to a copy: "a_rgb (2)", "a_nir copy".
 _BAND_ENDING = re.compile(
@@ -70,6 +70,10 @@ def is_named_like_nir(stem: str) -> bool:
     """Whether a word for NIR stands on its own in a stem that does not end in a visible one."""
     has_word = _NIR_BETWEEN_SEPARATORS.search(fold_name(stem)) is not None
     return has_word and split_band(stem).band != "visible"
+
+
+def is_nir_word(name: str) -> bool:
+    return _NIR_BETWEEN_SEPARATORS.fullmatch(fold_name(name)) is not None
 
 
 def _joined(before: str, after: str) -> str:

@@ -8,7 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from nirscene.offline.band_names import BAND_WORDS, fold_name, is_named_like_nir
+from nirscene.offline.band_names import (
+    BAND_WORDS,
+    fold_name,
+    is_named_like_nir,
+    is_nir_word,
+    meanings,
+)
 from nirscene.offline.images import with_fourth_band
 from nirscene.offline.layout import class_folders, find_parts
 from nirscene.offline.pairing import (
@@ -76,29 +82,33 @@ def read_dataset(
 
     labelled, problems, passed_over = [], [], []
     for label, folders in enumerate(classes.values()):
-        # Only a class with several folders can have its two bands in separate trees.
-        listing = scan(folders, root if len(folders) > 1 else None)
+        above = folders[0].parent.relative_to(root).parts
+        in_band_tree = any(meanings(name)[0].band for name in above)  # as in images_rgb/lake
+        listing = scan(folders, root if in_band_tree else None)
         labelled += [(label, entry) for entry in listing.found if isinstance(entry, PairFiles)]
         problems += [entry for entry in listing.found if isinstance(entry, Problem)]
         passed_over += listing.passed_over
     if use_nir:
         labelled = [(label, with_fourth_band(files)) for label, files in labelled]
-        problems += _lone_halves([files for _, files in labelled])
     else:
         unused = [files.nir for _, files in labelled if files.nir]
         passed_over += [Problem(nir, "NIR, which this model does not use") for nir in unused]
         labelled = [(label, PairFiles(files.visible)) for label, files in labelled]
+    searched = {folder for folders in classes.values() for folder in folders}
+    lone = [files.visible for _, files in labelled if files.nir is None]
+    like_nir = [path for path in lone if _seems_nir(path, root, searched)]
+    if use_nir:
+        problems += _missing_partners(lone, set(like_nir), len(labelled) - len(lone))
     refuse(problems)
 
     labels, files = zip(*sorted(labelled, key=lambda e: (e[0], e[1].visible)), strict=True)
-    searched = {folder for folders in classes.values() for folder in folders}
     searched.update(() if count_other_part else left_out)
     passed_over += _outside_classes(root, searched, dict.fromkeys(left_out, purpose))
-    notes = [
-        *passed_over_notes(passed_over, root),
-        *_joined_class_notes(classes),
-        *_nir_name_notes(files, root),
-    ]
+    notes = [*passed_over_notes(passed_over, root), *_joined_class_notes(classes)]
+    if like_nir:
+        notes.append(
+            f"Used as ordinary pictures, though named like NIR: {_counted(like_nir, root)}."
+        )
     return Dataset(root, tuple(classes), files, labels, tuple(notes))
 
 
@@ -136,19 +146,23 @@ def check_class_name(name: str) -> str:
     raise InputError(f"{name[:MAX_NAME_BYTES]!r} cannot be used as a name: {cause}")
 
 
-def _lone_halves(entries: list[PairFiles]) -> list[Problem]:
-    """The images without a partner, if the dataset seems meant to hold pairs."""
-    lone = [entry.visible for entry in entries if entry.nir is None]
-    like_nir = {path for path in lone if is_named_like_nir(path.stem)}
+def _seems_nir(path: Path, root: Path, classes: set[Path]) -> bool:
+    """By its name or a folder's. A class called "ir" says nothing of the pictures right in it."""
+    folder = path.parent.parent if path.parent in classes else path.parent
+    return is_named_like_nir(path.stem) or any(map(is_nir_word, folder.relative_to(root).parts))
+
+
+def _missing_partners(lone: list[Path], like_nir: set[Path], pairs: int) -> list[Problem]:
+    """The lone images, if the dataset seems meant to hold pairs."""
     no_visible = (
-        "named like a NIR image, but no visible image has the same name without that word; "
-        "rename one of them, or set 'bands: rgb' if it is an ordinary picture"
+        "named like a NIR image, but no visible partner was found; name the halves like a_rgb "
+        "and a_nir, or rgb/a and nir/a, or set 'bands: rgb' if this is an ordinary picture"
     )
-    if paired := len(entries) - len(lone):
-        no_nir = (
-            f"no NIR partner, though {paired} other images have one; add it, remove this image, "
-            "or set 'bands: rgb'"
-        )
+    no_nir = (
+        f"no NIR partner, though {pairs} other images have one; add it, remove this image, "
+        "or set 'bands: rgb'"
+    )
+    if pairs:
         return [Problem(path, no_visible if path in like_nir else no_nir) for path in lone]
     all_alike = len(like_nir) == len(lone)  # then the word only names the camera
     return [] if all_alike else [Problem(path, no_visible) for path in sorted(like_nir)]
@@ -169,11 +183,6 @@ def _joined_class_notes(classes: dict[str, list[Path]]) -> Iterator[str]:
     for name, folders in classes.items():
         if len(spellings := sorted({printable(folder.name) for folder in folders})) > 1:
             yield f"The folders {' and '.join(map(repr, spellings))} are one class, {name!r}."
-
-
-def _nir_name_notes(files: Iterable[PairFiles], root: Path) -> Iterator[str]:
-    if lone := [f.visible for f in files if f.nir is None and is_named_like_nir(f.visible.stem)]:
-        yield f"Used as ordinary pictures, though named like NIR: {_counted(lone, root)}."
 
 
 def _counted(paths: Sequence[Path], root: Path | None) -> str:

@@ -116,7 +116,10 @@ def _from_uint16(image: Any, name: str, bit_depth: int | None) -> Bytes:
     peak = int(image.max())
     bits = bit_depth or depth_holding(peak)
     if peak >= 1 << bits:
-        raise InputError(f"{name} holds values up to {peak}, too large for bit_depth {bits}")
+        raise InputError(
+            f"{name} holds values up to {peak}, too large for bit_depth {bits}; "
+            f"if all pictures have {depth_holding(peak)} bits, train with that bit_depth"
+        )
     scaled: Bytes = cv2.convertScaleAbs(image, alpha=255 / ((1 << bits) - 1))
     return scaled
 

@@ -23,7 +23,7 @@ from nirscene.pipeline.errors import InputError
 from nirscene.service.memory import give_back
 
 STALLED_S = 30.0
-MAX_MODEL_BYTES = 64 << 20  # unpacked; opening a model takes several times as much
+MAX_MODEL_BYTES = 24 << 20  # unpacked; opening an msift-paper model took 11 times its size
 _MAX_NAME_BYTES = 255  # of a file name, on Linux, macOS and Windows
 _ONE_AT_A_TIME = Lock()  # a decoded photo takes much of a Pi's memory
 
@@ -86,7 +86,10 @@ def model_content(upload: UploadFile) -> bytes:
         with suppress(zipfile.BadZipFile, ValueError), zipfile.ZipFile(upload.file) as archive:
             size = sum(member.file_size for member in archive.infolist())
     if size > MAX_MODEL_BYTES:
-        raise InputError(f"An uploaded model may unpack to at most {MAX_MODEL_BYTES >> 20} MB")
+        raise InputError(
+            f"An uploaded model may unpack to at most {MAX_MODEL_BYTES >> 20} MB; "
+            "run a larger one with 'nirscene run --model FILE'"
+        )
     upload.file.seek(0)
     return upload.file.read()
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 Pixels = NDArray[Any]  # (H, W) or (H, W, 3) R G B, in the file's own number type
 ORIENTATION_TAG = 0x0112  # the same in EXIF and TIFF
-# Measured on WebP, the worst case: Pillow holds up to six RGBA copies at once.
+# Measured on WebP, the worst case, where Pillow holds up to six RGBA copies at once.
 PILLOW_BYTES_PER_PIXEL = 24
 _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "DIB", "TIFF", "WEBP", "GIF", "PPM")
 

@@ -167,8 +167,10 @@ def test_every_orientation_is_undone_as_pillow_does(kind, mode, orientation):
     exif = Image.Exif()
     exif[0x0112] = orientation
     content = by_pillow(RGB[::4, ::4], kind, mode, exif=exif)
-    expected = ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert("RGB")
-    assert cv2.absdiff(decode_image(content, "a"), np.asarray(expected)).mean() < 1.5
+    # The reference is a JPEG, since old versions of Pillow turn a TIFF twice.
+    jpeg = by_pillow(RGB[::4, ::4], "JPEG", exif=exif, subsampling=0)
+    expected = ImageOps.exif_transpose(Image.open(io.BytesIO(jpeg)))
+    assert cv2.absdiff(decode_image(content, "a"), np.asarray(expected)).mean() < 4
 
 
 def test_the_awkward_files_give_their_true_pixels():

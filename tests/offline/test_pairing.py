@@ -169,6 +169,7 @@ def test_the_test_part_is_kept_out_of_training(tmp_path, parts, trained, tested)
         ["bus/1.jpg", "train/day/1.jpg"],
         ["test/1.jpg", "train/1.jpg"],
         ["colour/1.jpg", "infrared/1.jpg"],
+        ["day/1.jpg", "ir/1.jpg"],
     ],
 )
 def test_classes_may_be_named_like_parts_and_bands(tmp_path, names):
@@ -176,6 +177,14 @@ def test_classes_may_be_named_like_parts_and_bands(tmp_path, names):
     dataset = read_dataset(tmp_path)
     assert dataset.classes == tuple(name.partition("/")[0] for name in names)
     assert dataset.files == tuple(map(PairFiles, files))
+
+
+def test_classes_named_like_bands_stay_apart_in_a_divided_dataset(tmp_path):
+    touch(
+        tmp_path, *(f"{p}/{c}/1.jpg" for p in ("train", "val", "test") for c in ("colour", "noir"))
+    )
+    dataset = read_dataset(tmp_path)
+    assert (dataset.labels, dataset.has_nir) == ((0, 0, 1, 1), False)
 
 
 def test_spellings_of_one_class_are_joined_and_named(tmp_path):
@@ -194,12 +203,24 @@ def test_a_drones_other_bands_are_passed_over(tmp_path):
     )
 
 
-def test_nir_halves_that_find_no_partner_are_not_trained_as_photos(tmp_path):
-    touch(tmp_path, "a/site_120005.jpg", "a/site_IR_120035.jpg")
-    with pytest.raises(InputError, match=r"site_IR_120035\.jpg: named like a NIR image"):
+@pytest.mark.parametrize(
+    ("visible", "nir"),
+    [
+        ("a/site_120005.jpg", "a/site_IR_120035.jpg"),
+        ("a/img1.jpg", "a/nir1.jpg"),
+        ("a/1.jpg", "a/nir/1.jpg"),
+        ("images/a/1.jpg", "nir/a/1.jpg"),
+    ],
+)
+def test_nir_halves_that_find_no_partner_are_not_trained_as_photos(tmp_path, visible, nir):
+    touch(tmp_path, visible, nir)
+    with pytest.raises(InputError, match=f"{nir}: named like a NIR image"):
         read_dataset(tmp_path)
     assert "though named like NIR: 1 file" in read_dataset(tmp_path, use_nir=False).notes[0]
-    (tmp_path / "a/site_120005.jpg").unlink()  # now the word only names the camera
+
+
+def test_a_word_for_nir_in_every_name_only_names_the_camera(tmp_path):
+    touch(tmp_path, "a/noir_cam_1.jpg")
     assert "though named like NIR: 1 file" in read_dataset(tmp_path).notes[0]
 
 
