@@ -1,7 +1,7 @@
 """JPEGs for the page. Each is made when first asked for, and never written to disk."""
 
 from threading import Lock, Semaphore
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from nirscene.live.events import Reading
 from nirscene.offline.images import encode_image, read_pair
@@ -9,8 +9,6 @@ from nirscene.offline.pairing import PairFiles
 from nirscene.offline.reports.overlays import attention_overlay, entropy_overlay, false_colour
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.model import Model
-from nirscene.pipeline.pair import Pair
-from nirscene.pipeline.registration import align
 from nirscene.pipeline.view import fit_within, make_view, shrink
 from nirscene.service.memory import give_back
 from nirscene.store.errors import MissingError
@@ -22,21 +20,29 @@ _THUMBNAIL_PX = 240
 _DECODERS = Semaphore(2)  # a page of thumbnails must leave cores and memory for recognition
 
 
+class NamedModel(NamedTuple):
+    name: str
+    model: Model
+
+
 class LivePictures:
     """However many people watch, each view of the latest pair is encoded once."""
 
     def __init__(self) -> None:
         self._lock = Lock()
         self._number = 0
-        self._made: dict[tuple[LiveView, Model | None], bytes] = {}
+        self._made: dict[tuple[LiveView, NamedModel | None], bytes] = {}
 
-    def jpeg(self, reading: Reading, view: LiveView, model: Model | None) -> bytes:
+    def jpeg(self, reading: Reading, view: LiveView, recogniser: NamedModel | None) -> bytes:
+        """`recogniser` draws the view if that is one of `OVERLAYS`, and is otherwise None."""
         with self._lock:
             if reading.number != self._number:
                 self._number, self._made = reading.number, {}
-            if (view, model) not in self._made:
-                self._made[view, model] = encode_image(_draw(reading, view, model), ".jpg")
-            return self._made[view, model]
+            if (view, recogniser) not in self._made:
+                self._made[view, recogniser] = encode_image(
+                    _draw(reading, view, recogniser), ".jpg"
+                )
+            return self._made[view, recogniser]
 
 
 def stored_jpeg(files: PairFiles, view: StoredView) -> bytes:
@@ -58,13 +64,20 @@ def _read(files: PairFiles, view: StoredView) -> Bytes:
     return image
 
 
-def _draw(reading: Reading, view: LiveView, model: Model | None) -> Bytes:
-    rgb, nir = reading.pair.rgb, reading.pair.nir
-    if model:
-        return OVERLAYS[view](model.explain(rgb, nir))
-    if view == "false-colour":
-        pair = Pair(rgb, nir)
-        aligned = make_view(pair, align(pair).matrix, None, lambda width, height: (width, height))
-        assert aligned.nir is not None
-        return false_colour(aligned.rgb, aligned.nir)
-    return nir if view == "nir" else rgb
+def _draw(reading: Reading, view: LiveView, recogniser: NamedModel | None) -> Bytes:
+    pair = reading.pair
+    if recogniser:
+        result = reading.results.get(recogniser.name)
+        explanation = recogniser.model.explain_pair(
+            pair.pixels, register=pair.alignment, last_pose=result.pose if result else None
+        )
+        return OVERLAYS[view](explanation)
+    if view == "visible":
+        return pair.rgb
+    if pair.nir is None:
+        raise MissingError("This camera gives colour only")
+    if view == "nir":
+        return pair.nir
+    aligned = make_view(pair.pixels, pair.matrix, None, lambda width, height: (width, height))
+    assert aligned.nir is not None
+    return false_colour(aligned.rgb, aligned.nir)

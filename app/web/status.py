@@ -5,16 +5,16 @@ from importlib.metadata import version
 
 from pydantic import BaseModel, Field
 
-from nirscene.live.events import Reading
+from nirscene.live.events import Notice, Reading
 from nirscene.mqtt.bridge import MqttStatus
 from nirscene.pipeline.manifest import Summary
 from nirscene.pipeline.model import Model
-from nirscene.pipeline.result import Result
 from nirscene.pipeline.settings import Region
 from nirscene.service.service import Service
 from nirscene.service.training import Training
 from nirscene.store.collection import DATASET, DISK_FULL, INBOX, disk_is_full
 from nirscene.store.recogniser import Recogniser
+from nirscene.web.answers import Answer
 from nirscene.web.site import Site
 
 VERSION = version("nirscene")
@@ -25,8 +25,11 @@ class RigStatus(BaseModel):
     layer: str | None = Field(description="The part at fault")
     message: str
     activity: str | None = Field(description="What keeps it from recognising, such as calibration")
+    source: str = Field(description="The camera, with any password starred")
+    has_nir: bool
     switcher: str
     moves: int = Field(description="Of the filter, since the start")
+    notices: list[Notice] = Field(description="What works, but not as it should")
 
 
 class ReadingStatus(BaseModel):
@@ -60,7 +63,7 @@ class Teaching(BaseModel):
 class RecogniserStatus(BaseModel):
     name: str
     state: str | None = Field(description="The steady state; null without a model")
-    result: Result | None = Field(description="For the latest pair alone")
+    result: Answer | None = Field(description="For the latest pair alone")
     withheld: str | None = Field(description="Why there is no result")
     model: ModelStatus | None
     teaching: Teaching | None = Field(description="Null for a model given with --model")
@@ -98,8 +101,11 @@ def status_of(site: Site) -> Status:
             layer=health.layer,
             message=health.message,
             activity=service.setup.activity,
-            switcher=loop.rig.settings.switcher.kind,
-            moves=loop.rig.moves,
+            source=loop.settings.camera.shown_source,
+            has_nir=loop.source.has_nir,
+            switcher=loop.settings.switcher.kind,
+            moves=loop.source.moves,
+            notices=list(loop.notices),
         ),
         reading=reading_status(reading) if reading else None,
         recognisers=[recogniser_status(service, name) for name in names],
@@ -122,11 +128,12 @@ def reading_status(reading: Reading) -> ReadingStatus:
 
 def recogniser_status(service: Service, name: str) -> RecogniserStatus:
     reading, model = service.loop.latest, service.loop.models.get(name)
+    result = reading.results.get(name) if reading and model else None
     stored = service.recognisers.get(name)
     return RecogniserStatus(
         name=name,
         state=service.loop.states.get(name),
-        result=reading.results.get(name) if reading and model else None,
+        result=Answer.of(result) if result else None,
         withheld=reading.withheld.get(name) if reading and model else None,
         model=_model_status(model) if model else None,
         teaching=_teaching(stored) if stored else None,

@@ -1,6 +1,8 @@
 """What the camera sees, and what it is taken for."""
 
 import asyncio
+import json
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import partial
@@ -8,17 +10,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
-from pydantic import TypeAdapter
 
 from nirscene.live.events import StateChange
 from nirscene.offline.images import read_for
 from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.errors import InputError
-from nirscene.pipeline.model import Model
-from nirscene.pipeline.result import Result
 from nirscene.service.service import Service
 from nirscene.store.errors import MissingError
-from nirscene.web.pictures import OVERLAYS, LiveView
+from nirscene.web.answers import Answer
+from nirscene.web.pictures import OVERLAYS, LiveView, NamedModel
 from nirscene.web.site import Site, TheService, TheSite
 from nirscene.web.status import ReadingStatus, Status, reading_status, status_of
 from nirscene.web.uploads import as_files
@@ -27,7 +27,7 @@ router = APIRouter(tags=["watch"])
 
 _SHORTEST_GAP_S = 0.05  # changes closer together than this are sent as one
 _HEARTBEAT_S = 5.0  # the page takes three missed in a row for a lost connection
-_CHANGE = TypeAdapter(StateChange)
+_STATES_HELD = 64  # for a viewer that has stalled
 WhichModel = Annotated[str | None, Query(description="Needed only if there are several")]
 
 
@@ -70,20 +70,21 @@ def classify(
     nir: UploadFile | None = None,
     recogniser: WhichModel = None,
     aligned: bool = False,
-) -> Result:
+) -> Answer:
     """Classify an uploaded pair. It is not kept, and changes no state."""
-    model = _model(service, recogniser)
+    model = _model(service, recogniser).model
     with as_files([visible, nir] if nir and model.needs_nir else [visible]) as paths:
         pair = read_for(PairFiles(*paths), model.settings)
-        return model.classify_pair(pair, register=not aligned)
+        return Answer.of(model.classify_pair(pair, register=not aligned))
 
 
-def _model(service: Service, name: str | None) -> Model:
+def _model(service: Service, name: str | None) -> NamedModel:
     models = service.loop.models
     if name is None and len(models) > 1:
         raise InputError(f"Say which recogniser: {', '.join(sorted(models))}")
-    if model := models.get(name or next(iter(models), "")):
-        return model
+    chosen = name or next(iter(models), "")
+    if chosen in models:
+        return NamedModel(chosen, models[chosen])
     raise MissingError(f"There is no model called {name!r}" if name else "There is no model yet")
 
 
@@ -91,14 +92,20 @@ async def _stream(site: Site) -> AsyncIterator[str]:
     """A stalled viewer stops here, at a `yield`, and misses events; nothing waits for it."""
     service, changed = site.service, asyncio.Event()
     wake = partial(asyncio.get_running_loop().call_soon_threadsafe, changed.set)
+    unsent = deque[str](maxlen=_STATES_HELD)  # as text, since an event holds its pictures
+
+    def hear(event: object) -> None:
+        if isinstance(event, StateChange):
+            unsent.append(json.dumps(event.as_dict(), ensure_ascii=False, separators=(",", ":")))
+        wake()
+
     service.watchers.add(wake)
     try:
-        with service.loop.events.subscribe(StateChange, capacity=64) as mailbox:
+        with service.loop.events.listen(hear):
             while not site.closing:
                 changed.clear()
-                for change in mailbox.take():
-                    assert isinstance(change, StateChange)
-                    yield f"event: state\ndata: {_CHANGE.dump_json(change).decode()}\n\n"
+                while unsent:
+                    yield f"event: state\ndata: {unsent.popleft()}\n\n"
                 yield f"event: status\ndata: {status_of(site).model_dump_json()}\n\n"
                 await asyncio.sleep(_SHORTEST_GAP_S)
                 with suppress(TimeoutError):
