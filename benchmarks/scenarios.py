@@ -15,9 +15,11 @@ from nirscene.live.events import Health, Reading, StateChange
 from nirscene.live.loop import LiveLoop
 from nirscene.offline.synthetic import render_scene
 from nirscene.pipeline.result import Result
+from nirscene.pipeline.settings import Region
 from tests.device.rigs import simulated_rig
 
 SIZE = (240, 180)
+SMALLEST_REGION_PX = 8  # that a model accepts
 
 
 @cache
@@ -117,6 +119,42 @@ def waving_foliage(change_at_s=math.inf):
         stage.world.optics.show(*bands)
 
     return script
+
+
+class Yard:
+    """A still view with a square bin in it, and a region drawn tightly round that."""
+
+    def __init__(self, background, bin_px=SMALLEST_REGION_PX):
+        self._background = background
+        height, width = background[1].shape
+        self.size = width, height
+        left, top = 3 * width // 4, 2 * height // 3
+        self._bin = np.s_[top : top + bin_px, left : left + bin_px]
+        right, bottom = (left + bin_px) / width, (top + bin_px) / height
+        self.region = Region(left=left / width, top=top / height, right=right, bottom=bottom)
+        self._outside = np.s_[:, : left - bin_px]
+
+    def view(self, open_in=()):
+        """`(rgb, nir)`. In the bands that `open_in` names the bin is open: dark in its top half."""
+        bands = [band.copy() for band in self._background]
+        for name, band in zip(Band, bands, strict=True):
+            bin_ = band[self._bin]
+            bin_[: len(bin_) // 2], bin_[len(bin_) // 2 :] = (70 if name in open_in else 190), 130
+        return bands
+
+    def opening(self, at_s, bands=tuple(Band)):
+        """A script."""
+        return lambda stage, time_s: stage.world.optics.show(
+            *self.view(bands if time_s >= at_s else ())
+        )
+
+    def traffic(self, stage, time_s):
+        """A script: two thirds of the view jumps and changes its brightness, stopping briefly."""
+        random, bands = np.random.default_rng(int(time_s / 3)), self.view()
+        shift, brightness = random.integers(0, 100, 2), random.uniform(0.5, 1)
+        for band in bands:
+            band[self._outside] = np.roll(band[self._outside], shift, (0, 1)) * brightness
+        stage.world.optics.show(*bands)
 
 
 def restless_view(stage, time_s):

@@ -11,7 +11,7 @@ SCHEMES = ("rtsp", "rtsps", "http", "https")
 SourceKind = Literal["pi", "usb", "network", "file"]
 
 _USB = re.compile(r"/dev/(video\d+|v4l/by-(id|path)/\w[\w.:+-]*)")
-_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):/", re.IGNORECASE)
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]+):/", re.IGNORECASE)
 # Up to the last @, because people paste passwords that hold @, / or # as they are.
 _LOGIN = re.compile(r"^([^:@]*:/+[^:]*:|[^:@/]*:(?!/)).*@", re.DOTALL)
 # Many cameras take the login as parameters, such as `?user=me&pwd=secret`.

@@ -14,6 +14,7 @@ from nirscene.pipeline.model import Model
 from nirscene.pipeline.result import Result
 from nirscene.pipeline.settings import Region
 from nirscene.pipeline.states import CAMERA_FAULT, TOO_DARK, UNKNOWN
+from nirscene.pipeline.steadying import Pose
 
 NEEDS_NIR = "It was taught with NIR, which this camera does not give. Teach it again with this one"
 
@@ -37,9 +38,15 @@ class _Entry:
     last: Result | None = None  # its latest result
 
     @property
+    def pose(self) -> Pose | None:
+        """The last good fit to the taught view, which holds while the picture gives none."""
+        return self.last.pose if self.last else None
+
+    @property
     def region(self) -> Region:
         """Where in the picture the model is looking now."""
-        return self.model.settings.roi or Region()
+        roi = self.model.settings.roi
+        return self.pose.region_now(roi) if self.pose and roi else roi or Region()
 
 
 class Recognisers:
@@ -78,7 +85,7 @@ class Recognisers:
         return tuple(
             Notice("moved", f"The camera has moved too far for {name!r} to find its view. {fix}.")
             for name, entry in self._entries.items()
-            if entry.last and str(entry.last.reason) == "moved"
+            if entry.last and entry.last.reason == "moved"
         )
 
     def set(self, name: str, model: Model | None) -> list[Change]:
@@ -143,6 +150,6 @@ def _answer(entry: _Entry, pair: CapturedPair) -> Result | str:
     if pair.too_dark or (not model.needs_nir and Band.VISIBLE in pair.dark_bands):
         return TOO_DARK
     try:
-        return model.classify(pair.rgb, pair.nir, register=pair.alignment)
+        return model.classify(pair.rgb, pair.nir, register=pair.alignment, last_pose=entry.pose)
     except InputError as error:  # such as a region too small for this camera
         return str(error)

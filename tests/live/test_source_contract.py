@@ -72,7 +72,7 @@ def served(kind, stack, folder, monkeypatch):
         raw = {"video_size": "{}x{}".format(*SIZE), "pixel_format": "yuyv422"}
 
         def open_device(path, format, url=address, open_url=av.open, **_):
-            assert (path, format in av.formats_available) == ("/dev/video0", True)
+            assert (path, av.ContainerFormat(format, "r").is_input) == ("/dev/video0", True)
             return open_url(url, format="rawvideo", container_options=raw)
 
         monkeypatch.setattr(av, "open", open_device)
