@@ -1,8 +1,10 @@
 """The live loop's figures on the simulated rig: 33 ms frames, a 7-frame delay, a 200 ms filter.
 
-    python -m benchmarks.rig [pace] [frames] [moves] [changes] [faults] [memory] [accuracy]
+    python -m benchmarks.rig [pace] [frames] [moves] [changes] [regions] [faults] [memory]
+                             [accuracy]
 
-Only `pace` runs on the real clock. Exits with 1 if a figure misses its limit.
+The settings are the shipped defaults. Only `pace` runs on the real clock.
+Exits with 1 if a figure misses its limit.
 """
 
 import argparse
@@ -10,27 +12,26 @@ import json
 import subprocess
 import sys
 import tempfile
-from itertools import product
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import nirscene
 from benchmarks import scenarios
 from benchmarks.common import EPFL
-from benchmarks.scenarios import Scripted, Stage
+from benchmarks.scenarios import Scripted, Stage, Yard
 from nirscene.device.clock import RealClock, VirtualClock
 from nirscene.device.simulated.optics import LIGHTINGS
 from nirscene.live.bench import time_pairs
-from nirscene.live.capture import save_pair
-from nirscene.live.events import Reading
+from nirscene.live.events import StateChange
 from nirscene.live.loop import LiveLoop
 from nirscene.live.settings_file import load_settings
-from nirscene.live.simulation import Simulation, for_replay
+from nirscene.live.simulation import Simulation, replay
 from nirscene.offline import synthetic
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.evaluation import SplitPlan
-from nirscene.offline.images import read_pair
+from nirscene.offline.images import encode_image, read_pair
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.settings import resolve_settings
@@ -42,12 +43,19 @@ RESIDENT = "print(open('/proc/self/status').read())"
 
 
 def pace(options):
+    default = load_settings(None, simulated=True)
     for kind in KINDS:
-        for name, clock in (("virtual", VirtualClock()), ("real", RealClock())):
-            settings = load_settings(None, simulated=True).changed(filter=kind)
-            loop = LiveLoop(Simulation.of_folder(options.dataset, settings, clock, 0).rig)
-            loop.set_model("model", options.model)
-            yield f"ms a pair, {kind}, {name} clock", time_pairs(loop, 20).pair_ms, 373
+        # Calibration shortens the wait for this filter, and the limit, by 80 ms.
+        for name, changes, limit_ms in (
+            ("default", {}, 453),
+            ("calibrated", {"settle_s": 0.22}, 373),
+        ):
+            settings = default.changed(filter=kind, switcher=changes)
+            for clock in VirtualClock(), RealClock():
+                loop = LiveLoop(Simulation.of_folder(options.dataset, settings, clock, 0).source)
+                loop.set_model("model", options.model)
+                pair_ms = time_pairs(loop, 10).pair_ms
+                yield f"ms a pair, {kind}, {name}, {type(clock).__name__}", pair_ms, limit_ms
 
 
 def frames(options):
@@ -83,6 +91,38 @@ def changes(options):
     yield "s from a change to its state, behind foliage", stage.reached_s("lake") - 300, 8
 
 
+def regions(options):
+    """A bin of the smallest size allowed, in a real 640-pixel view, with models taught on it."""
+    pair = read_pair(read_dataset(options.real).files[0])
+    yard = Yard([cv2.resize(band, (640, 480)) for band in (pair.rgb, pair.nir)])
+    for kind in KINDS:
+        colour, nir = (_taught_on(yard, band, kind, options) for band in ("visible", "nir"))
+
+        def delay_s(model, band, at_s, beside=None, kind=kind):
+            stage = Stage(model, yard.opening(at_s, [band]), size=yard.size, filter=kind)
+            if beside:
+                stage.loop.set_model("beside", beside)
+            stage.play(at_s + (130 if beside else 10))
+            opened_s = [s for s, c in stage.timed(StateChange) if c.state == "open"]
+            return opened_s[0] - at_s if opened_s else np.inf
+
+        for name, model, band in ("colour", colour, "visible"), ("NIR alone", nir, "nir"):
+            slowest_s = max(delay_s(model, band, at_s) for at_s in np.arange(12, 12.5, 0.13))
+            yield f"s from a change in {name} in the smallest region, {kind}", slowest_s, 8
+        slowest_s = delay_s(nir, "nir", 5.5, beside=colour)  # just after a pair
+        yield f"s from a change in NIR alone, beside a colour model, {kind}", slowest_s, 120
+    small = Yard(scenarios.view("street"))
+    still, busy = (
+        Stage(Scripted("a", roi=small.region), script).play(3600).world.mechanism.moves
+        for script in (small.opening(np.inf), small.traffic)
+    )
+    yield "moves an hour, still view with a region", still, 10
+    yield "moves an hour, constant movement outside the region", busy, still
+    stage = Stage(Scripted("a"), small.opening(np.inf))
+    stage.loop.set_model("nir", Scripted("a", telling_bands=("nir",)))
+    yield "moves an hour, still view, both bands needed", stage.play(3600).rig.moves, 120
+
+
 def faults(options):
     for fault, start_s in (("stall", 20), ("unplugged", 20), ("busy", 0)):
         stage = Stage(options.model, scenarios.fault_between(fault, start_s, 60)).play(120)
@@ -91,7 +131,7 @@ def faults(options):
     for kind in KINDS:
         script = scenarios.fault_between("stuck", 5, 60)
         stage = Stage(options.model, script, filter=kind, pace={"mode": "continuous"}).play(20)
-        doubtful = [r for r in stage.readings_between(0, 20) if r.pair.verdict.fault]
+        doubtful = [r for r in stage.readings_between(0, 20) if r.pair.fault]
         reported = [r.states["view"] for r in doubtful].index("camera fault") + 1
         yield f"pairs to report a stuck filter, {kind}", reported, 2
 
@@ -143,26 +183,35 @@ def accuracy(options):
 
 
 def _taught_in(lighting, options):
-    rig, world = simulated_rig(lighting, scenarios.SIZE)
-    folder = options.dataset.with_name(lighting)
-    for name, seed in product(("street", "lake"), range(6)):
-        world.optics.show(*synthetic.render_scene(name, seed))
-        save_pair(rig.take_pair(), folder, name)
-    return nirscene.train(folder)
+    views = {
+        name: [synthetic.render_scene(name, seed) for seed in range(6)]
+        for name in ("street", "lake")
+    }
+    return _taught(views, *simulated_rig(lighting, scenarios.SIZE), options)
+
+
+def _taught_on(yard, band, kind, options):
+    views = {"shut": [yard.view()] * 6, "open": [yard.view([band])] * 6}
+    rig, world = simulated_rig(size=yard.size, filter=kind)
+    return _taught(views, rig, world, options, {"roi": yard.region.model_dump()})
+
+
+def _taught(views, rig, world, options, config=None):
+    """A model of `views`, by class, as they look through the rig."""
+    dataset = Path(tempfile.mkdtemp(dir=options.dataset.parent))
+    for name, examples in views.items():
+        (dataset / name).mkdir()
+        for number, view in enumerate(examples):
+            world.optics.show(*view)
+            pair = rig.take_pair()
+            for band, picture in ("rgb", pair.rgb), ("nir", pair.nir):
+                (dataset / name / f"{number}_{band}.png").write_bytes(encode_image(picture))
+    return nirscene.train(dataset, config=config)
 
 
 def _through_rig(model, scenes, kind):
-    settings = for_replay(load_settings(None, simulated=True).changed(filter=kind))
-    simulation = Simulation(scenes, settings, VirtualClock(), hold_s=0)
-    loop, answers = LiveLoop(simulation.rig, simulation.cue), []
-    loop.set_model("model", model)
-
-    def note(event):
-        if isinstance(event, Reading):
-            answers.append(event.as_dict()["best"])
-
-    loop.run(note, pairs=len(scenes))
-    return answers
+    settings = load_settings(None, simulated=True).changed(filter=kind)
+    return [reading.as_dict()["best"] for reading in replay(scenes, {"model": model}, settings)]
 
 
 def megabytes(status, field):
@@ -181,7 +230,9 @@ def report(figures):
 
 
 def main():
-    parts = {f.__name__: f for f in (pace, frames, moves, changes, faults, memory, accuracy)}
+    parts = {
+        f.__name__: f for f in (pace, frames, moves, changes, regions, faults, memory, accuracy)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--pairs", type=int, default=10_000, help="for frames and memory")

@@ -143,14 +143,20 @@ class Yard:
         return bands
 
     def opening(self, at_s, bands=tuple(Band)):
-        """A script."""
-        return lambda stage, time_s: stage.world.optics.show(
-            *self.view(bands if time_s >= at_s else ())
-        )
+        """A script in which the bin opens at `at_s`."""
+
+        def script(stage, time_s):
+            if stage.showing != (open_in := bands if time_s >= at_s else ()):
+                stage.world.optics.show(*self.view(open_in))
+                stage.showing = open_in
+
+        return script
 
     def traffic(self, stage, time_s):
         """A script: two thirds of the view jumps and changes its brightness, stopping briefly."""
-        random, bands = np.random.default_rng(int(time_s / 3)), self.view()
+        if stage.showing == (step := int(time_s / 3)):
+            return
+        stage.showing, random, bands = step, np.random.default_rng(step), self.view()
         shift, brightness = random.integers(0, 100, 2), random.uniform(0.5, 1)
         for band in bands:
             band[self._outside] = np.roll(band[self._outside], shift, (0, 1)) * brightness

@@ -201,7 +201,9 @@ def test_videos_teach_a_model_that_then_follows_another_on_its_own_clock(cli, tm
 
     for name in ("lake", "street"):
         video = write_video(tmp_path / f"{name}.mp4", views(name, range(6), 2))
-        assert cli("capture", tmp_path / "taught", name, "--camera", video, "--pairs", 6).status == 0
+        assert (
+            cli("capture", tmp_path / "taught", name, "--camera", video, "--pairs", 6).status == 0
+        )
     nirscene.train(tmp_path / "taught").save(model := tmp_path / "gate.nirscene")
     video = write_video(tmp_path / "day.mkv", views("street", [1], 40) + views("lake", [1], 10))
     finished = cli("run", "--camera", video, "--model", model, "--json")
