@@ -1,4 +1,4 @@
-"""Find a rig's polarity, settle time and focus from its own pictures of a still, daylit view."""
+"""Find a rig's polarity, kind of filter, settle time and focus from a still, daylit view."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,38 +6,44 @@ from functools import partial
 import cv2
 import numpy as np
 
-from nirscene.device.bands import Verdict
 from nirscene.device.doctor import NEEDS_DAYLIGHT, filter_verdict
 from nirscene.device.errors import RigError
 from nirscene.device.frames import Band, Controls, Frame
 from nirscene.device.rig import Rig
 from nirscene.device.settings import RigSettings
+from nirscene.device.verdict import Verdict
 
 SURE_SETTLE_S = 1.0  # unless the settings already ask for longer
-SETTLE_MARGIN = 1.15
-_HALVINGS = 6
+SETTLE_MARGIN = 1.15  # a filter is slower in the cold
+_HALVINGS = 6  # of the range in which the settle time lies: to 16 ms, half a frame
 
 
 def calibrate(rig: Rig) -> RigSettings:
     """Leaves `rig` running with the settings found, or with its old ones after a failure."""
     found = rig.settings
     try:
-        sure_s = max(SURE_SETTLE_S, found.switcher.settle_s)
-        rig.configure(found.changed(switcher={"settle_s": sure_s}))
-        _find_polarity(rig)
-        manual = found.switcher.kind == "manual"
-        settle_s = found.switcher.settle_s if manual else _settle_s(rig)
+        if found.has_filter:
+            _calibrate_filter(rig)
+        bands = list(Band) if found.has_filter else [Band.VISIBLE]
         focus = {
-            f"{band}_focus_dioptres": _focus(rig, band) for band in Band if _can_focus(rig, band)
+            f"{band}_focus_dioptres": _focus(rig, band) for band in bands if _can_focus(rig, band)
         }
-        found = rig.settings.changed(switcher={"settle_s": settle_s})
-        found = found.changed(camera=focus) if focus else found
+        found = rig.settings.changed(camera=focus) if focus else rig.settings
     finally:
         rig.configure(found)
     return found
 
 
-def _find_polarity(rig: Rig) -> None:
+def _calibrate_filter(rig: Rig) -> None:
+    switcher = rig.settings.switcher
+    sure_s = max(SURE_SETTLE_S, switcher.settle_s)
+    rig.configure(rig.settings.changed(switcher={"settle_s": sure_s}))
+    _find_polarity_and_kind(rig)
+    settle_s = switcher.settle_s if switcher.kind == "manual" else _settle_s(rig)
+    rig.configure(rig.settings.changed(switcher={"settle_s": settle_s}))
+
+
+def _find_polarity_and_kind(rig: Rig) -> None:
     for _ in range(3):  # enough to mend both the polarity and the kind
         verdict, settings = filter_verdict(rig), rig.settings
         if verdict is Verdict.WORKS:
@@ -45,10 +51,12 @@ def _find_polarity(rig: Rig) -> None:
         if verdict is Verdict.REVERSED:
             rig.configure(settings.changed(switcher={"reversed": not settings.switcher.reversed}))
         elif verdict is Verdict.WRONG_KIND:
-            rig.configure(settings.changed(filter="nir-pass"))
+            other_kind = "nir-pass" if settings.filter == "ir-cut" else "ir-cut"
+            rig.configure(settings.changed(filter=other_kind))
         else:
             break
-    raise verdict.fault or RigError("filter", "Nothing was calibrated", NEEDS_DAYLIGHT)
+    problem = "Nothing was calibrated: this view and light do not show what the filter does"
+    raise verdict.fault or RigError("filter", problem, NEEDS_DAYLIGHT)
 
 
 def _settle_s(rig: Rig) -> float:
@@ -85,10 +93,12 @@ def _distance(frame: Frame, other: Frame) -> float:
 
 
 def _can_focus(rig: Rig, band: Band) -> bool:
-    return rig.camera.has_lens and not rig.shoot(band).dark
+    return not rig.shoot(band).dark and rig.camera.has_lens
 
 
 def _focus(rig: Rig, band: Band) -> float:
+    """The sharpest lens position, to a quarter of a dioptre."""
+
     def sharpness(dioptres: float) -> float:
         controls = replace(rig.controls(band), focus_dioptres=dioptres)
         grey = rig.shoot(band, controls, retake=False).grey()

@@ -3,13 +3,16 @@
 import gc
 import math
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
+from nirscene.device import gamma
 from nirscene.device.clock import Clock
 from nirscene.device.errors import RigError
 from nirscene.device.frames import Controls, Frame
@@ -18,7 +21,12 @@ from nirscene.device.settings import CameraSettings
 FRAME_US = 33_333
 STALL_S, STALL_FRAMES = 2.0, 10  # a wait for one frame ends after the longer of these
 MAX_WRONG_FRAMES = 40  # controls take 3 to 12 frames to apply
+LENS_FRAMES = 4  # libcamera reports a new lens position this long before frames show it
+RAW_FORMAT = re.compile(r"S(RGGB|GRBG|GBRG|BGGR)(1[0246])")  # unpacked, two bytes a site
 RESEAT = "Power off and reseat the ribbon cable, then try `rpicam-hello --list-cameras`"
+
+# Each keeps libcamera running, with its first tuning, until its reference cycles are collected.
+_failed_devices: WeakSet[Any] = WeakSet()
 
 
 def import_picamera2() -> Any:
@@ -56,19 +64,23 @@ class Camera:
         self._limits: dict[str, Any] = {}
         self._sent: dict[str, Any] = {}
         self._frame_s = FRAME_US / 1e6
+        self._lens_dioptres: float | None = None  # as last reported
+        self._lens_still_ns = 0  # frames stamped from then on show that position
 
     @property
     def has_lens(self) -> bool:
-        return "LensPosition" in self._limits
+        """Whether the focus can be set. Known once a frame has been grabbed.
+
+        libcamera offers the control for any lens motor, but only moves the lens, and reports its
+        position, for sensors whose tuning has autofocus.
+        """
+        return "LensPosition" in self._limits and self._lens_dioptres is not None
 
     def open(self) -> None:
         picamera2 = self._library()
         try:
             self.sensor = self.sensor or self._identify(picamera2)
-            try:
-                tuning = picamera2.load_tuning_file(f"{self.sensor.model}_noir.json")
-            except RuntimeError:  # some sensors have no NoIR tuning
-                tuning = None
+            tuning = _load_tuning(picamera2, self.sensor.model)
             self._device = _construct(picamera2, self.settings.number, tuning)
             self._start(self.sensor.mode)
         except (RuntimeError, IndexError, OSError) as error:
@@ -77,6 +89,7 @@ class Camera:
 
     def close(self) -> None:
         device, self._device, self._sent = self._device, None, {}
+        self._lens_dioptres = None
         if device is not None:
             device.cancel_all_and_flush()  # a timed-out wait stays queued and would block close
             with suppress(RuntimeError, OSError):  # an unplugged camera cannot be stopped
@@ -99,7 +112,7 @@ class Camera:
             self._sent = values
 
     def grab(self, controls: Controls, not_before_s: float) -> Frame:
-        """The first frame that shows `controls` and whose exposure began at `not_before_s`+."""
+        """The first frame that shows `controls` and was exposed after `not_before_s`."""
         self.send(controls)
         self._clock.sleep(not_before_s - self._clock.now())
         for wrong_frames in range(MAX_WRONG_FRAMES):
@@ -110,23 +123,37 @@ class Camera:
             try:
                 metadata = request.get_metadata()
                 self._frame_s = metadata["FrameDuration"] / 1e6
-                if _shows(metadata, self._sent):
+                if self._lens_is_still(metadata) and _shows(metadata, self._sent):
                     return self._read(request, metadata)
             finally:
                 request.release()
         shown = {name: metadata.get(name) for name in self._sent}
         problem = f"The camera was asked for {self._sent} but keeps giving {shown}"
-        raise RigError("camera", problem, "Lower camera.max_exposure_us or camera.max_gain")
+        raise RigError("camera", problem, "Lower `camera.max_exposure_us` or `camera.max_gain`")
+
+    def _lens_is_still(self, metadata: dict[str, Any]) -> bool:
+        if (dioptres := metadata.get("LensPosition")) != self._lens_dioptres:
+            moving_ns = (LENS_FRAMES - 0.5) * 1000 * metadata["FrameDuration"]
+            self._lens_dioptres = dioptres
+            self._lens_still_ns = metadata["SensorTimestamp"] + moving_ns
+        return bool(metadata["SensorTimestamp"] >= self._lens_still_ns)
 
     def _identify(self, picamera2: Any) -> Sensor:
         """Tuning is fixed when libcamera starts, so the sensor's name takes a first opening."""
         self._device = _construct(picamera2, self.settings.number, None)
         model = self._device.camera_properties["Model"]
-        modes = [m for m in self._device.sensor_modes if m.get("unpacked", "").startswith("S")]
+        modes = [
+            m for m in self._device.sensor_modes if RAW_FORMAT.fullmatch(m.get("unpacked", ""))
+        ]
         self.close()
-        gc.collect()  # a failed opening, left in a reference cycle, would keep libcamera running
+        if _failed_devices:
+            gc.collect()
         if not modes:
-            raise RigError("camera", f"{model} is no colour Pi camera", "Check camera.number")
+            raise RigError(
+                "camera",
+                f"{model} gives no raw colour pictures of 10 bits or more",
+                "Check `camera.number`",
+            )
         return Sensor(model, _full_field_mode(modes, self.settings.width_px))
 
     def _start(self, mode: dict[str, Any]) -> None:
@@ -168,16 +195,41 @@ class Camera:
         # Raw rows come as padded bytes. The format is the one granted, such as "SBGGR10" on a
         # Pi 4 or "SBGGR16" on a Pi 5, and its order may differ from the one asked for.
         name, (width, _) = request.config["raw"]["format"], request.config["raw"]["size"]
+        raw_format = RAW_FORMAT.fullmatch(name)
+        if not raw_format:
+            problem = f"The camera gives its raw pictures as {name}, which nirscene cannot read"
+            fix = "Update picamera2 and libcamera with `sudo apt update && sudo apt full-upgrade`"
+            raise RigError("camera", problem, fix)
+        assert self.sensor is not None
+        order, bits = raw_format[1], int(raw_format[2])
         mosaic = request.make_array("raw").view(np.uint16)[:, :width]
-        return Frame(request.make_array("main"), mosaic, name[1:5], int(name[5:]), metadata)
+        return Frame(request.make_array("main"), mosaic, order, bits, metadata, self.sensor.model)
+
+
+def _load_tuning(picamera2: Any, model: str) -> Any:
+    """The sensor's tuning, for NoIR if there is one, with sRGB's tone curve. None if it has none.
+
+    The factory curve is steeper and adapts to each picture, so that light could not be
+    calculated from a picture, as `gamma.brighten` does.
+    """
+    for name in (f"{model}_noir.json", f"{model}.json"):
+        try:
+            tuning = picamera2.load_tuning_file(name)
+        except RuntimeError:  # no such file
+            continue
+        contrast = picamera2.find_tuning_algo(tuning, "rpi.contrast")
+        contrast.update(ce_enable=0, gamma_curve=gamma.tone_curve())
+        return tuning
+    return None
 
 
 def _construct(picamera2: Any, number: int, tuning: Any) -> Any:
-    """`Picamera2(...)`, less the pipe it leaks on failure, which retrying would pile up."""
+    """`Picamera2(...)`. On failure it closes the pipe that picamera2 would leak at each retry."""
     device = picamera2.__new__(picamera2)
     try:
         device.__init__(number, tuning=tuning)
     except Exception:
+        _failed_devices.add(device)
         if getattr(device, "is_open", False):  # it failed later, on its buffers
             with suppress(Exception):
                 device.close()
@@ -190,7 +242,6 @@ def _construct(picamera2: Any, number: int, tuning: Any) -> Any:
 
 def _full_field_mode(modes: list[dict[str, Any]], width_px: int) -> dict[str, Any]:
     """The smallest uncropped mode with a whole Bayer cell for each pixel, or else the largest."""
-    modes = [mode for mode in modes if mode["bit_depth"] >= 10]  # 8-bit rows are laid out otherwise
     fields = [math.prod(mode["crop_limits"][2:]) for mode in modes]
     whole = [mode for mode, field in zip(modes, fields, strict=True) if field > 0.95 * max(fields)]
     enough_px = min(2 * width_px, max(mode["size"][0] for mode in whole))
@@ -205,8 +256,8 @@ def _shows(metadata: dict[str, Any], sent: dict[str, Any]) -> bool:
         and math.isclose(metadata["AnalogueGain"], sent["AnalogueGain"], rel_tol=0.07)
         and math.dist(metadata["ColourGains"], sent["ColourGains"]) < 0.05
         and (
-            "LensPosition" not in sent
-            or abs(metadata.get("LensPosition", math.inf) - sent["LensPosition"]) < 0.1
+            "LensPosition" not in sent.keys() & metadata.keys()
+            or abs(metadata["LensPosition"] - sent["LensPosition"]) < 0.1
         )
     )
 

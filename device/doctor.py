@@ -1,18 +1,17 @@
-"""Find the lowest layer of a rig that fails."""
+"""Check a rig layer by layer, from the library up to the filter, and say how to mend what fails."""
 
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from nirscene.device.bands import Verdict, judge_filter
 from nirscene.device.errors import RigError
 from nirscene.device.frames import Band
 from nirscene.device.rig import Rig
+from nirscene.device.verdict import UNCONFIRMED_MESSAGE, Verdict, compare, judge_filter
 
 NEEDS_DAYLIGHT = (
-    "This light does not show whether the filter moves: it is too dark, or holds no NIR, as under "
-    "LEDs. Try again in daylight or under a halogen lamp"
+    "Try again in daylight, on a still view with several colours, such as sky and grass"
 )
 
 
@@ -24,27 +23,44 @@ class Check:
 
 
 def run_checks(rig: Rig) -> list[Check]:
-    """Every check whose foundations passed."""
+    """Run each check, unless one that it depends on has failed."""
     permissions = _attempt(_permissions, rig)
     library = _attempt(_library, rig)
     checks = [library, permissions]
     if library.outcome == permissions.outcome == "ok":
         checks.append(_attempt(_camera, rig))
-    checks.append(_attempt(_pins, rig))
-    if all(check.outcome == "ok" for check in checks):
-        checks.append(check_filter(rig))
+    if rig.settings.has_filter:
+        checks.append(_attempt(_pins, rig))
+        if all(check.outcome == "ok" for check in checks):
+            checks.append(check_filter(rig))
     return checks
 
 
 def check_filter(rig: Rig) -> Check:
-    """Tell from pictures whether the filter works, is stuck or is reversed."""
+    """Tell from pictures whether the filter moves, which way round, and of which kind it is."""
     return _attempt(_filter, rig)
 
 
 def filter_verdict(rig: Rig) -> Verdict:
-    """Moves the filter both ways. A filter that goes only one way fails the later pair."""
-    first, second = (judge_filter(rig.expose(), rig.settings) for _ in range(2))
-    return first if first.fault and not second.fault else second
+    """Move the filter both ways. It `WORKS` only if both pairs confirm the `filter` setting too.
+
+    A fault must show in both pairs, since a person walking by can spoil one. A filter that goes
+    only one way gets there in the first move, so that move is not judged.
+    """
+    rig.expose()
+    first, second = _strict_verdict(rig), _strict_verdict(rig)
+    return first if first is second else Verdict.CANNOT_TELL
+
+
+def _strict_verdict(rig: Rig) -> Verdict:
+    exposures = rig.expose()
+    verdict = judge_filter(exposures, rig.settings)
+    if verdict is not Verdict.WORKS:
+        return verdict
+    kind = compare(exposures).kind
+    if kind is None:
+        return Verdict.CANNOT_TELL
+    return Verdict.WORKS if kind == rig.settings.filter else Verdict.WRONG_KIND
 
 
 def _attempt(check: Callable[[Rig], Check], rig: Rig) -> Check:
@@ -88,8 +104,16 @@ def _pins(rig: Rig) -> Check:
 
 def _filter(rig: Rig) -> Check:
     verdict = filter_verdict(rig)
+    if verdict is Verdict.WRONG_KIND and rig.settings.filter == "nir-pass":
+        problem = (
+            "The filter's second position passes visible light, which a NIR-pass filter does not"
+        )
+        raise RigError("filter", problem, "Set `filter` to `ir-cut`")
     if verdict.fault:
         raise verdict.fault
+    if verdict is Verdict.UNCONFIRMED:
+        return Check("filter", "unsure", UNCONFIRMED_MESSAGE)
     if verdict is Verdict.CANNOT_TELL:
-        return Check("filter", "unsure", f"{NEEDS_DAYLIGHT}.")
-    return Check("filter", "ok", "it moves both ways, and the right way round")
+        doubt = "This view and light do not show whether the filter is wired and set rightly"
+        return Check("filter", "unsure", f"{doubt}. {NEEDS_DAYLIGHT}.")
+    return Check("filter", "ok", "it moves both ways, the right way round, and is of the kind set")

@@ -9,15 +9,22 @@ import numpy as np
 
 from nirscene.device.frames import CLIPPED_LEVEL, Band, Controls, Frame
 from nirscene.device.settings import CameraSettings
+from nirscene.device.white_balance import estimate_gains
 from nirscene.pipeline.arrays import Floats
 
 MAX_DIGITAL_GAIN = 4.0
 HEADROOM = 1.6  # the sensor is exposed this much below the finished picture
 MEAN_LEVELS = (0.06, 0.22)  # limits on a finished picture's linear mean; 0.18 is mid-grey
 MAX_CLIPPED_SHARE = 0.1
-SHORT_EXPOSURE_US = 20_000  # gain rises before exposure passes this, to keep frames coming
 SHORTEST_EXPOSURE_US = 50
-DAYLIGHT_COLOUR_GAINS = (1.6, 1.6)
+# Lamps flicker at 100 or 120 Hz. The two shorter times leave under a tenth of either ripple, and
+# the longer ones none. Gain rises before the time passes 18 ms, to keep frames coming.
+FLICKER_FREE_US = (9_100, 18_200, 50_000, 100_000)
+FIRST_COLOUR_GAINS = (1.6, 1.6)
+# Errors of the colour gains, as natural logarithms.
+CAST_IGNORED = 0.03  # unchanged controls need no waiting for
+CAST_OF_A_NEW_LIGHT = 0.25  # corrected at once; a smaller one may be a thing that came into view
+CAST_FOLLOWED = 0.1  # the share of a smaller error that each frame corrects
 
 
 def wanted_gain(levels: Floats) -> float:
@@ -38,18 +45,34 @@ class AutoExposure:
         self._exposure_us = 1000.0  # time × gain
         visible = band is Band.VISIBLE
         self._balancing = visible and settings.colour_gains is None
-        self._colour_gains = (settings.colour_gains or DAYLIGHT_COLOUR_GAINS) if visible else (1, 1)
+        self._colour_gains = (settings.colour_gains or FIRST_COLOUR_GAINS) if visible else (1, 1)
+        self._balanced = False  # until the first lit frame
         self._focus = settings.visible_focus_dioptres if visible else settings.nir_focus_dioptres
 
     @property
     def controls(self) -> Controls:
-        gain = min(max(self._exposure_us / SHORT_EXPOSURE_US, 1), self._settings.max_gain)
-        time_us = min(self._exposure_us / gain, self._settings.max_exposure_us)
-        gain = self._exposure_us / time_us
-        return Controls(round(time_us), gain, self._colour_gains, self._focus)
+        time_us = self._time_us()
+        return Controls(
+            round(time_us), self._exposure_us / time_us, self._colour_gains, self._focus
+        )
 
-    def update(self, frame: Frame, asked: Controls) -> bool:
-        """Learn from `frame`. False if it is so badly exposed that another would be better."""
+    def update(self, frame: Frame, asked: Controls, *, unfiltered: bool = False) -> bool:
+        """Learn from `frame`. False if its exposure or colour is so far off that it needs retaking.
+
+        `unfiltered` says that the camera may have no IR-cut filter in front of it.
+        """
+        well_exposed = self._learn_exposure(frame, asked)
+        return self._learn_colour(frame, asked, unfiltered, well_exposed) and well_exposed
+
+    def _time_us(self) -> float:
+        """A time that hides flicker, if there is one that the gain can make up to the exposure."""
+        longest_us = min(self._exposure_us, self._settings.max_exposure_us)
+        shortest_us = self._exposure_us / self._settings.max_gain
+        preferred = (*FLICKER_FREE_US[1::-1], *FLICKER_FREE_US[2:])
+        usable = (time_us for time_us in preferred if shortest_us <= time_us <= longest_us)
+        return next(usable, max(shortest_us, min(longest_us, FLICKER_FREE_US[1])))
+
+    def _learn_exposure(self, frame: Frame, asked: Controls) -> bool:
         levels = frame.samples[::2, ::2]
         clipped_share = float((levels > CLIPPED_LEVEL).mean(axis=(0, 1)).max())
         # Clipping hides how far over a frame is, so step down hard.
@@ -65,19 +88,18 @@ class AutoExposure:
             return math.isclose(asked.exposure_us * asked.gain, self._exposure_us, rel_tol=0.1)
         return True
 
-    def balance(self, frame: Frame) -> None:
-        """Lean towards the gains that make the nearly grey parts of `frame` grey.
-
-        Averaging the whole view instead would turn a lawn grey, and shift every colour when a
-        red car parks.
-        """
-        if not self._balancing or frame.dark:
-            return
-        cells = frame.thumbnail.reshape(-1, 3)
-        cells = cells[(cells.min(axis=1) > 0.01) & (cells.max(axis=1) < CLIPPED_LEVEL)]
-        cast = np.log(cells[:, ::2] * self._colour_gains / cells[:, 1:2])
-        weights = cells[:, 1] * np.exp(-(cast**2).sum(axis=1) / (2 * 0.25**2))
-        if weights.sum() > 1e-3:
-            gains = self._colour_gains * np.exp(-0.1 * np.average(cast, axis=0, weights=weights))
-            red, blue = np.clip(gains, 0.8, 3.5).tolist()
+    def _learn_colour(
+        self, frame: Frame, asked: Controls, unfiltered: bool, well_exposed: bool
+    ) -> bool:
+        wanted = estimate_gains(frame, unfiltered=unfiltered) if self._balancing else None
+        if wanted is None:
+            return True
+        tolerated = CAST_OF_A_NEW_LIGHT if self._balanced else CAST_IGNORED
+        self._balanced |= well_exposed
+        cast = np.log(np.divide(wanted, self._colour_gains))
+        if np.abs(cast).max() > tolerated:
+            self._colour_gains = wanted
+        elif np.abs(cast).max() > CAST_IGNORED:
+            red, blue = np.multiply(self._colour_gains, np.exp(CAST_FOLLOWED * cast)).tolist()
             self._colour_gains = (red, blue)
+        return bool(np.abs(np.log(np.divide(wanted, asked.colour_gains))).max() <= tolerated)

@@ -14,6 +14,7 @@ from nirscene.pipeline.view import shrink
 
 THUMBNAIL_SIZE = (40, 30)  # width, height
 CLIPPED_LEVEL = 0.97
+MID_GREY = 0.18  # the reflectance of an average view
 DARK_LEVEL = 0.008  # of full scale: below it a frame is mostly noise
 
 
@@ -40,13 +41,14 @@ class Controls:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """The processed picture is for looking at; all arithmetic uses the linear raw mosaic."""
+    """The camera's finished picture, and the linear raw mosaic that all measuring is done on."""
 
     rgb: Bytes  # (H, W, 3), R G B, gamma-encoded
     mosaic: NDArray[np.uint16]  # (h, w), black level included
     bayer_order: str  # such as "BGGR"
     bits: int
     metadata: dict[str, Any]  # libcamera's
+    sensor_model: str  # such as "imx219"
 
     @property
     def exposure_s(self) -> float:
@@ -72,6 +74,17 @@ class Frame:
     def dark(self) -> bool:
         return bool(self.thumbnail.mean() < DARK_LEVEL)
 
+    @property
+    def lux(self) -> float:
+        """The light that falls on the view, at least.
+
+        libcamera's estimate takes the view to be mid-grey, so a pale room reads several times too
+        bright. Here the view's highlights are taken to be white, if that gives less.
+        """
+        green = self.thumbnail[..., 1]
+        reflectance = green.mean() / max(np.percentile(green, 99), DARK_LEVEL)
+        return float(self.metadata.get("Lux", 0) * MID_GREY / max(reflectance, MID_GREY))
+
     def grey(self) -> Floats:
         """(H, W) linear 0..1, the size of `rgb`: red, green and blue with equal weights."""
         red, green, other_green, blue = self._planes(1)
@@ -93,3 +106,6 @@ class Frame:
         counts -= black
         counts /= 2**self.bits - 1 - black
         return counts
+
+
+Exposures = dict[Band, Frame]  # one frame from each position of the filter

@@ -22,6 +22,13 @@ def encode(linear: Floats) -> Bytes:
     return cv2.LUT(cv2.convertScaleAbs(np.sqrt(level, out=level), alpha=255), _FROM_ROOT)
 
 
+def tone_curve() -> list[int]:
+    """The same curve as libcamera's tuning files hold one: in, out, in, out... on 16 bits."""
+    codes = np.r_[0:255:5, 255]
+    points = np.column_stack([_TO_LINEAR[codes], codes / 255]) * 65535
+    return [round(value) for value in points.ravel()]
+
+
 def brighten(picture: Bytes, gain: float) -> Bytes:
     """`picture` as if it had been exposed `gain` times as long."""
     table = np.interp(_TO_LINEAR * gain, _TO_LINEAR, np.arange(256)).round().astype(np.uint8)

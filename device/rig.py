@@ -1,15 +1,15 @@
-"""Camera and filter together: dual exposures with as few moves and waits as they allow."""
+"""Camera and filter together: a frame of each band, with as few moves and waits as possible."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from nirscene.device.bands import Developed, Exposures, develop
+from nirscene.device.bands import Developed, develop
 from nirscene.device.camera import Camera, import_picamera2
 from nirscene.device.clock import Clock, RealClock
 from nirscene.device.exposure import AutoExposure
-from nirscene.device.frames import Band, Controls, Frame
+from nirscene.device.frames import Band, Controls, Exposures, Frame
 from nirscene.device.settings import RigSettings
 from nirscene.device.switchers import Prompt, Switcher, ask_person
 
@@ -84,7 +84,8 @@ class Rig:
         if settings.camera != self.settings.camera:
             self.close()
             self._camera = Camera(settings.camera, self.clock, self.hardware.picamera2)
-            self._exposure = {band: AutoExposure(band, settings.camera) for band in Band}
+        # What was learnt of each band may have been learnt through the wrong filter.
+        self._exposure = {band: AutoExposure(band, settings.camera) for band in Band}
         self.settings = settings
 
     def controls(self, band: Band) -> Controls:
@@ -96,6 +97,9 @@ class Rig:
         """Send the band's controls, then the filter: the two delays run side by side."""
         self._asked = controls or self.controls(band)
         self.camera.send(self._asked)
+        if not self.settings.has_filter:
+            self.band = band
+            return
         if self.switcher.light(band is Band.NIR):
             self._settled_s = max(self._settled_s, self.clock.now())
         if band is not self.band:
@@ -106,26 +110,26 @@ class Rig:
             self.moves += 1
 
     def shoot(self, band: Band, controls: Controls | None = None, *, retake: bool = True) -> Frame:
-        """One frame of `band`, taken again with better controls if it is badly exposed."""
-        controls = controls or self.controls(band)
+        """One frame of `band`, taken again if its exposure or white balance is far off."""
+        controls, unfiltered = controls or self.controls(band), not self.settings.has_filter
         try:
             for _ in range(1 + MAX_RETAKES):
                 self.select(band, controls)
                 frame = self.camera.grab(controls, self._settled_s)
-                if not retake or self._exposure[band].update(frame, controls):
+                if not retake or self._exposure[band].update(
+                    frame, controls, unfiltered=unfiltered
+                ):
                     break
                 controls = self.controls(band)
         finally:
-            # At night NIR is watched twice a second: spare the flashing.
+            # At night NIR is watched twice a second: a steady lamp is better than a flashing one.
             if self._switcher and not self._night:
                 self._switcher.light(False)
         return frame
 
-    def expose(self, meanwhile: Callable[[], None] = lambda: None) -> Exposures:
-        """Both bands for one move, starting where the filter rests. `meanwhile` fills the wait."""
-        begun = self.begin_pair()
-        meanwhile()
-        return self.finish_pair(begun)
+    def expose(self) -> Exposures:
+        """A frame of each band for one move, starting where the filter rests."""
+        return self.finish_pair(self.begin_pair())
 
     def begin_pair(self) -> Exposures:
         """Take a frame where the filter rests, and start it moving to the other band."""
@@ -140,7 +144,6 @@ class Rig:
         [first] = begun
         exposures = begun | {first.other: self.shoot(first.other)}
         self._night = exposures[Band.VISIBLE].dark
-        self._exposure[Band.VISIBLE].balance(exposures[Band.VISIBLE])
         return exposures
 
     def shoot_visible(self) -> Frame:

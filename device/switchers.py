@@ -13,10 +13,12 @@ from nirscene.device.settings import RigSettings
 
 Prompt = Callable[[Band], None]
 
+SERVO_STOP_S = 0.04  # two of its cycles
+
 
 def ask_person(band: Band) -> None:
     if not sys.stdin.isatty():
-        fix = "Set switcher.kind and switcher.pins, or use a terminal to change filters by hand"
+        fix = "Set `switcher.kind` and `switcher.pins`, or use a terminal to change filters by hand"
         raise RigError("pins", "No filter switcher is set up", fix)
     print(f"Put the {band} filter in place and press Enter.", file=sys.stderr)
     sys.stdin.readline()
@@ -75,20 +77,26 @@ class Switcher:
         else:
             output = OutputDevice(pin, pin_factory=self._pin_factory)
         self._claimed.enter_context(output)
-        self._claimed.callback(_rest, output)  # before closing, which leaves the pin floating
+        self._claimed.callback(self._rest, output)  # before closing, which leaves the pin floating
         return output
 
     def _drive(self, output: Any, value: float, seconds: float) -> None:
-        """Blocks, so that no other work can ever lengthen a pulse."""
+        """Hold `value` for `seconds`. It blocks, so that no other work can lengthen a pulse."""
         try:
             output.value = value
             self._clock.sleep(seconds)
         finally:
-            _rest(output)
+            self._rest(output)
 
-
-def _rest(output: Any) -> None:
-    output.value = None  # detaches a servo, and is low for a plain output
+    def _rest(self, output: Any) -> None:
+        """Leave the pin low, with no pulses."""
+        try:
+            if getattr(output, "pulse_width", None):  # a servo that is being driven
+                # lgpio leaves the pin high if stopped during a pulse, so end the pulses first.
+                output.pulse_width = 0
+                self._clock.sleep(SERVO_STOP_S)
+        finally:
+            output.value = None  # detaches a servo, and is low for a plain output
 
 
 @contextmanager
@@ -97,7 +105,7 @@ def _explaining_pin_errors() -> Iterator[None]:
         yield
     except Exception as error:  # each pin library has exception types of its own
         fix = (
-            "Check switcher.pins, that no other program holds them, that python3-lgpio is "
+            "Check `switcher.pins`, that no other program holds them, that python3-lgpio is "
             "installed, that you are in the gpio group and that the current folder is writable"
         )
         raise RigError("pins", f"The GPIO pins cannot be driven ({error})", fix) from error

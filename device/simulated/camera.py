@@ -1,6 +1,7 @@
 """A stand-in for the part of picamera2 that the adapter uses, with its signatures and its traps.
 
 A frame's exposure and readout both lie within its duration, and it is delivered at the end.
+The picture is made as a Pi makes it: white balance, colour matrix, then the tuning's tone curve.
 """
 
 import os
@@ -13,6 +14,7 @@ import numpy as np
 
 from nirscene.device import gamma
 from nirscene.device.simulated.optics import Shot
+from nirscene.device.simulated.sensors import COLOUR_MATRIX, FACTORY_TONE_CURVE
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.view import shrink
 
@@ -23,7 +25,7 @@ Values = dict[str, Any]
 
 LINE_US = 18.904  # exposure comes in whole lines
 READOUT_US = 3000
-BLACK_LEVEL = 4096  # on the 16-bit scale
+LENS_LAG_FRAMES = 3  # libcamera stamps a lens position on frames exposed before the lens moved
 
 
 class Picamera2:
@@ -44,14 +46,20 @@ class Picamera2:
         self._controls: Values = {"ExposureTime": 5000, "AnalogueGain": 1, "ColourGains": (2, 2)}
         self._pending: deque[tuple[int, Values]] = deque()  # by the first frame they apply to
         self._frame = self._began_ns = 0  # of the frame in progress
+        self._lens_stamps = deque([0.0], LENS_LAG_FRAMES + 1)  # of the latest frames
 
     @staticmethod
     def load_tuning_file(tuning_file: str) -> Values:
-        return {"file": tuning_file}
+        contrast = {"ce_enable": 1, "gamma_curve": list(FACTORY_TONE_CURVE)}
+        return {"file": tuning_file, "version": 2.0, "algorithms": [{"rpi.contrast": contrast}]}
+
+    @staticmethod
+    def find_tuning_algo(tuning: Values, name: str) -> Values:
+        return next(entry[name] for entry in tuning["algorithms"] if name in entry)  # type: ignore[no-any-return]
 
     @property
     def camera_properties(self) -> Values:
-        return {"Model": "simulated"}
+        return {"Model": self.world.optics.sensor.model}
 
     @property
     def camera_controls(self) -> Values:
@@ -66,11 +74,11 @@ class Picamera2:
     @property
     def sensor_modes(self) -> list[Values]:
         """A cropped mode and a binned full-field one."""
-        width, height = self.world.optics.size
+        (width, height), bits = self.world.optics.size, self.world.optics.sensor.bits
         return [
             {
-                "unpacked": "SRGGB10",
-                "bit_depth": 10,
+                "unpacked": f"SRGGB{bits}",
+                "bit_depth": bits,
                 "size": (width * cells, height * cells),
                 "crop_limits": (0, 0, width * cells * 2, height * cells * 2),
             }
@@ -115,13 +123,13 @@ class Picamera2:
         deadline_ns = self._now_ns() + round(wait * 1e9)
         starved = self.held_requests >= self._config["buffer_count"]
         while self._started and not starved and world.fault not in ("stall", "unplugged"):
-            began_ns, metadata = self._began_ns, self._metadata()
+            began_ns, metadata, dioptres = self._began_ns, self._metadata(), self._lens_stamps[0]
             if began_ns + self._duration_ns() > deadline_ns:
                 break
             self._finish_frame()
             world.clock.sleep((self._began_ns - self._now_ns()) / 1e9)
             if began_ns >= flush and world.random.random() >= world.drop_share:
-                return CompletedRequest(self, self._granted(), metadata, began_ns / 1e9)
+                return CompletedRequest(self, self._granted(), metadata, began_ns / 1e9, dioptres)
         world.clock.sleep((deadline_ns - self._now_ns()) / 1e9)
         self._timed_out = True
         raise TimeoutError
@@ -162,6 +170,10 @@ class Picamera2:
         self._frame += count
         while self._pending and self._pending[0][0] <= self._frame:
             self._controls |= self._pending.popleft()[1]
+        if self.world.optics.sensor.drives_lens:
+            self._lens_stamps += [self._controls.get("LensPosition", 0)] * min(
+                count, LENS_LAG_FRAMES + 1
+            )
 
     def _catch_up(self) -> None:
         while (missed := (self._now_ns() - self._began_ns) // self._duration_ns()) > 0:
@@ -169,21 +181,25 @@ class Picamera2:
 
     def _metadata(self) -> Values:
         exposure_us = self._exposure_us()
-        shown = {k: v for k, v in self._controls.items() if k in ("ColourGains", "LensPosition")}
+        sensor = self.world.optics.sensor
+        reported = ["ColourGains", "LensPosition"] if sensor.drives_lens else ["ColourGains"]
+        shown = {name: value for name, value in self._controls.items() if name in reported}
         return shown | {
             "ExposureTime": exposure_us,
             "AnalogueGain": 256 / round(256 / self._controls["AnalogueGain"]),
             "DigitalGain": 1.0,
             "FrameDuration": self._duration_ns() // 1000,
             "SensorTimestamp": self._began_ns + 1000 * exposure_us,
-            "SensorBlackLevels": (BLACK_LEVEL,) * 4,
+            "SensorBlackLevels": (sensor.black_level,) * 4,
         }
 
 
 class CompletedRequest:
     """Renders its frame only if asked for pixels."""
 
-    def __init__(self, camera: Picamera2, config: Values, metadata: Values, began_s: float) -> None:
+    def __init__(
+        self, camera: Picamera2, config: Values, metadata: Values, began_s: float, dioptres: float
+    ) -> None:
         self.config = config
         self._camera = camera
         self._metadata = metadata
@@ -194,7 +210,8 @@ class CompletedRequest:
             (mechanism.position(began_s) + mechanism.position(began_s + exposure_s)) / 2,
             mechanism.wiring.filter == "ir-cut",
             mechanism.lamp_on,
-            metadata.get("LensPosition", 0),
+            dioptres,
+            began_s,
             exposure_s,
             metadata["AnalogueGain"],
         )
@@ -214,23 +231,31 @@ class CompletedRequest:
         self._released = True
         self._camera.held_requests -= 1
 
+    def _tone_table(self) -> Bytes:
+        """Turns each sRGB code into the code that the tuning's tone curve gives the same light."""
+        tuning = self._camera.tuning or Picamera2.load_tuning_file("default")
+        curve = Picamera2.find_tuning_algo(tuning, "rpi.contrast")["gamma_curve"]
+        light = gamma.decode(np.arange(256, dtype=np.uint8)).ravel() * 65535
+        return np.asarray(np.interp(light, curve[::2], curve[1::2]) / 257).round().astype(np.uint8)
+
     @cached_property
     def _streams(self) -> dict[str, Bytes]:
         world, config = self._camera.world, self.config
         world.frames_rendered += 1
         width, height = world.optics.size
-        raw_format, black = config["raw"]["format"], BLACK_LEVEL >> 6
+        raw_format, sensor = config["raw"]["format"], world.optics.sensor
+        white, black = 2**sensor.bits - 1, sensor.black_level >> (16 - sensor.bits)
         red_gain, blue_gain = self._metadata["ColourGains"]
-        balance = np.diag([red_gain, 1.0, blue_gain])
-        rgb = np.empty((height, width, 3), np.uint8)
+        balance = np.diag([red_gain * sensor.red_shading, 1.0, blue_gain])
+        rgb: Bytes = np.empty((height, width, 3), np.uint8)
         mosaic = np.zeros((2 * height, 2 * width + 32), np.uint16)  # rows are padded
         for rows, levels in world.optics.expose(self._shot):
-            rgb[rows] = gamma.encode(cv2.transform(levels, balance))
-            counts = (levels * np.float32(1023 - black) + (black + 0.5)).astype(np.uint16)
-            counts <<= int(raw_format[5:]) - 10
+            rgb[rows] = gamma.encode(cv2.transform(levels, COLOUR_MATRIX @ balance))
+            counts = (levels * np.float32(white - black) + (black + 0.5)).astype(np.uint16)
+            counts <<= int(raw_format[5:]) - sensor.bits
             for site, colour in enumerate(raw_format[1:5]):
                 sites = mosaic[site // 2 :: 2, site % 2 : 2 * width : 2]
                 sites[rows] = counts[..., "RGB".index(colour)]
-        rgb = shrink(rgb, config["main"]["size"])
+        rgb = cv2.LUT(shrink(rgb, config["main"]["size"]), self._tone_table())
         main = rgb if config["main"]["format"] == "BGR888" else rgb[..., ::-1].copy()
         return {"main": main, "raw": mosaic[: config["raw"]["size"][1]].view(np.uint8)}

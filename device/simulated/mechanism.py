@@ -2,25 +2,28 @@
 
 from collections.abc import Callable
 
+import numpy as np
 from gpiozero.pins.mock import MockFactory, MockPWMPin
 
 from nirscene.device.clock import Clock
 from nirscene.device.frames import Band
 from nirscene.device.settings import RigSettings
 
+SERVO_PERIOD_S = 0.02
+
 
 class Mechanism:
     """Wired to the pins in `wiring`. Positions run from 0 (visible) to 1 (NIR)."""
 
-    def __init__(self, wiring: RigSettings, clock: Clock, travel_s: float = 0.2) -> None:
+    def __init__(self, wiring: RigSettings, clock: Clock, random: np.random.Generator) -> None:
         self.wiring = wiring
-        self.travel_s = travel_s
+        self.travel_s = 0.2
         self.stuck = False
         self.moves = 0
         self.levels: dict[int, float] = {}  # by pin; a duty cycle for a servo
         self._clock = clock
         self._origin = self._target = self._left_s = 0.0
-        self.pin_factory = MockFactory(pin_class=_reporting_pin(self._pin_changed))
+        self.pin_factory = MockFactory(pin_class=_lgpio_pin(self._pin_changed, clock, random))
 
     @property
     def lamp_on(self) -> bool:
@@ -43,7 +46,7 @@ class Mechanism:
             return
         if switcher.kind == "level":
             side = not level
-        elif not level:  # a latch or an unpowered servo stays put
+        elif not level or (switcher.kind == "servo" and level == 1):  # no pulse: it stays put
             return
         elif switcher.kind == "h-bridge":
             side = pin == switcher.pins[1]
@@ -60,12 +63,29 @@ class Mechanism:
             self.moves += 1
 
 
-def _reporting_pin(report: Callable[[int, float], None]) -> type:
-    class ReportingPin(MockPWMPin):  # type: ignore[misc]
+def _lgpio_pin(
+    report: Callable[[int, float], None], clock: Clock, random: np.random.Generator
+) -> type:
+    """A class of mock pin that reports each change, and stops PWM as carelessly as lgpio does."""
+
+    class Pin(MockPWMPin):  # type: ignore[misc]
+        _frequency: float | None
+        _last_duty = 0.0  # of the pulses still being sent
+        _last_pulse_ends_s = 0.0
+
         def _change_state(self, value: float) -> bool:
+            if self._frequency and self._state and not value:  # the cycle under way is finished
+                self._last_duty, self._last_pulse_ends_s = self._state, clock.now() + SERVO_PERIOD_S
             changed = bool(super()._change_state(value))
             del self.states[:-100]  # the mock would log without end
             report(int(self.info.name.removeprefix("GPIO")), value)
             return changed
 
-    return ReportingPin
+        def _set_frequency(self, value: float | None) -> None:
+            if value is None and self._frequency:  # the pin stays as it happens to be
+                duty = self._state or self._last_duty * (clock.now() < self._last_pulse_ends_s)
+                self._frequency = None
+                self._change_state(float(random.random() < duty))
+            self._frequency = value
+
+    return Pin

@@ -4,16 +4,18 @@ import os
 import subprocess
 import sys
 import weakref
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
+from benchmarks.rigs import simulated_rig
 from nirscene.device import camera as adapter
 from nirscene.device.errors import RigError
 from nirscene.device.frames import Band, Controls
 from nirscene.device.simulated import camera as stand_in
-from tests.device.rigs import simulated_rig
+from nirscene.device.simulated.optics import CROSSTALK
 
 CONTROLS = Controls(700, 1.3, (1.6, 1.6), 0.5)
 
@@ -59,7 +61,7 @@ def test_the_stand_in_accepts_only_calls_that_picamera2_accepts():
 def test_the_camera_opens_with_noir_tuning_and_its_full_field():
     rig, world = simulated_rig()
     frame = rig.camera.grab(CONTROLS, 0)
-    assert world.camera.tuning == {"file": "simulated_noir.json"}
+    assert world.camera.tuning["file"] == "imx219_noir.json"
     assert frame.mosaic.shape == (240, 320)
     assert frame.rgb.shape == (120, 160, 3)
 
@@ -96,7 +98,7 @@ def test_real_sensors_get_their_binned_full_field_mode(modes, chosen):
     listed = [
         {"size": (width, 0), "bit_depth": bits, "crop_limits": (0, 0, field, field * 3 // 4)}
         for width, field in modes.items()
-        for bits in (8, 10, 12)
+        for bits in (10, 12)
     ]
     assert adapter._full_field_mode(listed, 640)["size"][0] == chosen
     widest = adapter._full_field_mode(listed, 2048)
@@ -108,10 +110,41 @@ def test_red_stays_red_in_every_raw_format(raw_format):
     rig, world = simulated_rig()
     world.raw_format = raw_format
     world.optics.show(np.full((8, 8, 3), (255, 0, 0), np.uint8), np.zeros((8, 8), np.uint8))
-    frame = rig.camera.grab(Controls(1000, 1, (1, 1), 0), 0)
-    assert frame.rgb.mean(axis=(0, 1)) == pytest.approx([203, 0, 0], abs=4)
-    assert frame.thumbnail.mean(axis=(0, 1)) == pytest.approx([0.6, 0, 0], abs=0.015)
-    assert frame.grey().mean() == pytest.approx(0.2, abs=0.005)
+    frame = rig.camera.grab(Controls(1000, 1, (1.57, 1.49), 0), 0)
+    assert frame.rgb.mean(axis=(0, 1)) == pytest.approx([255, 0, 0], abs=12)
+    raw = CROSSTALK[:, 0] / (1.57 * 1.09, 1, 1.49)
+    assert frame.thumbnail.mean(axis=(0, 1)) == pytest.approx(raw, abs=0.015)
+    assert frame.grey().mean() == pytest.approx(raw.mean(), abs=0.005)
+
+
+@pytest.mark.parametrize("raw_format", ["BGGR_PISP_COMP1", "SBGGR10_CSI2P", "SBGGR8", "R10"])
+def test_a_raw_format_that_cannot_be_read_is_named(raw_format):
+    rig, world = simulated_rig()
+    world.raw_format = raw_format
+    with pytest.raises(RigError, match=f"as {raw_format}, which"):
+        rig.shoot(Band.VISIBLE)
+    assert world.camera.held_requests == 0
+
+
+def test_a_sensor_with_only_8_bit_modes_is_refused():
+    rig, world = simulated_rig()
+    world.optics.sensor = replace(world.optics.sensor, bits=8)
+    with pytest.raises(RigError, match="10 bits or more"):
+        rig.shoot(Band.VISIBLE)
+
+
+def test_a_sensor_without_a_noir_tuning_gets_its_plain_one(monkeypatch):
+    load = stand_in.Picamera2.load_tuning_file
+
+    def plain_only(name):
+        if "noir" in name:
+            raise RuntimeError("Tuning file not found")
+        return load(name)
+
+    monkeypatch.setattr(stand_in.Picamera2, "load_tuning_file", staticmethod(plain_only))
+    rig, world = simulated_rig()
+    rig.shoot(Band.VISIBLE)
+    assert world.camera.tuning["file"] == "imx219.json"
 
 
 def test_a_frame_has_the_controls_asked_for_and_began_after_the_moment_given():

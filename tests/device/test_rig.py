@@ -3,13 +3,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nirscene.device.bands import Verdict, develop, judge_filter
+from benchmarks.rigs import correlation, scene, simulated_rig
+from nirscene.device import gamma
+from nirscene.device.bands import develop
 from nirscene.device.frames import Band
 from nirscene.device.simulated.lamp import under_lamp
-from nirscene.device.simulated.optics import Lighting
+from nirscene.device.simulated.light import Lighting
+from nirscene.device.verdict import Verdict, judge_filter
 from nirscene.offline.images import read_pair
 from nirscene.offline.pairing import find_pairs
-from tests.device.rigs import correlation, scene, simulated_rig
 
 KINDS = ["nir-pass", "ir-cut"]
 
@@ -19,18 +21,20 @@ def test_both_kinds_of_rig_give_back_the_scene(kind):
     rig, world = simulated_rig(size=(320, 240), filter=kind)
     world.optics.shift_px = (2, -1)
     rgb, nir = scene(size=(320, 240))
+    if kind == "ir-cut":  # its band begins at 650 nm, so a quarter of it is deep red
+        nir = gamma.encode(0.75 * gamma.decode(nir) + 0.25 * gamma.decode(rgb[..., 0]))
     for _ in range(2):  # in both orders
         pair = rig.take_pair()
         assert correlation(pair.rgb, rgb) > 0.99
         assert correlation(pair.nir[:-1, 2:], nir[1:, :-2]) > 0.99
 
 
-def test_a_pair_costs_one_move_and_nine_frames():
+def test_a_pair_costs_one_move_and_twelve_frames():
     rig, world = simulated_rig()
     rig.expose(), rig.expose()
     began_s, moves, rendered = rig.clock.now(), world.mechanism.moves, world.frames_rendered
     frames = [frame for _ in range(10) for frame in rig.expose().values()]
-    assert (rig.clock.now() - began_s) / 10 == pytest.approx(0.3, abs=0.001)
+    assert (rig.clock.now() - began_s) / 10 == pytest.approx(0.4, abs=0.001)
     assert (world.mechanism.moves - moves, world.frames_rendered - rendered) == (10, 20)
     assert len({frame.began_s for frame in frames}) == 20
 

@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 from gpiozero import OutputDevice
 
+from benchmarks.rigs import simulated_rig
 from nirscene.device.errors import RigError
 from nirscene.device.frames import Band
 from nirscene.device.settings import RigSettings
 from nirscene.device.switchers import ask_person
 from nirscene.live.settings_file import load_settings
 from nirscene.pipeline.errors import SettingsError
-from tests.device.rigs import simulated_rig
 
 SWITCHERS = [
     {"kind": "h-bridge", "pins": [17, 27]},
@@ -54,9 +54,17 @@ def test_an_interrupted_pulse_still_ends(switcher, monkeypatch):
     monkeypatch.setattr(rig.clock, "sleep", interrupt)
     with pytest.raises(KeyboardInterrupt):
         rig.select(Band.NIR)
-    assert driven == [True]
+    assert driven[0]
     assert not any(world.mechanism.levels.values())
     assert rig.band is None
+
+
+def test_a_servo_is_never_let_go_with_its_signal_high():
+    rig, world = simulated_rig(switcher=SWITCHERS[2])
+    for band in list(Band) * 75:
+        rig.switcher.move(band, 0.3)
+        assert world.mechanism.levels[18] == 0
+    assert world.mechanism.moves == 149
 
 
 def test_a_pin_in_use_is_named_and_the_other_is_let_go():
@@ -107,7 +115,7 @@ def test_unsafe_or_mistyped_settings_are_refused(values, cause):
 
 def test_there_is_a_valid_example_for_each_switcher():
     kinds = {load_settings(path).switcher.kind for path in EXAMPLES}
-    assert kinds == {switcher["kind"] for switcher in SWITCHERS}
+    assert kinds - {"none"} == {switcher["kind"] for switcher in SWITCHERS}
 
 
 def test_the_manual_lists_exactly_the_settings_there_are():

@@ -1,0 +1,62 @@
+"""Whether the filter does what its settings say, as far as one pair of frames shows."""
+
+from enum import StrEnum
+
+from nirscene.device.comparison import Comparison
+from nirscene.device.errors import RigError
+from nirscene.device.frames import Band, Exposures
+from nirscene.device.settings import RigSettings
+
+UNCONFIRMED_MESSAGE = (
+    "The filter is unconfirmed: both positions give the same picture. Either it is stuck, or the "
+    "light has no deep red and no NIR, as from fluorescent tubes. Daylight will show which."
+)
+
+
+class Verdict(StrEnum):
+    WORKS = "works"
+    STUCK = "stuck"
+    REVERSED = "reversed"
+    WRONG_KIND = "wrong kind"  # the `filter` setting names the other kind of rig
+    UNCONFIRMED = "unconfirmed"  # it changed nothing, in light that may hold nothing to change
+    CANNOT_TELL = "cannot tell"  # too dark, or the view's own colours are like NIR's
+
+    @property
+    def fault(self) -> RigError | None:
+        return RigError("filter", *_FAULTS[self]) if self in _FAULTS else None
+
+
+_FAULTS = {
+    Verdict.STUCK: (
+        "The filter is stuck: both positions give the same picture",
+        "Check its plug, its power and `switcher.pins`, or lengthen `switcher.pulse_s`",
+    ),
+    Verdict.REVERSED: (
+        "The filter is reversed: its two positions are swapped",
+        "Run `nirscene calibrate`, or change `switcher.reversed`",
+    ),
+    Verdict.WRONG_KIND: (
+        "The filter's second position blocks visible light, which an IR-cut module does not",
+        "Set `filter` to `nir-pass`",
+    ),
+}
+
+
+def compare(exposures: Exposures) -> Comparison:
+    return Comparison(exposures[Band.VISIBLE], exposures[Band.NIR])
+
+
+def judge_filter(exposures: Exposures, settings: RigSettings) -> Verdict:
+    """A fault stops recognition, so it takes plain evidence. `doctor` also weighs the rest."""
+    seen = compare(exposures)
+    if seen.moved is False:
+        # Daylight always holds NIR, and a NIR-pass filter changes the picture in any light.
+        daylight = exposures[Band.VISIBLE].lux >= settings.daylight_lux
+        return Verdict.STUCK if daylight or settings.filter == "nir-pass" else Verdict.UNCONFIRMED
+    if seen.swapped is None:
+        return Verdict.CANNOT_TELL
+    if seen.swapped:
+        return Verdict.REVERSED
+    if settings.filter == "ir-cut" and seen.dimmer and seen.kind == "nir-pass":
+        return Verdict.WRONG_KIND
+    return Verdict.WORKS
