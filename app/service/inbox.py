@@ -2,85 +2,98 @@
 
 import time
 from collections import deque
-from dataclasses import replace
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
-from nirscene.device.bands import CapturedPair
 from nirscene.live.events import Reading
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.result import Result
 from nirscene.pipeline.view import make_view
-from nirscene.store.collection import INBOX, StoredPair
+from nirscene.store.collection import INBOX, Picture
 from nirscene.store.recogniser import Recogniser
+from nirscene.store.stored import Review
 
 INBOX_PAIRS = 200
 PAIRS_PER_HOUR = 12  # a busy view must not wear the card out
 SURE_CONFIDENCE = 0.8
-_CELLS = 12
+_CELLS = 12  # a view is compared with others as this many cells each way
 _SAME_LEVELS = 24  # of 255: two pairs are near-duplicates if no cell of any band differs more
 _SAME_GAIN = 1.3  # exposure and white balance may drift by this much besides
 
 
 class Inbox:
-    def __init__(self, recogniser: Recogniser) -> None:
-        self._recogniser = recogniser
+    """One recogniser's inbox. `now_s` is a clock that never jumps."""
+
+    def __init__(self, recogniser: Recogniser, now_s: Callable[[], float] = time.monotonic) -> None:
+        self._recogniser, self._collection, self._now_s = recogniser, recogniser.collection, now_s
         self._kept_s: deque[float] = deque(maxlen=PAIRS_PER_HOUR)
         # Outlives the pairs, so that a view just labelled or deleted does not come straight back.
-        self._seen: deque[Bytes] = deque(maxlen=2 * INBOX_PAIRS)
-        self._seen.extend(cells for _, cells in self._waiting())
+        self._seen: deque[Bytes] = deque(self._waiting().values(), maxlen=2 * INBOX_PAIRS)
 
-    def settle(self, pair: CapturedPair) -> None:
-        """`pair` has become an example, so its near-duplicates need no review."""
-        self._seen.append(cells := self._cells(pair))
-        collection = self._recogniser.collection
-        with collection.lock:
-            for waiting, theirs in self._waiting():
-                if _is_among(cells, theirs[None]):
-                    collection.erase(waiting)
+    def settle(self, example: Picture) -> None:
+        """`example` has been given a class, so its near-duplicates need no review."""
+        self._seen.append(cells := self._cells(example))
+        with self._collection.lock:
+            waiting = self._waiting()
+            alike = [key for key in waiting if _is_among(cells, waiting[key][None])]
+            self._collection.erase(alike, INBOX)
 
     def offer(self, reading: Reading) -> bool:
-        """Keep the pair if it is new, and the model is unsure of it or there is no model yet."""
+        """Keep the reading's pair if it is worth a look. Returns whether it was kept."""
         pair, result = reading.pair, reading.results.get(self._recogniser.name)
-        if pair.too_dark or pair.verdict.fault:
+        if pair.too_dark or pair.fault or (result is None and self._recogniser.shelf.model):
             return False
-        if result is None:
-            if self._recogniser.shelf.model:
-                return False
-        elif result.reason in ("no signal", "different scenes") or (
-            result.label is not None and result.confidence >= SURE_CONFIDENCE
-        ):
+        return self.consider(pair, result, {"captured": True} | pair.notes)
+
+    def consider(self, pair: Picture, result: Result | None, notes: dict[str, object]) -> bool:
+        """Keep a view that is new, if the model is unsure of it or there is no model yet."""
+        if result and not _is_doubtful(result):
             return False
-        if len(self._kept_s) == PAIRS_PER_HOUR and time.monotonic() - self._kept_s[0] < 3600:
+        if len(self._kept_s) == PAIRS_PER_HOUR and self._now_s() - self._kept_s[0] < 3600:
             return False
         cells = self._cells(pair)
         if self._seen and _is_among(cells, np.stack(self._seen)):
             return False
-        review: dict[str, object] = {"cells": cells.tobytes().hex()}
-        if result:
-            review |= {"best": result.best, "confidence": result.confidence}
-            review |= {"reason": result.reason}
-        collection = self._recogniser.collection
-        collection.add(replace(pair, metadata=pair.metadata | {"review": review}), INBOX)
-        collection.trim(INBOX, INBOX_PAIRS)
+        with self._collection.lock:
+            # Pairs that a person put here have no review, and are never pushed out.
+            waiting = {p.id: p.review for p in self._collection.pairs(INBOX) if p.review}
+            review = Review(
+                number=1 + max((review.number for review in waiting.values()), default=0),
+                cells=cells.tobytes().hex(),
+                best=result.best if result else None,
+                confidence=result.confidence if result else None,
+                reason=result.reason if result else None,
+            )
+            self._collection.add(pair, INBOX, notes | {"review": review.model_dump()})
+            self._collection.erase(list(waiting)[::-1][INBOX_PAIRS - 1 :], INBOX)
         self._seen.append(cells)
-        self._kept_s.append(time.monotonic())
+        self._kept_s.append(self._now_s())
         return True
 
-    def _waiting(self) -> list[tuple[StoredPair, Bytes]]:
-        return [
-            (pair, np.frombuffer(bytes.fromhex(pair.review["cells"]), np.uint8).reshape(-1, 4))
-            for pair in self._recogniser.collection.pairs(INBOX)
-            if "cells" in pair.review
-        ]
+    def _waiting(self) -> dict[str, Bytes]:
+        """The cells of each pair in the inbox, by its id."""
+        cells = {p.id: p.review.cells for p in self._collection.pairs(INBOX) if p.review}
+        return {
+            key: np.frombuffer(bytes.fromhex(text), np.uint8).reshape(-1, 4)
+            for key, text in cells.items()
+            if len(text) == 2 * 4 * _CELLS**2
+        }
 
-    def _cells(self, pair: CapturedPair) -> Bytes:
+    def _cells(self, pair: Picture) -> Bytes:
+        """(cells, 4) R G B NIR of the region. NIR is zero from a camera that has none."""
         roi = self._recogniser.settings.roi
         view = make_view(Pair(pair.rgb, pair.nir), None, roi, lambda *_: (4 * _CELLS, 4 * _CELLS))
-        assert view.nir is not None
-        bands = np.dstack([view.rgb, view.nir])
+        bands = np.dstack([view.rgb, 0 * view.rgb[..., 0] if view.nir is None else view.nir])
         return cv2.resize(bands, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA).reshape(-1, 4)
+
+
+def _is_doubtful(result: Result) -> bool:
+    if result.reason in ("no signal", "different scenes", "moved"):  # no label would mend these
+        return False
+    return result.label is None or result.confidence < SURE_CONFIDENCE
 
 
 def _is_among(cells: Bytes, seen: Bytes) -> bool:

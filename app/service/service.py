@@ -1,33 +1,36 @@
-"""Joins the live loop to what is stored, to training and to MQTT. Safe from any thread."""
+"""Joins the live loop to what is stored and to training. Safe from any thread."""
 
-import secrets
-import shutil
-import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from threading import Event as Flag
 from threading import Lock, RLock, Thread
 from typing import Any, Self
 
-from nirscene.live.events import Event, Reading, StateChange
+from nirscene.live.events import Changed, Health, Reading, StateChange
 from nirscene.live.loop import LiveLoop
 from nirscene.mqtt.bridge import Bridge
-from nirscene.offline.pairing import is_hidden
+from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.errors import InputError, NirsceneError
+from nirscene.pipeline.pair import Pair
 from nirscene.service.inbox import Inbox
 from nirscene.service.memory import give_back
 from nirscene.service.setup import Setup
 from nirscene.service.training import Trainer
-from nirscene.store.collection import INBOX, MAX_CLASSES, TRASH, StoredPair
-from nirscene.store.errors import ConflictError, MissingError
+from nirscene.service.training_job import Delivery, Job
+from nirscene.store.backup import Restored, restore
+from nirscene.store.collection import MAX_CLASSES, label_of
+from nirscene.store.disk import DISK_FULL, disk_is_full
+from nirscene.store.errors import ConflictError
+from nirscene.store.folder import DataFolder, locked
 from nirscene.store.history import History
-from nirscene.store.names import new_class_name, new_recogniser_name
-from nirscene.store.recogniser import Recogniser, checked_settings
+from nirscene.store.names import free_recogniser_name, new_class_name
+from nirscene.store.recogniser import Recogniser, checked_settings, choices_of
+from nirscene.store.shelf import checked_model
+from nirscene.store.stored import StoredPair
 
-MAX_RECOGNISERS = 16
-_ERASING = ".erasing-"
+AGE_TRASH_EVERY_S = 3600
 
 
 class Service:
@@ -42,86 +45,125 @@ class Service:
     ) -> None:
         self.loop, self.data, self._say = loop, data, say
         self.watchers: set[Callable[[], object]] = set()  # called on changes; must not block
-        self.recognisers: dict[str, Recogniser] = {}  # replaced, never changed
         self.collection_problem = ""
-        self.trainer = Trainer(self.changed)
-        self.setup = Setup(loop, rig_settings, self.changed)
-        self.history = History(data / "history.json")
-        self.mqtt = Bridge(loop, data / "mqtt.yaml", self.changed, say)
         self._inboxes: dict[str, Inbox] = {}
         self._editing, self._collecting = RLock(), Lock()
-        self._stack = ExitStack()
-        data.mkdir(mode=0o700, parents=True, exist_ok=True)  # pictures of someone's home
-        self._folder = data / "recognisers"
-        self._folder.mkdir(exist_ok=True)
-        for folder in sorted(self._folder.iterdir()):
-            if folder.name.startswith(_ERASING):
-                shutil.rmtree(folder)
-            elif folder.is_dir() and not is_hidden(folder.name):
-                new_recogniser_name(folder.name, loop.models)
-                self._admit(Recogniser(folder))
+        with ExitStack() as stack:
+            stack.enter_context(locked(data))
+            self.trainer = Trainer(self.changed)
+            self.setup = Setup(loop, rig_settings)
+            self.history = History(data / "history.json")
+            self.mqtt = Bridge(loop, data / "mqtt.yaml", self.changed, say)
+            self.folder = DataFolder(data, reserved=loop.models)
+            for recogniser in self.recognisers.values():
+                self._admit(recogniser)
+            for problem in self.problems:
+                say(problem)
+            self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
         self._stack.callback(self.history.save)
         self._stack.callback(self.trainer.close)
         self._stack.enter_context(self.mqtt)
-        self._follow(self._record, capacity=256)
+        self._stack.enter_context(self._ageing_trash())
+        self._follow(self._record, Reading, StateChange, Health, capacity=256)
+        self._stack.enter_context(self.loop.events.listen(self._tell_watchers, Changed))
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stack.close()
+
+    @property
+    def recognisers(self) -> dict[str, Recogniser]:
+        return self.folder.recognisers
+
+    @property
+    def problems(self) -> list[str]:
+        """A sentence for each thing that is wrong with what is stored."""
+        collecting = DISK_FULL if disk_is_full(self.data) else self.collection_problem
+        own = [problem for each in self.recognisers.values() for problem in each.problems]
+        return [*filter(None, [collecting]), *self.folder.faults.values(), *own]
 
     def start_collecting(self) -> None:
         """Fill the inboxes from now on."""
         self._follow(self._collect, Reading, capacity=2)
 
     def changed(self) -> None:
+        self.loop.events.publish(Changed())
+
+    def _tell_watchers(self, _: Changed) -> None:
         for watcher in self.watchers.copy():
             watcher()
 
     def recogniser(self, name: str) -> Recogniser:
-        if found := self.recognisers.get(name):
-            return found
-        raise MissingError(f"There is no recogniser called {name!r} to teach")
-
-    def create(self, name: str, classes: Sequence[str], settings: Mapping[str, Any]) -> Recogniser:
-        with self._editing:
-            name = new_recogniser_name(name, [*self.recognisers, *self.loop.models])
-            if len(self.recognisers) >= MAX_RECOGNISERS or len(classes) > MAX_CLASSES:
-                raise InputError(
-                    f"The limits are {MAX_RECOGNISERS} recognisers and {MAX_CLASSES} classes each"
-                )
-            labels: list[str] = []
-            for label in classes:
-                labels.append(new_class_name(label, labels))
-            checked_settings(settings)
-            recogniser = Recogniser(self._folder / name)
-            recogniser.configure(settings)
-            for label in labels:
-                recogniser.collection.add_class(label)
-            self._admit(recogniser)
-            return recogniser
-
-    def erase(self, name: str) -> None:
-        with self.editing(name) as recogniser, self._collecting, recogniser.collection.lock:
-            doomed = recogniser.folder.rename(self._folder / f"{_ERASING}{secrets.token_hex(4)}")
-            self.recognisers = {n: r for n, r in self.recognisers.items() if n != name}
-            del self._inboxes[name]
-            self.loop.set_model(name, None)
-            self.history.forget(name)
-            self.mqtt.publish()
-        shutil.rmtree(doomed)
+        return self.folder.get(name)
 
     @contextmanager
     def editing(self, name: str, *, during_training: bool = False) -> Iterator[Recogniser]:
-        """Hold this to change a recogniser."""
+        """Hold this to change a recogniser. Training must not lose a file that it is reading."""
         with self._editing:
             if not during_training:
                 self._refuse_during_training(name)
             try:
                 yield self.recogniser(name)
+                self.trainer.forget_failure(name)
             finally:
                 self.changed()
+
+    def create(self, name: str, classes: Sequence[str], settings: Mapping[str, Any]) -> Recogniser:
+        if len(classes) > MAX_CLASSES:
+            raise InputError(f"The limit is {MAX_CLASSES} classes")
+        labels: list[str] = []
+        for label in classes:
+            labels.append(new_class_name(label, labels))
+        checked_settings(settings)
+        with self._editing, self._collecting:
+            recogniser = self.folder.create(name)
+            self._admit(recogniser)
+        with self.editing(recogniser.name):
+            recogniser.configure(settings)
+            for label in labels:
+                recogniser.collection.add_class(label)
+        return recogniser
+
+    def create_from_model(self, name: str, content: bytes, source: str) -> Recogniser:
+        """A recogniser around a model file. If its name is taken, it gets a number."""
+        model = checked_model(content, source)
+        with self._editing:
+            recogniser = self.create(
+                free_recogniser_name(name, self.folder.names), (), choices_of(model)
+            )
+            for label in model.classes:
+                with suppress(InputError):  # too many, or a name that no folder can have
+                    recogniser.collection.ensure_class(label)
+            self.install(recogniser.name, content, source)
+        return recogniser
+
+    def rename(self, name: str, new_name: str) -> Recogniser:
+        with self.editing(name), self._collecting:
+            renamed = self.folder.rename(name, new_name)
+            self._dismiss(name)
+            self._admit(renamed)
+            return renamed
+
+    def delete(self, name: str) -> None:
+        """Move a recogniser to the trash."""
+        with self.editing(name), self._collecting:
+            self.folder.delete(name)
+            self._dismiss(name)
+            self.history.forget(name)
+
+    def undelete(self, key: str) -> Recogniser:
+        """Bring a recogniser back from the trash."""
+        with self._editing, self._collecting:
+            self._admit(recogniser := self.folder.restore(key))
+            return recogniser
+
+    def erase(self, key: str) -> None:
+        """Erase a recogniser in the trash for good."""
+        with self._editing:
+            self.folder.erase(key)
+        self.changed()
 
     def capture(self, name: str, label: str) -> StoredPair:
         """Take a fresh pair as an example of `label`."""
@@ -129,28 +171,55 @@ class Service:
             collection = self.recogniser(name).collection
             place = collection.place_of(label)
             pair = self.setup.take_pair().pair
-            stored = collection.add(pair, place)
+            pair.require_light()
+            stored = collection.add(pair, place, {"captured": True} | pair.notes)
             self._inboxes[name].settle(pair)
-        self.trainer.get_ready()
-        self.changed()
+        self.examples_changed(name)
+        return stored
+
+    def add_example(
+        self, name: str, label: str, rgb: Bytes, nir: Bytes | None, notes: Mapping[str, Any]
+    ) -> StoredPair:
+        """File a pair that was taken earlier, unless that very picture is an example already."""
+        collection = self.recogniser(name).collection
+        stored = collection.add(Pair(rgb, nir), collection.place_of(label), notes, unique=True)
+        self.examples_changed(name)
         return stored
 
     def move(self, name: str, places: Mapping[str, str]) -> dict[str, str]:
+        """Label, relabel or delete pairs. Returns the moves that undo it."""
         with self.editing(name, during_training=True) as recogniser:
-            if any(recogniser.collection.get(key).place not in (INBOX, TRASH) for key in places):
+            if any(label_of(recogniser.collection.get(key).place) for key in places):
                 self._refuse_during_training(name)
+            model = recogniser.shelf.model  # one that was uploaded may know further classes
+            for label in set(map(label_of, places.values())) & set(model.classes if model else ()):
+                recogniser.collection.ensure_class(str(label))
             undo = recogniser.collection.move(places)
-        self.trainer.get_ready()
+        self.examples_changed(name)
         return undo
 
+    def examples_changed(self, name: str) -> None:
+        """Someone is teaching, and may soon press Train."""
+        self.trainer.forget_failure(name)
+        self.trainer.get_ready()
+        self.changed()
+
     def train(self, name: str) -> None:
-        with self.editing(name) as recogniser:
-            install = partial(self.install, name, source="the new model")
-            self.trainer.start(name, recogniser.dataset(), recogniser.settings, install)
+        """Start training. The model goes live when it is done."""
+
+        def install(delivery: Delivery) -> None:
+            with self.editing(name, during_training=True):
+                recogniser.shelf.install(delivery.model, "the new model", job.lesson(delivery))
+                self._go_live(recogniser)
+
+        with self._editing:
+            self._refuse_during_training(name)
+            job = Job(recogniser := self.recogniser(name), self.loop.source.has_nir)
+            self.trainer.start(job, install)
 
     def install(self, name: str, content: bytes, source: str) -> None:
-        """Check a model file, keep it and put it live."""
-        with self.editing(name, during_training=True) as recogniser:
+        """Check a model file from elsewhere, keep it and put it live."""
+        with self.editing(name) as recogniser:
             recogniser.shelf.install(content, source)
             self._go_live(recogniser)
 
@@ -159,37 +228,71 @@ class Service:
             recogniser.shelf.go_back()
             self._go_live(recogniser)
 
+    def restore(self, unpacked: Path) -> Restored:
+        """Put an unpacked backup in place, and carry on with what it holds."""
+        with self._editing, self._collecting:
+            if busy := self.trainer.busy_with:
+                self._refuse_during_training(busy)
+            try:
+                restored = restore(unpacked, self.data, self.setup.path, from_page=True)
+            finally:
+                before = set(self.recognisers)
+                self.folder.open_all()
+                for name in before - set(self.recognisers):
+                    self._dismiss(name)
+                for recogniser in self.recognisers.values():
+                    self._admit(recogniser)
+        if restored.camera_settings:
+            self.setup.reload()
+        return restored
+
     def _refuse_during_training(self, name: str) -> None:
-        """Training must not lose a file that it is reading."""
         if self.trainer.busy_with == name:
             raise ConflictError(f"{name!r} is training; try again when it is done")
 
     def _admit(self, recogniser: Recogniser) -> None:
-        if recogniser.shelf.problem:
-            self._say(recogniser.shelf.problem)
         self._inboxes[recogniser.name] = Inbox(recogniser)
-        self.recognisers = self.recognisers | {recogniser.name: recogniser}
         self._go_live(recogniser)
         self.changed()
+
+    def _dismiss(self, name: str) -> None:
+        del self._inboxes[name]
+        self.loop.set_model(name, None)
+        self.mqtt.publish()
 
     def _go_live(self, recogniser: Recogniser) -> None:
         self.loop.set_model(recogniser.name, recogniser.shelf.model)
         self.mqtt.publish()
 
-    def _record(self, event: Event) -> None:
+    @contextmanager
+    def _ageing_trash(self) -> Iterator[None]:
+        def age() -> None:
+            while not stopping.wait(AGE_TRASH_EVERY_S):
+                with self._editing, suppress(OSError):  # the status tells of a failing disk
+                    self.folder.age_trash(AGE_TRASH_EVERY_S)
+                self.changed()
+
+        stopping = Flag()
+        (thread := Thread(target=age, name="trash", daemon=True)).start()
+        try:
+            yield
+        finally:
+            stopping.set()
+            thread.join()
+
+    def _record(self, event: object) -> None:
         if isinstance(event, StateChange):
-            self.history.changes.append(event)
+            self.history.changes.append(replace(event, reading=None))
         self.mqtt.publish()
         self.changed()
         self.history.save_if_due()
         give_back()  # the next pair may be minutes away
 
-    def _collect(self, event: Event) -> None:
-        assert isinstance(event, Reading)
+    def _collect(self, reading: Reading) -> None:
         with self._collecting:
-            for name in self.recognisers:
+            for inbox in self._inboxes.values():
                 try:
-                    if not self._inboxes[name].offer(event):
+                    if not inbox.offer(reading):
                         continue
                     problem = ""
                 except (NirsceneError, OSError) as error:
@@ -199,22 +302,7 @@ class Service:
                 self.collection_problem = problem
                 self.changed()
 
-    def _follow(self, handle: Callable[[Event], None], *kinds: type, capacity: int) -> None:
-        """Handle the loop's events on a thread of their own, so no disk or network can stall it."""
-        mailbox = self.loop.events.subscribe(*kinds, capacity=capacity, wake=(wake := Flag()).set)
-        stopping = Flag()
-
-        def follow() -> None:
-            while not stopping.is_set():
-                wake.wait()
-                wake.clear()
-                for event in mailbox.take():
-                    try:
-                        handle(event)
-                    except Exception:  # one bad event must not end it for months
-                        self._say(traceback.format_exc())
-
-        (thread := Thread(target=follow, name=handle.__name__, daemon=True)).start()
-        for step in (thread.join, wake.set, stopping.set):  # they run in reverse
-            self._stack.callback(step)
-        self._stack.enter_context(mailbox)
+    def _follow(self, handle: Callable[[Any], None], *kinds: type, capacity: int) -> None:
+        self._stack.enter_context(
+            self.loop.events.follow(handle, *kinds, capacity=capacity, on_error=self._say)
+        )

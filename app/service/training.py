@@ -10,12 +10,11 @@ from dataclasses import dataclass, replace
 from threading import Lock, Thread, Timer
 from typing import Literal
 
-from nirscene.offline.dataset import Dataset
 from nirscene.pipeline.errors import NirsceneError
-from nirscene.pipeline.settings import Settings
+from nirscene.service.training_job import Delivery, Job, NamedPicture
 from nirscene.store.errors import ConflictError
 
-READY_FOR_S = 300
+READY_FOR_S = 300  # how long a process that was started ahead of time waits for work
 _DIED = "Training stopped unexpectedly, perhaps for lack of memory. The live model is unchanged"
 
 Child = subprocess.Popen[bytes]
@@ -23,12 +22,15 @@ Child = subprocess.Popen[bytes]
 
 @dataclass(frozen=True)
 class Training:
+    """How the latest training is going, or how it ended."""
+
     recogniser: str
     state: Literal["running", "done", "failed", "cancelled"] = "running"
     step: str = "Starting"
     done: int = 0
     total: int = 0
     error: str = ""
+    pictures: tuple[NamedPicture, ...] = ()  # the examples that made it fail
     took_s: float = 0
 
 
@@ -54,18 +56,24 @@ class Trainer:
                 self._spare, timer.daemon = (child, timer), True
                 timer.start()
 
-    def start(
-        self, name: str, dataset: Dataset, settings: Settings, install: Callable[[bytes], None]
-    ) -> None:
+    def start(self, job: Job, install: Callable[[Delivery], None]) -> None:
+        """Return at once. `install` is called on another thread if training succeeds."""
         with self._lock:
             if self.busy_with is not None:
                 raise ConflictError(f"{self.busy_with!r} is training; try again when it is done")
-            child, job = self._take_child(), pickle.dumps((dataset, settings))
-            thread = Thread(target=self._follow, args=(name, child, job, install), name="training")
+            child = self._take_child()
+            thread = Thread(target=self._follow, args=(job, child, install), name="training")
             self._cancelled = False
-            self._report(Training(name))
+            self._report(Training(job.name))
             thread.start()
             self._working = child, thread
+
+    def forget_failure(self, name: str) -> None:
+        """The recogniser has changed, so the reason why its training failed may be gone."""
+        with self._lock:
+            latest = self.latest
+            if latest and latest.recogniser == name and latest.state in ("failed", "cancelled"):
+                self.latest = None
 
     def cancel(self) -> None:
         if self._working:
@@ -102,33 +110,33 @@ class Trainer:
                 child.kill()
                 child.communicate()
 
-    def _follow(
-        self, name: str, child: Child, job: bytes, install: Callable[[bytes], None]
-    ) -> None:
+    def _follow(self, job: Job, child: Child, install: Callable[[Delivery], None]) -> None:
+        name = job.name
         began_s, outcome = time.monotonic(), Training(name, "failed", error=_DIED)
         try:
-            install(self._converse(name, child, job))
+            install(self._converse(job, child))
             outcome = Training(name, "done")
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             outcome = Training(name, "cancelled") if self._cancelled else outcome
         except (NirsceneError, OSError) as error:
-            outcome = replace(outcome, error=str(error))
+            sentences, pictures = job.explain(str(error))
+            outcome = replace(outcome, error=sentences, pictures=pictures)
         finally:
             self._report(replace(outcome, took_s=round(time.monotonic() - began_s, 2)))
             child.kill()
             with suppress(BrokenPipeError), child:
                 pass  # closes its pipes and reaps it
 
-    def _converse(self, name: str, child: Child, job: bytes) -> bytes:
+    def _converse(self, job: Job, child: Child) -> Delivery:
         assert child.stdin and child.stdout
-        child.stdin.write(job)
+        pickle.dump(job.order, child.stdin)
         child.stdin.flush()
         while True:
             match pickle.load(child.stdout):
                 case "progress", step, done, total:
-                    self._report(Training(name, "running", step, done, total))
-                case "model", content:
-                    return bytes(content)
+                    self._report(Training(job.name, "running", step, done, total))
+                case "done", Delivery() as delivery:
+                    return delivery
                 case "error", message:
                     raise NirsceneError(message)
 

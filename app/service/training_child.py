@@ -1,4 +1,4 @@
-"""The process that trains: one pickled job in, and progress then the model or an error out.
+"""The process that trains. It reads one pickled order, and replies with progress and a result.
 
 It writes no file, so it can be killed at any moment. Its memory goes back when it ends.
 """
@@ -19,9 +19,8 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not pass for a reply
 
-    from nirscene.offline.training.examples import load_examples
-    from nirscene.offline.training.trainer import fit_model
     from nirscene.pipeline.errors import NirsceneError
+    from nirscene.service.training_work import carry_out
 
     def reply(*message: object) -> None:
         pickle.dump(message, replies)
@@ -31,12 +30,11 @@ def main() -> None:
         reply("progress", step, done, total)
 
     with suppress(EOFError, BrokenPipeError):  # the service has gone
-        dataset, settings = pickle.load(sys.stdin.buffer)
+        order = pickle.load(sys.stdin.buffer)
         try:
-            model = fit_model(load_examples(dataset, settings, progress=progress), progress)
-            reply("model", model.to_bytes())
+            reply("done", carry_out(order, progress))
         except NirsceneError as error:
-            reply("error", str(error).replace(f"{dataset.root}{os.sep}", ""))
+            reply("error", str(error))
     os._exit(0)  # without flushing into a closed pipe
 
 

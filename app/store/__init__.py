@@ -1,1 +1,1 @@
-"""What the service keeps on disk. docs/web.md gives the layout, which later releases must open."""
+"""What the service keeps on disk. Later releases must open the layout in docs/data.md."""

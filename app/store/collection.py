@@ -1,75 +1,82 @@
-"""One recogniser's pairs. Each is in a place: `dataset/<class>`, `inbox` or `trash`."""
+"""One recogniser's pairs. Each is in a place: `dataset/<class>`, `inbox` or `trash`.
 
-import hashlib
-import json
+No picture is ever overwritten, and none is erased except from the inbox or the trash.
+"""
+
+import os
 import secrets
-import shutil
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from threading import RLock
-from typing import Any
+from typing import Any, Protocol
 
-from nirscene.device.bands import CapturedPair
-from nirscene.live.capture import finish_interrupted_saves, save_pair
-from nirscene.offline.images import encode_image
-from nirscene.offline.pairing import PairFiles, find_pairs, is_hidden, split_band
+from nirscene.offline.pairing import PairFiles, Problem, find_pairs, fold_name, printable
 from nirscene.pipeline.arrays import Bytes
-from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import InputError
-from nirscene.store.errors import DiskFullError, MissingError
+from nirscene.store.disk import DISK_FULL as DISK_FULL
+from nirscene.store.disk import disk_is_full as disk_is_full
+from nirscene.store.disk import remove_empty_folders, subfolders
+from nirscene.store.errors import DiskFullError, DuplicateError, MissingError
+from nirscene.store.layout import class_homes, steps_to_gather
 from nirscene.store.names import new_class_name
+from nirscene.store.saving import encode_halves, finish_interrupted_saves, save_halves
+from nirscene.store.steps import Step, finish_interrupted_steps, take_steps
+from nirscene.store.stored import FreeNames, StoredPair, digest, fingerprint_of, size_of
+from nirscene.store.trash import Deletion, TrashRecord
 
 DATASET, INBOX, TRASH = "dataset", "inbox", "trash"
+SET_ASIDE = "set-aside"  # files of a removed class that were in no pair; never erased
 MAX_CLASSES = 100
-TRASH_PAIRS = 100  # besides the last deletion, which can always be undone
-RESERVE_BYTES = 200 << 20  # left for models, settings and the system
-DISK_FULL = (
-    f"Less than {RESERVE_BYTES >> 20} MB of the disk is free, so no more pictures are kept. "
-    "Recognition goes on. Delete examples or other files to make room"
-)
 
 
-@dataclass(frozen=True)
-class StoredPair:
-    id: str  # the same wherever the pair is moved
-    place: str
-    files: PairFiles
-    saved_s: float
-    captured: bool  # by the rig, so `saved_s` is when it was taken
-    review: Mapping[str, Any]  # what the inbox noted of it
+class Picture(Protocol):
+    """Any pair in memory: (H, W, 3) R G B, and (H, W) NIR unless the camera has none."""
 
     @property
-    def parts(self) -> list[Path]:
-        """The visible image first: where it is, the pair is."""
-        parts = self.files.visible, self.files.nir, _sidecar(self.files)
-        return [part for part in parts if part and part.exists()]
+    def rgb(self) -> Bytes: ...
+
+    @property
+    def nir(self) -> Bytes | None: ...
 
 
-def disk_is_full(folder: Path) -> bool:
-    return shutil.disk_usage(folder).free < RESERVE_BYTES
+def label_of(place: str) -> str | None:
+    """The class that a place holds; None for the inbox and the trash."""
+    return place.removeprefix(f"{DATASET}/") if place.startswith(f"{DATASET}/") else None
 
 
 class Collection:
-    """Listed once and then kept in memory. Safe from any thread; reading never waits."""
+    """Kept in memory between scans of the disk. Safe from any thread; reading never waits."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self.lock = RLock()
         self.edits = 0  # rises with every change
-        for place in (DATASET, INBOX, TRASH):
-            (root / place).mkdir(parents=True, exist_ok=True)
-        folders = (root / DATASET).iterdir()
-        self.classes = sorted(f.name for f in folders if f.is_dir() and not is_hidden(f.name))
-        self._recover()
-        self._pairs: dict[str, StoredPair] = {}
-        for place in self._places:
-            for files in find_pairs([root / place]):
-                if isinstance(files, PairFiles):
-                    self._enter(place, files)
-        self.trim(TRASH, 0)
+        self._fault = ""
+        self._folders: dict[str, Path] = {}  # by place
+        self._pairs: dict[str, StoredPair] = {}  # by id
+        self._passed_over: dict[str, list[Problem]] = {}  # by place
+        self._deletions = TrashRecord(root / "trash.json")
+        try:
+            self._tidy()
+        except OSError as error:  # such as a card that has turned read-only
+            self._fault = f"its folder cannot be changed ({error.strerror})"
+        self.scan()
+
+    @property
+    def classes(self) -> list[str]:
+        return sorted(filter(None, map(label_of, self._folders)))
+
+    @property
+    def problems(self) -> list[str]:
+        """What the owner should know: a folder that cannot be written, or files not in use."""
+        problems = [self._fault] if self._fault else []
+        if unused := [problem for found in list(self._passed_over.values()) for problem in found]:
+            first = f"{printable(os.path.relpath(unused[0].path, self.root))}: {unused[0].cause}"
+            problems.append(f"{len(unused)} file(s) or folder(s) are not used, such as {first}")
+        return problems
 
     def get(self, pair_id: str) -> StoredPair:
         if pair := self._pairs.get(pair_id):
@@ -77,9 +84,15 @@ class Collection:
         raise MissingError("That pair is no longer stored")
 
     def pairs(self, place: str) -> list[StoredPair]:
-        """Oldest first."""
+        """In the order in which they came to the place, as far as that is known."""
         found = [pair for pair in list(self._pairs.values()) if pair.place == place]
-        return sorted(found, key=lambda pair: pair.saved_s)
+        found.sort(key=lambda pair: (pair.saved_s, pair.files.visible.name))
+        if place == INBOX:
+            found.sort(key=lambda pair: pair.review.number if pair.review else 0)
+        elif place == TRASH:
+            by_name = {self._trash_name(pair.files): pair for pair in found}
+            found = [by_name[name] for name in self._deletions.newest_first(list(by_name))[::-1]]
+        return found
 
     def examples(self) -> dict[str, list[StoredPair]]:
         return {label: self.pairs(f"{DATASET}/{label}") for label in self.classes}
@@ -88,59 +101,94 @@ class Collection:
         return Counter(pair.place for pair in list(self._pairs.values()))
 
     def place_of(self, label: str) -> str:
-        if label not in self.classes:
+        if (place := f"{DATASET}/{printable(label)}") not in self._folders:
             raise MissingError(f"There is no class called {label!r}")
-        return f"{DATASET}/{label}"
+        return place
 
-    def add(self, pair: CapturedPair, place: str) -> StoredPair:
-        with self.lock:
-            folder = self._folder_with_room(place)
-            return self._enter(place, save_pair(pair, folder.parent, folder.name))
+    def deletion(self, pair: StoredPair) -> Deletion | None:
+        return self._deletions[self._trash_name(pair.files)] if pair.place == TRASH else None
 
-    def add_photo(self, rgb: Bytes, place: str) -> StoredPair:
-        """An example with no NIR half."""
+    def refuse_duplicate(self, halves: Sequence[bytes]) -> None:
+        """Raise `DuplicateError` if an example's files have exactly this content."""
+        fingerprint = fingerprint_of(halves)
         with self.lock:
-            path = self._folder_with_room(place) / f"photo-{secrets.token_hex(8)}_rgb.png"
-            write_atomically(path, encode_image(rgb))
-            return self._enter(place, PairFiles(path))
+            for pair in self._pairs.values():
+                label = label_of(pair.place)
+                if label and pair.fingerprint == fingerprint and pair.holds(halves):
+                    raise DuplicateError(f"This picture is already an example of {label!r}")
+
+    def scan(self, places: Iterable[str] | None = None) -> None:
+        """Notice files that were copied in or taken out by hand, in `places` or everywhere."""
+        with self.lock:
+            if places is None:
+                self._find_classes()
+                places = self._folders
+            wanted = set(places)
+            known = {pair.files: pair for pair in self._pairs.values()}
+            pairs = {
+                key: pair
+                for key, pair in self._pairs.items()
+                if pair.place in self._folders and pair.place not in wanted
+            }
+            for place in sorted(wanted):
+                for pair in self._read_place(place, known):
+                    self._enter(pair, pairs)
+            if pairs != self._pairs:
+                self._pairs = pairs
+                self.edits += 1
+
+    def add(
+        self,
+        picture: Picture,
+        place: str,
+        notes: Mapping[str, Any] | None = None,
+        *,
+        unique: bool = False,
+    ) -> StoredPair:
+        """Save a new pair. With `unique`, refuse one that is already an example."""
+        halves = encode_halves(picture.rgb, picture.nir)
+        with self.lock:
+            if unique:
+                self.refuse_duplicate(halves)
+            if disk_is_full(folder := self._folder(place)):
+                raise DiskFullError(DISK_FULL)
+            files = save_halves(folder, halves, notes or {})
+            self.edits += 1
+            return self._enter(StoredPair.read(place, files), self._pairs)
 
     def move(self, places: Mapping[str, str]) -> dict[str, str]:
-        """Send each id to its place. Returns the moves that undo it."""
+        """Send each id to its place, all or none. Returns the moves that undo it."""
         with self.lock:
-            moves = [(self.get(key), self._folder(place)) for key, place in places.items()]
-            moves = [(pair, to) for pair, to in moves if pair.place != places[pair.id]]
-            if set(places.values()) == {TRASH}:
-                self.trim(TRASH, TRASH_PAIRS)
-            taken = {
-                (folder, split_band(path.stem)[0])
-                for folder in {folder for _, folder in moves}
-                for path in folder.iterdir()
-            }
-            for pair, folder in moves:
-                visible, nir = pair.files.visible, pair.files.nir
-                if (name := (folder, split_band(visible.stem)[0])) in taken:
-                    # Files copied in by hand are often numbered from 1 in every class.
-                    (folder := folder / pair.id).mkdir(exist_ok=True)
-                taken.add(name)
-                for part in pair.parts:
-                    part.rename(folder / part.name)
-                files = PairFiles(folder / visible.name, nir and folder / nir.name)
-                self._pairs[pair.id] = replace(pair, place=places[pair.id], files=files)
+            self.scan({self.get(key).place for key in places})  # a half may have been copied in
+            return self._move(places)
+
+    def restore(self, pair_ids: Iterable[str]) -> dict[str, str]:
+        """Put pairs back from the trash to where they were, adding a removed class again."""
+        with self.lock:
+            places = {}
+            for pair in map(self.get, pair_ids):
+                if deletion := self.deletion(pair):
+                    label = label_of(deletion.origin or INBOX)
+                    places[pair.id] = self.place_of(self.ensure_class(label)) if label else INBOX
+            return self.move(places)
+
+    def erase(self, pair_ids: Iterable[str], place: str) -> None:
+        """Erase pairs for good. They must all be in `place`, which is the inbox or the trash."""
+        with self.lock:
+            pairs = [self.get(key) for key in set(pair_ids)]
+            if label_of(place) or any(pair.place != place for pair in pairs):
+                raise InputError("Only pairs in the trash can be erased; delete them first")
+            self._take([Step("erase", part) for pair in pairs for part in pair.parts])
+            for pair in pairs:
+                del self._pairs[pair.id]
                 self.edits += 1
-            return {pair.id: pair.place for pair, _ in moves}
 
-    def trim(self, place: str, keep: int) -> None:
-        """Erase all but the newest `keep` pairs."""
+    def age_trash(self, elapsed_s: float) -> None:
+        """Count time towards the end of what is in the trash, and erase what is due."""
         with self.lock:
-            for pair in self.pairs(place)[::-1][keep:]:
-                self.erase(pair)
-
-    def erase(self, pair: StoredPair) -> None:
-        """Hold `lock` from before `pair` is looked up."""
-        del self._pairs[pair.id]
-        self.edits += 1
-        for part in pair.parts:
-            part.unlink()
+            pairs = {self._trash_name(pair.files): pair for pair in self.pairs(TRASH)}
+            sizes = {name: pair.size_bytes for name, pair in pairs.items()}
+            self.erase([pairs[name].id for name in self._deletions.age(sizes, elapsed_s)], TRASH)
 
     def add_class(self, name: str) -> str:
         """Returns the name as it is stored."""
@@ -149,78 +197,118 @@ class Collection:
             if len(self.classes) >= MAX_CLASSES:
                 raise InputError(f"The page teaches at most {MAX_CLASSES} classes")
             (self.root / DATASET / name).mkdir(exist_ok=True)
-            self.classes = sorted([*self.classes, name])
+            self._find_classes()
+            self.scan([self.place_of(name)])
             return name
+
+    def ensure_class(self, name: str) -> str:
+        """The class of that name, in any case of letters; it is added if there is none."""
+        with self.lock:
+            alike = [label for label in self.classes if fold_name(label) == fold_name(name)]
+            return name if name in alike else alike[0] if alike else self.add_class(name)
 
     def rename_class(self, label: str, name: str) -> None:
         with self.lock:
-            old, others = self.place_of(label), [c for c in self.classes if c != label]
-            name = new_class_name(name, others)
-            folder = (self.root / old).rename(self.root / DATASET / name)
-            self.classes = sorted([*others, name])
-            for files in find_pairs([folder]):
-                if isinstance(files, PairFiles):
-                    self._enter(self.place_of(name), files)
+            self.scan()
+            old = self.place_of(label)
+            name = new_class_name(name, set(self.classes) - {label_of(old) or ""})
+            self._folders[old].rename(self.root / DATASET / name)
+            self.scan()
+            self._deletions.rename_origin(old, self.place_of(name))
 
     def remove_class(self, label: str) -> dict[str, str]:
         """Its examples go to the trash. Returns the moves that bring them back."""
         with self.lock:
+            self.scan()
             place = self.place_of(label)
-            undo = self.move({pair.id: TRASH for pair in self.pairs(place)})
-            shutil.rmtree(self.root / place)
-            self.classes = [other for other in self.classes if other != label]
+            folder = self._folders[place]
+            rest = self.root / SET_ASIDE / f"{folder.name[:50]}-{secrets.token_hex(4)}"
+            last = Step("erase", folder) if folder.is_symlink() else Step("move", folder, rest)
+            undo = self._move({pair.id: TRASH for pair in self.pairs(place)}, removal=last)
+            remove_empty_folders(self.root / SET_ASIDE)
+            self.scan()
             return undo
 
-    @property
-    def _places(self) -> list[str]:
-        return [INBOX, TRASH, *map(self.place_of, self.classes)]
+    def _move(self, places: Mapping[str, str], removal: Step | None = None) -> dict[str, str]:
+        """`removal` is the last step, which takes away the class that the pairs were in."""
+        names_in = cache(lambda place: FreeNames(self._folder(place)))
+        moved, undo, steps = [], {}, dict[Path, Step]()
+        for key, place in places.items():
+            pair = self.get(key)
+            if pair.place != place:
+                files, targets = names_in(place).rename(pair.files)
+                moved.append(replace(pair, place=place, files=files))
+                undo[key] = pair.place
+                for part, target in targets.items():
+                    # A folder that is only linked into a class stays whole when the class goes.
+                    linked = removal and _is_reached_by_link(part, removal.source)
+                    steps[part] = Step("link" if linked else "move", part, target)
+        self._deletions.enter(
+            {self._trash_name(pair.files): undo[pair.id] for pair in moved if pair.place == TRASH}
+        )
+        self._take([*steps.values(), *filter(None, [removal])])
+        self._pairs |= {pair.id: pair for pair in moved}
+        self.edits += len(moved)
+        return undo
+
+    def _take(self, steps: Sequence[Step]) -> None:
+        try:
+            take_steps(self.root, steps)
+        except OSError:
+            self.scan()  # taking the steps back may have failed too
+            raise
 
     def _folder(self, place: str) -> Path:
-        if place not in self._places:
+        if place not in self._folders:
             raise MissingError(f"There is no place called {place!r}")
-        return self.root / place
+        return self._folders[place]
 
-    def _folder_with_room(self, place: str) -> Path:
-        if disk_is_full(self.root):
-            self.trim(TRASH, 0)
-            if disk_is_full(self.root):
-                raise DiskFullError(DISK_FULL)
-        return self._folder(place)
+    def _trash_name(self, files: PairFiles) -> str:
+        return printable(files.visible.relative_to(self.root / TRASH).as_posix())
 
-    def _enter(self, place: str, files: PairFiles) -> StoredPair:
-        found, notes = files.visible.stat(), {}
-        with suppress(OSError, TypeError, ValueError):
-            notes = dict(json.loads(_sidecar(files).read_bytes()))
-        # Files copied in by hand may share a name; a move keeps both the name and the inode.
-        key = hashlib.sha256(f"{files.visible.name!r}{found.st_ino}".encode()).hexdigest()[:16]
-        self._pairs[key] = StoredPair(
-            key, place, files, found.st_mtime, "filter" in notes, notes.get("review", {})
-        )
-        self.edits += 1
-        return self._pairs[key]
-
-    def _recover(self) -> None:
-        """Finish the saves, moves and erasures that a crash cut short."""
+    def _tidy(self) -> None:
+        """Finish what a crash cut short, and give each class one folder."""
+        for place in (DATASET, INBOX, TRASH):
+            (self.root / place).mkdir(parents=True, exist_ok=True)
+        finish_interrupted_steps(self.root)
         for partial in self.root.rglob(".*.partial"):
             partial.unlink()
-        finish_interrupted_saves(self.root)
-        finish_interrupted_saves(self.root / DATASET)
-        homes: dict[str, list[Path]] = {}
-        followers = []
-        for place in self._places:
-            for path in (self.root / place).rglob("*.*"):
-                identity, band = split_band(path.stem)
-                if band == "nir" or path.suffix == ".json":
-                    followers.append((identity, path, place))
-                else:
-                    homes.setdefault(identity, []).append(path.parent)
-        for identity, path, place in followers:
-            if path.parent not in (folders := homes.get(identity, [])):
-                if lacking := [f for f in folders if not (f / path.name).exists()]:
-                    path.rename(lacking[0] / path.name)
-                elif place in (INBOX, TRASH):
-                    path.unlink()
+        for folder in (self.root / INBOX, *subfolders(self.root / DATASET)):
+            finish_interrupted_saves(folder)
+        take_steps(self.root, steps_to_gather(self.root / DATASET, self.root / SET_ASIDE))
+        remove_empty_folders(self.root / SET_ASIDE)
+
+    def _find_classes(self) -> None:
+        classes = class_homes(self.root / DATASET)
+        folders = {f"{DATASET}/{label}": folder for label, folder in classes.items()}
+        self._folders = folders | {place: self.root / place for place in (INBOX, TRASH)}
+        cause = "it is in no class. A restart sorts in folders such as rgb/ and train/"
+        entries = (self.root / DATASET).glob("[!.@_]*")
+        strays = [Problem(entry, cause) for entry in entries if entry not in classes.values()]
+        kept = {place: found for place, found in self._passed_over.items() if place in folders}
+        self._passed_over = kept | {DATASET: strays}
+
+    def _read_place(self, place: str, known: Mapping[PairFiles, StoredPair]) -> list[StoredPair]:
+        pairs, problems, folder = [], [], self._folders[place]
+        for found in find_pairs([folder]):
+            if isinstance(found, Problem):
+                problems += [found] if found.path != folder else []  # an empty place is no fault
+                continue
+            try:
+                pair = known.get(found)
+                same = pair and pair.size_bytes == size_of(found)
+                pairs.append(pair if pair and same else StoredPair.read(place, found))
+            except OSError as error:
+                problems.append(Problem(found.visible, str(error.strerror)))
+        self._passed_over[place] = problems
+        return pairs
+
+    def _enter(self, pair: StoredPair, pairs: dict[str, StoredPair]) -> StoredPair:
+        while pair.id in pairs:  # two links to one file are two pairs
+            pair = replace(pair, id=digest(os.fsencode(f"{pair.id}{pair.files.visible}")))
+        pairs[pair.id] = pair
+        return pair
 
 
-def _sidecar(files: PairFiles) -> Path:
-    return files.visible.with_name(f"{files.visible.stem.removesuffix('_rgb')}.json")
+def _is_reached_by_link(path: Path, top: Path) -> bool:
+    return any(folder.is_symlink() for folder in path.parents if folder.is_relative_to(top))

@@ -13,3 +13,7 @@ class ConflictError(NirsceneError):
 
 class DiskFullError(NirsceneError):
     """Too little space is left to keep more pictures."""
+
+
+class DuplicateError(ConflictError):
+    """That very picture is already an example."""

@@ -1,25 +1,26 @@
 """A recogniser's folder: its settings, its pairs and its models."""
 
-import io
-import zipfile
-from collections.abc import Iterator, Mapping
+import secrets
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from nirscene.config import read_yaml
-from nirscene.device.bands import CapturedPair, Verdict
 from nirscene.offline.dataset import Dataset
-from nirscene.offline.images import read_pair
-from nirscene.offline.pairing import PairFiles
+from nirscene.offline.images import read_if_deep, read_pair, with_fourth_band
+from nirscene.offline.pairing import PairFiles, printable
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import InputError, SettingsError
-from nirscene.pipeline.settings import Settings, resolve_settings
+from nirscene.pipeline.model import Model
+from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.settings import PRESETS, Settings, resolve_settings
 from nirscene.pipeline.view import fit_within, shrink
-from nirscene.store.collection import DATASET, Collection, StoredPair
+from nirscene.store.collection import DATASET, Collection
 from nirscene.store.shelf import Shelf
+from nirscene.store.stored import StoredPair, halves_of
 
 SETTINGS = "settings.yaml"  # as `nirscene train --config` reads it
 MIN_REGION_SHARE = 0.03
@@ -34,81 +35,129 @@ def checked_settings(values: Mapping[str, Any], source: str = "settings") -> Set
     return settings
 
 
+def choices_of(model: Model) -> dict[str, Any]:
+    """The preset, bands and region with which training would make a model like this one."""
+    settings = model.settings
+    return {
+        "preset": settings.preset if settings.preset in PRESETS else "scene",
+        "bands": "auto" if model.needs_nir else "rgb",
+        "roi": settings.roi and settings.roi.model_dump(),
+    }
+
+
 class Recogniser:
     def __init__(self, folder: Path) -> None:
-        self.name, self.folder = folder.name, folder
+        self.name, self.folder = printable(folder.name), folder
         self.collection = Collection(folder)
         self.shelf = Shelf(folder / "models")
-        path = folder / SETTINGS
-        self._values = read_yaml(path) if path.exists() else {}
-        self.settings = checked_settings(self._values, str(path))
+        self._settings_fault = ""
+        try:
+            self.values = self._read_settings()  # only those that differ from the preset's
+            self.settings = checked_settings(self.values, str(folder / SETTINGS))
+        except SettingsError as error:
+            model = self.shelf.model
+            self.values = choices_of(model) if model else {}
+            self.settings = resolve_settings(None, self.values)
+            used = "the live model's region and options" if model else "the default options"
+            cause = str(error).removeprefix(str(folder / SETTINGS)).lstrip(":, ")
+            self._settings_fault = (
+                f"{SETTINGS} is damaged ({cause}). Training uses {used} until you choose again"
+            )
+
+    @property
+    def problems(self) -> list[str]:
+        """What is wrong in its folder, in sentences that name it."""
+        faults = (self._settings_fault, self.shelf.problem, *self.collection.problems)
+        return [f"Recogniser {self.name!r}: {fault}" for fault in faults if fault]
+
+    @property
+    def out_of_date(self) -> bool:
+        """Whether the examples, their labels or the settings differ from the live model's."""
+        model, lesson, examples = self.shelf.model, self.shelf.lesson, self.collection.examples()
+        now = {(pair.fingerprint, label) for label, pairs in examples.items() for pair in pairs}
+        if model is None or not now:
+            return False
+        if lesson:
+            taught = {(fingerprint, item.label) for fingerprint, item in lesson.examples.items()}
+            return now != taught or lesson.settings != self.settings.model_dump(mode="json")
+        # Of a model from elsewhere, only its settings and the sizes of its classes are known.
+        theirs, ours = model.settings, self.settings
+        return (
+            model.summary.examples != {label: len(pairs) for label, pairs in examples.items()}
+            or (theirs.preset, theirs.roi) != (ours.preset, ours.roi)
+            or (model.needs_nir and ours.bands == "rgb")
+        )
 
     def configure(self, changes: Mapping[str, Any]) -> None:
         """Settings for the next training; the live model keeps its own."""
         with self.collection.lock:
-            values = self._values | dict(changes)
+            values, path = self.values | dict(changes), self.folder / SETTINGS
             settings = checked_settings(values)
-            write_atomically(self.folder / SETTINGS, yaml.safe_dump(values).encode())
-            self._values, self.settings = values, settings
+            if self._settings_fault and path.exists():  # its owner may want to mend it
+                path.rename(path.with_name(f"settings.damaged-{secrets.token_hex(4)}.yaml"))
+            write_atomically(path, yaml.safe_dump(values).encode())
+            self.values, self.settings, self._settings_fault = values, settings, ""
 
-    def add_files(self, files: PairFiles, place: str) -> StoredPair:
+    def add_files(
+        self,
+        files: PairFiles,
+        place: str,
+        notes: Mapping[str, Any] | None = None,
+        camera_has_nir: bool = True,
+    ) -> StoredPair:
         """Keep the pixels alone, at a modest size: no EXIF position, and no 12-megapixel PNG."""
-        pair = read_pair(files, bit_depth=self.settings.bit_depth, short_side_px=KEPT_PX * 3 // 4)
-        if pair.nir is not None:
-            halves = _modest(pair.rgb), _modest(pair.nir)
-            return self.collection.add(CapturedPair(*halves, Verdict.CANNOT_TELL, (), {}), place)
-        if self.settings.bands != "rgb":
+        pair = _as_kept(files)
+        if pair.nir is None and camera_has_nir and self.settings.bands != "rgb":
             raise InputError(
                 f"{files.visible}: no NIR half. Upload NAME_rgb and NAME_nir together, or choose "
                 "colour only to teach with ordinary photos"
             )
-        return self.collection.add_photo(_modest(pair.rgb), place)
+        # Examples copied in by hand are still in the form in which they came.
+        self.collection.refuse_duplicate([half.read_bytes() for half in halves_of(files)])
+        return self.collection.add(pair, place, notes, unique=True)
 
-    def dataset(self) -> Dataset:
-        """The examples as they are now, so that those added during training do not disturb it."""
+    def dataset(self, camera_has_nir: bool = True) -> tuple[Dataset, list[StoredPair]]:
+        """The examples as they are now, and the stored pair behind each of the dataset's files."""
         with self.collection.lock:
+            self.collection.scan()
             examples = self.collection.examples()
         if not examples:
             raise InputError("Add classes and examples first")
         if empty := [repr(label) for label, pairs in examples.items() if not pairs]:
             raise InputError(f"No examples of {', '.join(empty)}: add some, or remove the class")
         labels = tuple(index for index, pairs in enumerate(examples.values()) for _ in pairs)
-        files = tuple(pair.files for pairs in examples.values() for pair in pairs)
-        if self.settings.bands == "rgb":
+        stored = [pair for pairs in examples.values() for pair in pairs]
+        files = tuple(with_fourth_band(pair.files) for pair in stored)
+        lone = sum(pair.nir is None for pair in files)
+        if self.settings.bands == "rgb" or (lone and not camera_has_nir):
             files = tuple(PairFiles(pair.visible) for pair in files)
-        elif lone := sum(pair.nir is None for pair in files):
+        elif 0 < lone < len(files):
             raise InputError(f"{lone} example(s) have no NIR half: delete them, or use colour only")
-        return Dataset(self.folder / DATASET, tuple(examples), files, labels)
+        return Dataset(self.folder / DATASET, tuple(examples), files, labels), stored
 
-    def archive(self) -> Iterator[bytes]:
-        """A zip of the examples and settings, a pair at a time, with nothing written to disk."""
-        stream = _Stream()
-        with zipfile.ZipFile(stream, "w", strict_timestamps=False) as archive:
-            archive.writestr(SETTINGS, yaml.safe_dump(self._values))
-            for pairs in self.collection.examples().values():
-                for pair in pairs:
-                    with self.collection.lock:  # no pair is half moved meanwhile
-                        for part in pair.parts:
-                            archive.write(part, part.relative_to(self.folder))
-                    yield stream.drain()
-        yield stream.drain()
+    def _read_settings(self) -> dict[str, Any]:
+        path = self.folder / SETTINGS
+        if not path.exists():
+            return choices_of(self.shelf.model) if self.shelf.model else {}
+        values = read_yaml(path)
+        if not values and b"{}" not in path.read_bytes():  # a power cut can leave a file empty
+            raise SettingsError("it is empty")
+        return values
+
+
+def _as_kept(files: PairFiles) -> Pair:
+    """16-bit halves stay so: only a whole dataset shows how many of the bits are in use."""
+    pair = read_pair(files, short_side_px=KEPT_PX * 3 // 4)
+    halves = [pair.rgb, pair.nir]
+    for index, path in enumerate(halves_of(files)):
+        if deep := read_if_deep(path):
+            halves[index] = deep.pixels
+            if files.nir is None and pair.nir is not None:
+                halves[1] = deep.fourth_band
+    rgb, *nir = (_modest(half) for half in halves if half is not None)
+    return Pair(rgb, nir[0] if nir else None)
 
 
 def _modest(image: Bytes) -> Bytes:
     height, width = image.shape[:2]
     return shrink(image, fit_within(width, height, min(KEPT_PX, max(width, height))))
-
-
-class _Stream(io.RawIOBase):
-    """Cannot seek, which makes zipfile write strictly in order."""
-
-    def __init__(self) -> None:
-        self._written = bytearray()
-
-    def write(self, content: Any) -> int:
-        self._written += content
-        return len(content)
-
-    def drain(self) -> bytes:
-        written, self._written = self._written, bytearray()
-        return bytes(written)

@@ -1,22 +1,36 @@
 """A recogniser's live model and the one before it.
 
-Files are numbered and the highest is live, so installing and going back are each one rename.
+Files are numbered and the highest is live, so installing and going back are each one rename. A
+model's lesson is named after the model's content, so it needs no renaming.
 """
 
+from contextlib import suppress
 from pathlib import Path
 
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.model import Model
 from nirscene.store.errors import MissingError
+from nirscene.store.lesson import Lesson
 from nirscene.store.names import check_state_name
+from nirscene.store.stored import digest
+
+_LESSON = ".lesson.json"
+
+
+def checked_model(content: bytes, name: str) -> Model:
+    """The model in `content`, if it can be a recogniser's. `name` is for the error message."""
+    model = Model.from_bytes(content, name)
+    for label in model.classes:
+        check_state_name(label)
+    return model
 
 
 class Shelf:
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(exist_ok=True)
         self._folder = folder
         self.model: Model | None = None
+        self.lesson: Lesson | None = None  # None for a model that was trained elsewhere
         self.saved_s = 0.0
         self.problem = ""
         self._paths = sorted(folder.glob(f"{'[0-9]' * 6}.nirscene"))
@@ -37,16 +51,20 @@ class Shelf:
             raise MissingError("There is no model yet")
         return self._paths[-1].read_bytes()
 
-    def install(self, content: bytes, name: str) -> None:
-        model = Model.from_bytes(content, name)
-        for label in model.classes:
-            check_state_name(label)
+    def install(self, content: bytes, name: str, lesson: Lesson | None = None) -> Model:
+        """Check a model file and make it the live one. Models before the previous one go."""
+        model = checked_model(content, name)
+        self._folder.mkdir(exist_ok=True)
+        if lesson:
+            write_atomically(self._lesson_path(content), lesson.model_dump_json().encode())
         write_atomically(path := self._next_path(), content)
         dropped, self._paths = self._paths[:-1], [*self._paths[-1:], path]
         self._go_live(model)
         self.problem = ""
-        for path in dropped:
+        wanted = {self._lesson_path(path.read_bytes()) for path in self._paths}
+        for path in {*dropped, *self._folder.glob(f"*{_LESSON}")} - wanted:
             path.unlink()
+        return model
 
     def go_back(self) -> None:
         """The two models change places, so a second call undoes the first."""
@@ -61,5 +79,11 @@ class Shelf:
         self._last_number += 1
         return self._folder / f"{self._last_number:06}.nirscene"
 
+    def _lesson_path(self, model_content: bytes) -> Path:
+        return self._folder / f"{digest(model_content)}{_LESSON}"
+
     def _go_live(self, model: Model) -> None:
-        self.model, self.saved_s = model, self._paths[-1].stat().st_mtime
+        lesson = None
+        with suppress(OSError, ValueError):  # the model works without it
+            lesson = Lesson.model_validate_json(self._lesson_path(self.content()).read_bytes())
+        self.model, self.lesson, self.saved_s = model, lesson, self._paths[-1].stat().st_mtime

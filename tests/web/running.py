@@ -35,7 +35,7 @@ def running(scenes, data, listed_hosts=(), **rig_changes):
     simulation = Simulation.of_folder(scenes, wiring, RealClock(), float("inf"))
     simulation.world.delay_frames, simulation.world.mechanism.travel_s = 3, 0.02
     simulation.rig.configure(wiring.changed(**rig_changes))
-    loop, said = LiveLoop(simulation.rig, simulation.cue), []
+    loop, said = LiveLoop(simulation.source, simulation.cue), []
     with (
         Service(loop, data, data / "rig.yaml", said.append) as service,
         serving(service, simulation, 0, listed_hosts=listed_hosts) as page,

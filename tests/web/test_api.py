@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shutil
 import signal
 import socket
 import zipfile
@@ -12,7 +13,7 @@ import pytest
 
 import nirscene
 from nirscene.service import inbox
-from nirscene.store import collection
+from nirscene.store import disk
 from tests.web.running import eventually, running
 
 GARDEN = "/recognisers/garden"
@@ -43,6 +44,8 @@ def test_training_runs_at_low_priority_beside_recognition_and_can_be_undone(
     site.ok("POST", f"{GARDEN}/classes/lake/capture")
     assert site.http.post(f"{GARDEN}/train").status_code == 409
     assert "is training" in site.http.delete(f"{GARDEN}/classes/lake").text
+    uploaded = {"file": synthetic_model_path.read_bytes()}
+    assert site.http.post(f"{GARDEN}/model", files=uploaded).status_code == 409
     child.send_signal(signal.SIGCONT)
     site.service.trainer.wait()
     assert site.recogniser()["model"]["summary"]["examples"] == {"forest": 3, "lake": 3}
@@ -66,15 +69,20 @@ def test_a_killed_or_cancelled_training_leaves_the_live_model(
     assert len(site.recogniser()["model"]["classes"]) == 5
 
 
-def test_what_stops_training_is_said_without_the_servers_paths(site, synthetic_dataset):
+def test_what_stops_training_is_shown_as_pictures_until_it_is_mended(site, synthetic_dataset):
     site.create(classes=["forest", "lake"])
-    pair = sorted((synthetic_dataset / "forest").iterdir())[:2]
-    site.upload("forest", pair)
+    [first] = site.upload("forest", sorted((synthetic_dataset / "forest").iterdir())[:2])["added"]
     assert "No examples of 'lake'" in site.http.post(f"{GARDEN}/train").text
-    site.upload("lake", pair)
-    error = site.train()["error"]
-    assert "the same picture" in error
-    assert str(site.data) not in error
+    dataset = site.data / "recognisers/garden/dataset"
+    shutil.copytree(dataset / "forest", dataset / "lake", dirs_exist_ok=True)
+    training = site.train()
+    [second] = site.ok("GET", f"{GARDEN}/pairs", params={"place": "dataset/lake"})
+    named = {picture["label"]: picture["id"] for picture in training["pictures"]}
+    assert named == {"forest": first["id"], "lake": second["id"]}
+    assert "the same picture" in training["pictures"][0]["cause"]
+    assert ".png" not in json.dumps(training)
+    site.ok("POST", f"{GARDEN}/moves", json={"places": {second["id"]: "trash"}})
+    assert site.status()["training"] is None
 
 
 def test_a_place_is_taught_from_ordinary_photos_and_outlined(site, shared_data):
@@ -165,8 +173,9 @@ def test_the_inbox_keeps_unsure_views_once_and_within_its_caps(
     monkeypatch.setattr(inbox, "INBOX_PAIRS", 3)
     monkeypatch.setattr(inbox, "PAIRS_PER_HOUR", 4)
     site.create(classes=["forest", "lake"])
-    recogniser = site.service.recognisers.pop("garden")  # so that only this test offers pairs
-    offers = site.service._inboxes["garden"] = inbox.Inbox(recogniser)
+    recogniser = site.service.recogniser("garden")
+    with site.service._collecting:
+        offers = site.service._inboxes.pop("garden")  # so that only this test offers pairs
 
     def kept(folder=None):
         site.show(folder) if folder else site.ok("POST", "/live/refresh")
@@ -193,7 +202,8 @@ def test_a_pair_waits_for_review_if_there_is_no_model_or_it_is_unsure(site, synt
         reading, recogniser = site.loop.latest, site.service.recogniser("garden")
 
         def kept(**answer):
-            recogniser.collection.trim("inbox", 0)
+            waiting = [pair.id for pair in recogniser.collection.pairs("inbox")]
+            recogniser.collection.erase(waiting, "inbox")
             results = {"garden": replace(reading.results["garden"], **answer)}
             return inbox.Inbox(recogniser).offer(replace(reading, results=results))
 
@@ -207,7 +217,7 @@ def test_a_pair_waits_for_review_if_there_is_no_model_or_it_is_unsure(site, synt
 
 def test_a_full_disk_stops_collection_but_not_recognition(site, synthetic_model_path, monkeypatch):
     site.create(classes=["lake"], model=synthetic_model_path)
-    monkeypatch.setattr(collection, "RESERVE_BYTES", 1 << 60)
+    monkeypatch.setattr(disk, "RESERVE_BYTES", 1 << 60)
     assert site.http.post(f"{GARDEN}/classes/lake/capture").status_code == 507
     site.show("lake")
     assert site.recogniser()["state"] == "lake"
@@ -262,9 +272,9 @@ def test_everything_is_back_after_a_restart(synthetic_dataset, synthetic_model_p
 def test_a_reversed_filter_is_found_and_mended_from_the_api(
     synthetic_dataset, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("nirscene.live.calibrate.SURE_SETTLE_S", 0.05)
-    monkeypatch.setattr("nirscene.live.calibrate._HALVINGS", 0)
-    monkeypatch.setattr("nirscene.live.calibrate._can_focus", lambda *_: False)
+    monkeypatch.setattr("nirscene.device.calibrate.SURE_SETTLE_S", 0.05)
+    monkeypatch.setattr("nirscene.device.calibrate._HALVINGS", 0)
+    monkeypatch.setattr("nirscene.device.calibrate._can_focus", lambda *_: False)
     with running(synthetic_dataset, tmp_path, switcher={"reversed": True}) as site:
         assert "reversed" in site.ok("POST", "/rig/checks")[-1]["message"]
         assert site.http.post("/live/refresh").status_code == 503

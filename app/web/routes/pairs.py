@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response, UploadFile
 from pydantic import BaseModel, Field
 
-from nirscene.offline.pairing import Problem, find_pairs
-from nirscene.pipeline.errors import InputError
-from nirscene.store.collection import INBOX, StoredPair
-from nirscene.store.errors import DiskFullError
+from nirscene.offline.pairing import find_pairs
+from nirscene.store.collection import INBOX, Collection
+from nirscene.store.importing import import_pairs
+from nirscene.store.stored import StoredPair
 from nirscene.web.pictures import StoredView, stored_jpeg
 from nirscene.web.site import Body, TheRecogniser, TheService
 from nirscene.web.uploads import as_files, without_folders
@@ -27,6 +27,9 @@ class Listed(BaseModel):
     best: str | None = Field(None, description="The model's guess when the pair entered the inbox")
     confidence: float | None = None
     reason: str | None = None
+    deleted_from: str | None = Field(None, description="In the trash: the place it came from")
+    deleted_time: datetime | None = None
+    days_left: int | None = Field(None, description="In the trash: days of running until erased")
 
 
 class Moves(Body):
@@ -34,8 +37,9 @@ class Moves(Body):
 
 
 class Uploaded(BaseModel):
-    added: list[Listed] = []
-    refused: list[str] = []
+    added: list[Listed]
+    refused: list[str]
+    duplicates: list[str] = Field(description="Already examples, so not added again")
 
 
 @router.get("/pairs")
@@ -43,7 +47,8 @@ def list_pairs(
     recogniser: TheRecogniser, place: Annotated[str, Query(description=_PLACES)] = INBOX
 ) -> list[Listed]:
     """Newest first."""
-    return [_listed(pair) for pair in reversed(recogniser.collection.pairs(place))]
+    collection = recogniser.collection
+    return [_listed(collection, pair) for pair in reversed(collection.pairs(place))]
 
 
 @router.get("/pairs/{pair_id}/{view}.jpg", response_class=Response)
@@ -59,9 +64,9 @@ def move(service: TheService, name: str, moves: Moves) -> Moves:
 
 
 @router.post("/classes/{label}/capture", status_code=201)
-def capture(service: TheService, name: str, label: str) -> Listed:
+def capture(service: TheService, recogniser: TheRecogniser, label: str) -> Listed:
     """Take a fresh pair as an example of the class."""
-    return _listed(service.capture(name, label))
+    return _listed(recogniser.collection, service.capture(recogniser.name, label))
 
 
 @router.post("/classes/{label}/examples")
@@ -69,28 +74,27 @@ def upload_examples(
     service: TheService, recogniser: TheRecogniser, label: str, files: list[UploadFile]
 ) -> Uploaded:
     """Halves are paired by name, as in a dataset. Each file that gives no example is named."""
-    place, outcome = recogniser.collection.place_of(label), Uploaded()
+    place = recogniser.collection.place_of(label)
     with as_files(files) as paths:
-        for found in find_pairs(paths):
-            try:
-                if isinstance(found, Problem):
-                    raise InputError(str(found))
-                outcome.added.append(_listed(recogniser.add_files(found, place)))
-            except InputError as error:
-                outcome.refused.append(without_folders(error, paths))
-            except DiskFullError as error:
-                outcome.refused.append(str(error))
-                break
-    service.changed()
-    return outcome
+        placed = ((found, place) for found in find_pairs(paths))
+        outcome = import_pairs(recogniser, placed, service.loop.source.has_nir)
+    service.examples_changed(recogniser.name)
+    return Uploaded(
+        added=[_listed(recogniser.collection, pair) for pair in outcome.added],
+        refused=[without_folders(line, paths) for line in outcome.refused],
+        duplicates=[without_folders(line, paths) for line in outcome.duplicates],
+    )
 
 
-def _listed(pair: StoredPair) -> Listed:
-    time = datetime.fromtimestamp(pair.saved_s, UTC)
-    return Listed(
+def _listed(collection: Collection, pair: StoredPair) -> Listed:
+    listed = Listed(
         id=pair.id,
-        time=time,
+        time=datetime.fromtimestamp(pair.saved_s, UTC),
         has_nir=pair.files.nir is not None,
         captured=pair.captured,
-        **pair.review,
+        **(pair.review.model_dump(include={"best", "confidence", "reason"}) if pair.review else {}),
     )
+    if deletion := collection.deletion(pair):
+        listed.deleted_from, listed.deleted_time = deletion.origin, deletion.time
+        listed.days_left = deletion.days_left
+    return listed

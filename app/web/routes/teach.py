@@ -1,23 +1,26 @@
 """Recognisers, their classes and their models."""
 
 from typing import Literal
-from urllib.parse import quote
 
-from fastapi import APIRouter, Response, UploadFile
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Response
 
 from nirscene.pipeline.settings import Region
+from nirscene.service.report import Report, report_on
+from nirscene.store.recogniser import checked_settings
+from nirscene.web.routes import move, trash
 from nirscene.web.routes.pairs import Moves
 from nirscene.web.site import Body, TheRecogniser, TheService
 from nirscene.web.status import RecogniserStatus, recogniser_status
 
 router = APIRouter(tags=["teach"])
+router.include_router(trash.router)
+router.include_router(move.router)
 
 
 class Choices(Body):
     """For the next training. A key that is left out stays as it is."""
 
-    preset: Literal["scene", "place"] = "scene"
+    preset: Literal["scene", "fused", "place"] = "scene"
     bands: Literal["auto", "rgb"] = "auto"
     roi: Region | None = None
 
@@ -25,6 +28,10 @@ class Choices(Body):
 class NewRecogniser(Choices):
     name: str
     classes: tuple[str, ...] = ()
+
+
+class Changes(Choices):
+    name: str | None = None
 
 
 class Name(Body):
@@ -38,15 +45,21 @@ def create(service: TheService, new: NewRecogniser) -> RecogniserStatus:
 
 
 @router.patch("/recognisers/{name}", status_code=204)
-def choose(service: TheService, name: str, choices: Choices) -> None:
+def change(service: TheService, name: str, changes: Changes) -> None:
+    """Rename the recogniser, or choose settings for its next training."""
     with service.editing(name, during_training=True) as recogniser:
-        recogniser.configure(choices.model_dump(include=choices.model_fields_set))
+        choices = changes.model_dump(include=changes.model_fields_set - {"name"})
+        checked_settings(recogniser.values | choices)  # before anything is changed
+        if changes.name not in (None, name):
+            recogniser = service.rename(name, str(changes.name))
+        if choices:
+            recogniser.configure(choices)
 
 
 @router.delete("/recognisers/{name}", status_code=204)
-def erase(service: TheService, name: str) -> None:
-    """Erase the recogniser with its examples and models, for good."""
-    service.erase(name)
+def delete(service: TheService, name: str) -> None:
+    """Move the recogniser to the trash, with its examples and models."""
+    service.delete(name)
 
 
 @router.post("/recognisers/{name}/classes", status_code=201)
@@ -91,23 +104,7 @@ def use_previous_model(service: TheService, name: str) -> None:
     service.go_back(name)
 
 
-@router.post("/recognisers/{name}/model", status_code=204)
-def upload_model(service: TheService, recogniser: TheRecogniser, file: UploadFile) -> None:
-    service.install(recogniser.name, file.file.read(), file.filename or "the upload")
-
-
-@router.get("/recognisers/{name}/model", response_class=Response)
-def download_model(recogniser: TheRecogniser) -> Response:
-    headers = _saved_as(f"{recogniser.name}.nirscene")
-    return Response(recogniser.shelf.content(), 200, headers, "application/octet-stream")
-
-
-@router.get("/recognisers/{name}/dataset.zip", response_class=StreamingResponse)
-def download_dataset(recogniser: TheRecogniser) -> StreamingResponse:
-    """`dataset/` and `settings.yaml`, ready for `nirscene train`."""
-    headers = _saved_as(f"{recogniser.name}.zip")
-    return StreamingResponse(recogniser.archive(), 200, headers, "application/zip")
-
-
-def _saved_as(file_name: str) -> dict[str, str]:
-    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name, safe='')}"}
+@router.get("/recognisers/{name}/report")
+def report(recogniser: TheRecogniser) -> Report:
+    """What the training of the live model found out."""
+    return report_on(recogniser)

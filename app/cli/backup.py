@@ -1,0 +1,92 @@
+"""`nirscene backup` and `nirscene restore`: carry an installation to a new card."""
+
+import os
+import zipfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nirscene.cli.output import say
+from nirscene.cli.rig_options import RigConfig
+from nirscene.cli.run import DEFAULT_DATA, RIG_SETTINGS
+from nirscene.pipeline.errors import InputError
+
+Data = Annotated[
+    Path,
+    typer.Option(
+        metavar="DIR",
+        envvar="STATE_DIRECTORY",
+        file_okay=False,
+        help="The data folder; /var/lib/nirscene for the service on a Pi.",
+    ),
+]
+
+
+def backup(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", dir_okay=False, help="The zip.")
+    ],
+    data: Data = DEFAULT_DATA,
+    config: RigConfig = None,
+    secrets: Annotated[
+        bool, typer.Option("--secrets", help="Also carry the page's token and all passwords.")
+    ] = False,
+) -> None:
+    """Save the recognisers, examples, journal and settings in one file. The service may run.
+
+    Example: nirscene backup --data /var/lib/nirscene -o /media/usb/nirscene.zip
+    """
+    from nirscene.pipeline.atomic import replacing
+    from nirscene.store.archive import zip_stream
+    from nirscene.store.backup import MANIFEST, backup_members
+    from nirscene.store.folder import RECOGNISERS
+
+    if not (data / RECOGNISERS).is_dir():
+        raise InputError(f"{data} is not a nirscene data folder; name one with --data")
+    if output.exists() and not (zipfile.is_zipfile(output) and _holds(output, MANIFEST)):
+        raise InputError(f"{output} exists and is not an earlier backup; choose another name")
+    with replacing(output, mode=0o600) as file:  # pictures of someone's home
+        file.writelines(
+            zip_stream(backup_members(data, config or data / RIG_SETTINGS, with_secrets=secrets))
+        )
+    left_out = "" if secrets else ", without the token and passwords (--secrets adds them)"
+    say(f"Saved {output} ({output.stat().st_size / 1e6:.1f} MB){left_out}")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Made by `nirscene backup`.")],
+    data: Data = DEFAULT_DATA,
+    config: RigConfig = None,
+) -> None:
+    """Put a backup into a data folder, keeping whatever it replaces. Stop the service first.
+
+    Example: nirscene restore /media/usb/nirscene.zip --data /var/lib/nirscene
+    """
+    from nirscene.store import backup
+    from nirscene.store.archive import scratch_folder, unpack
+    from nirscene.store.folder import locked
+
+    rig_settings = config or data / RIG_SETTINGS
+    with locked(data), scratch_folder(data) as unpacked:
+        unpack(file, unpacked)
+        restored = backup.restore(unpacked, data, rig_settings)
+        _give_to_owner(data, rig_settings)
+    say(f"Restored into {data}: {', '.join(restored.recognisers) or 'no recognisers'}")
+    if restored.kept_in:
+        say(f"What was replaced is kept in {restored.kept_in}")
+    for note in restored.notes:
+        say(note)
+
+
+def _holds(archive_path: Path, name: str) -> bool:
+    with zipfile.ZipFile(archive_path) as archive:
+        return name in archive.namelist()
+
+
+def _give_to_owner(data: Path, rig_settings: Path) -> None:
+    """After `sudo nirscene restore`, the service's own user must be able to use the files."""
+    if os.name == "posix" and os.geteuid() == 0:
+        owner = data.stat()
+        for path in (*data.rglob("*"), *filter(Path.exists, [rig_settings])):
+            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)

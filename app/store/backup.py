@@ -1,0 +1,176 @@
+"""Everything an installation has learnt and been told, as one zip, and putting that back."""
+
+import json
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from nirscene.config import read_yaml
+from nirscene.device.address import STARS, kind_of, without_password
+from nirscene.device.settings import RigSettings
+from nirscene.offline.pairing import printable
+from nirscene.pipeline.atomic import write_atomically
+from nirscene.pipeline.errors import InputError, SettingsError
+from nirscene.store import journal_file
+from nirscene.store.archive import Member, members_of
+from nirscene.store.disk import subfolders
+from nirscene.store.folder import DELETED, DELETIONS, RECOGNISERS
+from nirscene.store.installation import INSTALLATION
+from nirscene.store.names import topic_level
+from nirscene.store.steps import Step, take_steps
+
+FORMAT = 1
+REPLACED = "replaced"  # holds what each restore displaced; never erased
+MANIFEST, _RIG, _MQTT, _TOKEN = "nirscene-backup.json", "rig.yaml", "mqtt.yaml", "token"
+_HISTORY = "history.json"  # the journal of release 0.1.0
+_DATABASE = f"{journal_file.FOLDER}/{journal_file.DATABASE}"
+# The names in each group make sense only together, so a restore replaces a group as a whole.
+_GROUPS = ((journal_file.FOLDER, _HISTORY), (DELETED, DELETIONS), (INSTALLATION,), (_TOKEN,))
+
+Values = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Restored:
+    recognisers: list[str]
+    camera_settings: bool  # whether they were replaced
+    kept_in: str | None  # the folder that now holds whatever was replaced
+    notes: list[str]  # what the owner has still to do
+
+
+def backup_members(data: Path, rig_settings: Path, *, with_secrets: bool) -> Iterator[Member]:
+    """The files of a backup. The service may be running meanwhile."""
+    manifest = {"format": FORMAT, "release": version("nirscene"), "secrets": with_secrets}
+    yield Member.of(MANIFEST, json.dumps(manifest).encode())
+    for name, path in (_RIG, rig_settings), (_MQTT, data / _MQTT):
+        if path.exists() and with_secrets:
+            yield Member.of(name, path.read_bytes())
+        elif (values := _without_secrets(name, path)) is not None:
+            yield Member.of(name, yaml.safe_dump(values, sort_keys=False).encode())
+    for name in (INSTALLATION, _HISTORY, DELETIONS, *([_TOKEN] if with_secrets else [])):
+        if (data / name).exists():
+            yield Member.of(name, (data / name).read_bytes())
+    if (database := data / _DATABASE).exists():
+        try:
+            content = journal_file.snapshot(database)
+        except sqlite3.Error:  # a damaged journal must not cost the examples their backup
+            content = database.read_bytes()
+        yield Member.of(_DATABASE, content)
+    for member in members_of(data, (RECOGNISERS, DELETED, journal_file.FOLDER)):
+        if not member.name.startswith(_DATABASE):
+            yield member
+
+
+def check_backup(unpacked: Path) -> None:
+    try:
+        too_new = json.loads((unpacked / MANIFEST).read_bytes())["format"] > FORMAT
+    except (OSError, KeyError, TypeError, ValueError):
+        raise InputError("That zip is not a nirscene backup") from None
+    if too_new:
+        raise InputError("That backup is from a later release; upgrade nirscene first")
+
+
+def restore(unpacked: Path, data: Path, rig_settings: Path, *, from_page: bool = False) -> Restored:
+    """Move an unpacked backup into `data`, which nothing else may be using.
+
+    Recognisers that the backup lacks stay. Whatever it replaces is kept under `replaced/`.
+    """
+    check_backup(unpacked)
+    kept = data / REPLACED / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    recognisers = subfolders(unpacked / RECOGNISERS)
+    levels = {topic_level(printable(folder.name)) for folder in recognisers}
+    old = [f for f in subfolders(data / RECOGNISERS) if topic_level(printable(f.name)) in levels]
+    new, notes = list(recognisers), list[str]()
+    groups = [*_GROUPS, *([(_MQTT,)] if _is_news(_MQTT, unpacked, data / _MQTT, notes) else [])]
+    for group in groups:
+        if arriving := [unpacked / name for name in group if (unpacked / name).exists()]:
+            old += [data / name for name in group if os.path.lexists(data / name)]
+            new += arriving
+    for name in (_MQTT, _TOKEN):
+        if unpacked / name in new:
+            (unpacked / name).chmod(0o600)
+    if unpacked / _TOKEN in new and from_page:
+        notes.append("The restored token applies from the next start.")
+    usable = _rig_is_usable(unpacked / _RIG, from_page, notes)
+    if new_rig := usable and _is_news(_RIG, unpacked, rig_settings, notes):
+        _replace_rig(unpacked / _RIG, rig_settings, kept)
+    if hasattr(os, "sync"):
+        os.sync()  # the new files must be on the card before they take the place of the old
+    take_steps(
+        data,
+        [Step("move", path, kept / path.relative_to(data)) for path in old]
+        + [Step("move", path, data / path.relative_to(unpacked)) for path in new],
+    )
+    names = [printable(folder.name) for folder in recognisers]
+    return Restored(names, new_rig, str(kept) if kept.exists() else None, notes)
+
+
+def _replace_rig(source: Path, target: Path, kept: Path) -> None:
+    """By copying, since the settings may be outside the data folder, as in /etc on a Pi."""
+    if target.exists():
+        kept.mkdir(parents=True)
+        write_atomically(kept / _RIG, target.read_bytes(), mode=0o600)
+    write_atomically(target, source.read_bytes(), mode=0o600)
+
+
+def _rig_is_usable(path: Path, from_page: bool, notes: list[str]) -> bool:
+    if not path.exists():
+        return False
+    try:
+        values = read_yaml(path)
+        RigSettings.parse(values, _RIG)
+    except SettingsError:
+        notes.append("The backup's camera settings are not valid, so the present ones stay.")
+        return False
+    if from_page and kind_of(_camera_source(values) or "pi") == "file":
+        notes.append("The backup's camera is a video file, which only the command line can choose.")
+        return False
+    return True
+
+
+def _is_news(name: str, unpacked: Path, present: Path, notes: list[str]) -> bool:
+    """False if the present settings are the backup's, but for a password that it left out."""
+    try:
+        values = read_yaml(unpacked / name)
+    except SettingsError:
+        return (unpacked / name).exists()
+    if values == _without_secrets(name, present):
+        return False
+    if not json.loads((unpacked / MANIFEST).read_bytes()).get("secrets"):
+        if name == _MQTT and values.get("username"):
+            notes.append("The backup holds no passwords: enter the MQTT broker's again.")
+        if STARS in _camera_source(values):
+            notes.append("The backup holds no passwords: enter the camera's address again.")
+    return True
+
+
+def _without_secrets(name: str, path: Path) -> Values | None:
+    """None if the file is missing, or cannot be read well enough to find its password."""
+    redact = _redact_rig if name == _RIG else _redact_mqtt
+    with suppress(SettingsError):
+        return redact(read_yaml(path))
+    return None
+
+
+def _redact_mqtt(values: Values) -> Values:
+    return {key: value for key, value in values.items() if key != "password"}
+
+
+def _redact_rig(values: Values) -> Values:
+    if source := _camera_source(values):
+        return values | {"camera": values["camera"] | {"source": without_password(source)}}
+    return values
+
+
+def _camera_source(values: Values) -> str:
+    camera = values.get("camera")
+    return str(camera.get("source") or "") if isinstance(camera, dict) else ""

@@ -1,0 +1,57 @@
+"""Small helpers for folders, and the room that is left on their disk."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from nirscene.offline.pairing import is_hidden
+
+RESERVE_BYTES = 200 << 20  # left for models, settings and the system
+DISK_FULL = (
+    f"Less than {RESERVE_BYTES >> 20} MB of the disk is free, so no more pictures are kept. "
+    "Recognition goes on. Empty the trash or delete other files to make room"
+)
+
+
+def spare_bytes(folder: Path) -> int:
+    """How much may still be written before the reserve is touched."""
+    return shutil.disk_usage(folder).free - RESERVE_BYTES
+
+
+def disk_is_full(folder: Path) -> bool:
+    return spare_bytes(folder) < 0
+
+
+def subfolders(folder: Path) -> list[Path]:
+    """The visible folders directly inside `folder`, sorted; none if it does not exist."""
+    entries = folder.iterdir() if folder.is_dir() else ()
+    return sorted(entry for entry in entries if entry.is_dir() and not is_hidden(entry.name))
+
+
+def entries_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Every visible file and folder at any depth. Links are followed, but not in a circle."""
+    if (real := folder.resolve()) in above:
+        return
+    with suppress(FileNotFoundError):  # another process has just moved it
+        for entry in sorted(folder.iterdir()):
+            if not is_hidden(entry.name) and (entry.is_file() or entry.is_dir()):
+                yield entry
+                if entry.is_dir():
+                    yield from entries_under(entry, above | {real})
+
+
+def remove_empty_folders(folder: Path) -> None:
+    """Remove `folder` and the folders in it, but for those that lead to a file."""
+    for path, _, _ in os.walk(folder, topdown=False):
+        with suppress(OSError):  # it holds something
+            Path(path).rmdir()
+
+
+def erase_tree(path: Path) -> None:
+    """Erase a folder and its contents. Of a link, only the link goes."""
+    if path.is_symlink():
+        path.unlink()
+    else:
+        shutil.rmtree(path)

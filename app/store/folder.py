@@ -1,0 +1,152 @@
+"""The data folder: the lock on it, its recognisers, and the trash for whole recognisers."""
+
+import os
+import secrets
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from nirscene.offline.pairing import printable
+from nirscene.pipeline.errors import InputError, NirsceneError
+from nirscene.store.disk import erase_tree, subfolders
+from nirscene.store.errors import ConflictError, MissingError
+from nirscene.store.names import free_recogniser_name, new_recogniser_name
+from nirscene.store.recogniser import Recogniser
+from nirscene.store.steps import Step, finish_interrupted_steps, take_steps
+from nirscene.store.trash import Deletion, TrashRecord
+
+RECOGNISERS, DELETED, DELETIONS = "recognisers", "trash", "trash.json"
+SCRATCH = ".scratch-"  # begins the name of a folder that start-up may erase
+MAX_RECOGNISERS = 16
+
+
+@contextmanager
+def locked(data: Path) -> Iterator[None]:
+    """Create the data folder if need be, and keep every other nirscene out of it.
+
+    The lock is on the folder itself, so it works on a read-only card and ends with the process.
+    """
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)  # pictures of someone's home
+    if sys.platform == "win32":  # which cannot lock a folder
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(data, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ConflictError(
+                f"Another nirscene is using the data folder {data}. Stop it first (on a Pi: "
+                "sudo systemctl stop nirscene), or name another folder with --data"
+            ) from None
+        yield
+    finally:
+        os.close(descriptor)
+
+
+class DataFolder:
+    """Hold `locked` while using it, and make one change at a time.
+
+    `reserved` are the names of models that run beside the recognisers.
+    """
+
+    def __init__(self, path: Path, reserved: Iterable[str] = ()) -> None:
+        self.path, self._reserved = path, tuple(reserved)
+        self.recognisers: dict[str, Recogniser] = {}  # replaced, never changed
+        self.faults: dict[Path, str] = {}  # why each of the other folders is not running
+        with suppress(OSError):  # each recogniser reports a read-only card
+            (path / RECOGNISERS).mkdir(exist_ok=True)
+            finish_interrupted_steps(path)
+            for leftover in (*path.glob(f"{SCRATCH}*"), *path.glob(f"{RECOGNISERS}/.erasing-*")):
+                erase_tree(leftover)
+        self.open_all()
+
+    def open_all(self) -> None:
+        """Read everything afresh. A recogniser that cannot be opened does not stop the others."""
+        self._deletions = TrashRecord(self.path / DELETIONS)
+        opened: dict[str, Recogniser] = {}
+        faults = {}
+        for folder in subfolders(self.path / RECOGNISERS):
+            name = printable(folder.name)
+            try:
+                new_recogniser_name(name, [*opened, *self._reserved])
+                opened[name] = Recogniser(folder)
+            except (NirsceneError, OSError, ValueError) as error:
+                faults[folder] = f"The recogniser in the folder {name!r} is not running: {error}"
+        self.recognisers, self.faults = opened, faults
+
+    @property
+    def names(self) -> list[str]:
+        """Every name that is taken."""
+        return [*self.recognisers, *self._reserved, *(printable(f.name) for f in self.faults)]
+
+    def get(self, name: str) -> Recogniser:
+        if found := self.recognisers.get(name):
+            return found
+        raise MissingError(f"There is no recogniser called {name!r} to teach")
+
+    def create(self, name: str) -> Recogniser:
+        folder = self._new_folder(name)
+        folder.mkdir(parents=True)
+        return self._open(folder)
+
+    def rename(self, name: str, new_name: str) -> Recogniser:
+        recogniser = self.get(name)
+        new_name = new_recogniser_name(new_name, set(self.names) - {name})
+        with recogniser.collection.lock:
+            folder = recogniser.folder.rename(recogniser.folder.with_name(new_name))
+        return self._open(folder, replacing=name)
+
+    def delete(self, name: str) -> None:
+        """Move a recogniser to the trash, with its examples and models."""
+        recogniser, key = self.get(name), secrets.token_hex(8)
+        self._deletions.enter({key: name})
+        with recogniser.collection.lock:
+            take_steps(self.path, [Step("move", recogniser.folder, self.path / DELETED / key)])
+        self.recognisers = {n: r for n, r in self.recognisers.items() if n != name}
+
+    def deleted(self) -> dict[str, Deletion]:
+        """The recognisers in the trash by id, newest first. A deletion's origin is the name."""
+        keys = [folder.name for folder in subfolders(self.path / DELETED)]
+        return {key: self._deletions[key] for key in self._deletions.newest_first(keys)}
+
+    def restore(self, key: str) -> Recogniser:
+        """Bring a recogniser back from the trash. If its name is taken, it gets a number."""
+        source = self._deleted_folder(key)
+        folder = self._new_folder(
+            free_recogniser_name(self._deletions[key].origin or "restored", self.names)
+        )
+        take_steps(self.path, [Step("move", source, folder)])
+        return self._open(folder)
+
+    def erase(self, key: str) -> None:
+        """Erase a recogniser in the trash for good."""
+        erase_tree(self._deleted_folder(key).rename(self.path / f"{SCRATCH}{key}"))
+
+    def age_trash(self, elapsed_s: float) -> None:
+        """Count time towards the end of everything deleted, and erase what is due."""
+        # A whole recogniser always gets its 30 days, however large it is.
+        for key in self._deletions.age(dict.fromkeys(self.deleted(), 0), elapsed_s):
+            self.erase(key)
+        for recogniser in self.recognisers.values():
+            recogniser.collection.age_trash(elapsed_s)
+
+    def _new_folder(self, name: str) -> Path:
+        name = new_recogniser_name(name, self.names)
+        if len(self.recognisers) >= MAX_RECOGNISERS:
+            raise InputError(f"The limit is {MAX_RECOGNISERS} recognisers")
+        return self.path / RECOGNISERS / name
+
+    def _open(self, folder: Path, replacing: str | None = None) -> Recogniser:
+        recogniser = Recogniser(folder)
+        others = {name: other for name, other in self.recognisers.items() if name != replacing}
+        self.recognisers = others | {recogniser.name: recogniser}
+        return recogniser
+
+    def _deleted_folder(self, key: str) -> Path:
+        if key not in self.deleted():
+            raise MissingError("That recogniser is no longer in the trash")
+        return self.path / DELETED / key

@@ -1,0 +1,86 @@
+"""Where each thing in a trash came from, and when its time there is up.
+
+Time is counted only while the service runs, on a steady clock. So a Pi whose date jumps from 1970
+erases nothing early, and neither does one that spent a month in a drawer.
+"""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter
+
+from nirscene.pipeline.atomic import write_atomically
+
+DAY_S = 86_400
+KEPT_S = 30 * DAY_S
+TRASH_BYTES = 1 << 30  # past this the oldest go early, once they have been there for a day
+
+
+class Deletion(BaseModel, frozen=True):
+    origin: str | None = None  # None for what was in the trash without a record
+    time: datetime | None = None
+    kept_s: float = 0
+
+    @property
+    def days_left(self) -> int:
+        return max(0, math.ceil((KEPT_S - self.kept_s) / DAY_S))
+
+
+_DELETIONS = TypeAdapter(dict[str, Deletion])
+
+
+class TrashRecord:
+    """A JSON file with one `Deletion` for each name in a trash folder, oldest first."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._deletions: dict[str, Deletion] = {}
+        with suppress(OSError, ValueError):  # without a record, everything gets its 30 days anew
+            self._deletions = _DELETIONS.validate_json(path.read_bytes())
+
+    def __getitem__(self, name: str) -> Deletion:
+        return self._deletions.get(name, Deletion())
+
+    def enter(self, origins: Mapping[str, str]) -> None:
+        """Note where each name came from. Call this before moving the things themselves."""
+        now = datetime.now(UTC)
+        earlier = {name: d for name, d in self._deletions.items() if name not in origins}
+        self._save(earlier | {name: Deletion(origin=o, time=now) for name, o in origins.items()})
+
+    def rename_origin(self, old: str, new: str) -> None:
+        self._save(
+            {
+                name: deletion.model_copy(update={"origin": new})
+                if deletion.origin == old
+                else deletion
+                for name, deletion in self._deletions.items()
+            }
+        )
+
+    def newest_first(self, names: list[str]) -> list[str]:
+        order = {name: index for index, name in enumerate(self._deletions)}
+        return sorted(names, key=lambda name: order.get(name, -1), reverse=True)
+
+    def age(self, sizes_bytes: Mapping[str, int], elapsed_s: float) -> list[str]:
+        """Add `elapsed_s` to everything in the trash, and return the names whose time is up."""
+        names = self.newest_first(list(sizes_bytes))
+        self._save(
+            {
+                name: self[name].model_copy(update={"kept_s": self[name].kept_s + elapsed_s})
+                for name in reversed(names)
+            }
+        )
+        due, held_bytes = [], 0
+        for name in names:
+            held_bytes += sizes_bytes[name]
+            if self[name].kept_s > (KEPT_S if held_bytes <= TRASH_BYTES else DAY_S):
+                due.append(name)
+        return due
+
+    def _save(self, deletions: dict[str, Deletion]) -> None:
+        if list(deletions.items()) != list(self._deletions.items()):
+            write_atomically(self._path, _DELETIONS.dump_json(deletions))
+            self._deletions = deletions

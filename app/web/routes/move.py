@@ -1,0 +1,144 @@
+"""Carrying models, examples and whole backups to and from another machine."""
+
+import os
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from datetime import date
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+import yaml
+from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
+
+from nirscene.offline.images import memory_limit
+from nirscene.offline.pairing import printable
+from nirscene.service.service import Service
+from nirscene.store.archive import Member, members_of, scratch_folder, unpack, zip_stream
+from nirscene.store.backup import Restored, backup_members
+from nirscene.store.collection import DATASET
+from nirscene.store.disk import spare_bytes
+from nirscene.store.errors import DiskFullError
+from nirscene.store.importing import import_pairs, read_unpacked
+from nirscene.store.names import topic_level
+from nirscene.store.recogniser import SETTINGS
+from nirscene.web.site import TheRecogniser, TheService
+from nirscene.web.uploads import model_content
+
+router = APIRouter(tags=["move"])
+
+_ZIP_BODY = {"requestBody": {"required": True, "content": {"application/zip": {}}}}
+
+
+class Created(BaseModel):
+    name: str
+
+
+class DatasetAdded(Created):
+    added: int
+    refused: list[str]
+    duplicates: list[str]
+
+
+@router.post("/models", status_code=201)
+def upload_as_recogniser(
+    service: TheService, file: UploadFile, name: Annotated[str, Form()] = ""
+) -> Created:
+    """A new recogniser around a model file. It is named after the file unless `name` is given."""
+    source = file.filename or "model"
+    name = name or source.removesuffix(".nirscene")
+    return Created(name=service.create_from_model(name, model_content(file), source).name)
+
+
+@router.post("/recognisers/{name}/model", status_code=204)
+def upload_model(service: TheService, recogniser: TheRecogniser, file: UploadFile) -> None:
+    """The model goes live, and its classes are added to the recogniser's."""
+    service.install(recogniser.name, model_content(file), file.filename or "the upload")
+
+
+@router.get("/recognisers/{name}/model", response_class=Response)
+def download_model(recogniser: TheRecogniser) -> Response:
+    headers = _saved_as(f"{recogniser.name}.nirscene")
+    return Response(recogniser.shelf.content(), 200, headers, "application/octet-stream")
+
+
+@router.get("/recognisers/{name}/dataset.zip", response_class=StreamingResponse)
+def download_dataset(recogniser: TheRecogniser) -> StreamingResponse:
+    """`dataset/` and `settings.yaml`, ready for `nirscene train`."""
+    settings = Member.of(SETTINGS, yaml.safe_dump(recogniser.values).encode())
+    # A class without examples would stop `train`, so folders are not listed.
+    files = (m for m in members_of(recogniser.folder, [DATASET]) if not m.name.endswith("/"))
+    return _zip_download(f"{recogniser.name}.zip", chain([settings], files))
+
+
+@router.post("/datasets", openapi_extra=_ZIP_BODY)
+async def upload_dataset(service: TheService, name: str, request: Request) -> DatasetAdded:
+    """Add a zip of class folders to the recogniser `name`, which is created if need be."""
+    async with _unpacked_body(request, service.data) as folder:
+        return await run_in_threadpool(_add_dataset, service, name, folder)
+
+
+@router.get("/backup.zip", response_class=StreamingResponse)
+def download_backup(
+    service: TheService,
+    secrets: Annotated[bool, Query(description="Also the token and passwords")] = False,
+) -> StreamingResponse:
+    """What `nirscene backup` writes."""
+    members = backup_members(service.data, service.setup.path, with_secrets=secrets)
+    return _zip_download(f"nirscene-backup-{date.today()}.zip", members)
+
+
+@router.post("/restore", openapi_extra=_ZIP_BODY)
+async def restore_backup(service: TheService, request: Request) -> Restored:
+    """What `nirscene restore` does, without a restart."""
+    async with _unpacked_body(request, service.data) as folder:
+        return await run_in_threadpool(service.restore, folder)
+
+
+def _add_dataset(service: Service, name: str, folder: Path) -> DatasetAdded:
+    dataset = read_unpacked(folder)
+    same = [r for r in service.recognisers.values() if topic_level(r.name) == topic_level(name)]
+    name = (same[0] if same else service.create(name, list(dataset.classes), dataset.settings)).name
+    with service.editing(name, during_training=True) as recogniser:
+        collection = recogniser.collection
+        places = {c: collection.place_of(collection.ensure_class(c)) for c in dataset.classes}
+    placed = ((found, places[c]) for c, batch in dataset.classes.items() for found in batch)
+    with memory_limit():
+        outcome = import_pairs(recogniser, placed, service.loop.source.has_nir and dataset.has_nir)
+    service.examples_changed(name)
+    refused, duplicates = (
+        [printable(line.replace(f"{folder}{os.sep}", "")) for line in lines]
+        for lines in (outcome.refused, outcome.duplicates)
+    )
+    return DatasetAdded(name=name, added=len(outcome.added), refused=refused, duplicates=duplicates)
+
+
+@asynccontextmanager
+async def _unpacked_body(request: Request, data: Path) -> AsyncIterator[Path]:
+    """The zip in the request's body, unpacked. It may be as large as the disk allows."""
+    room_bytes = spare_bytes(data) // 2  # the zip and its contents are on the disk together
+    too_large = DiskFullError(f"The disk has room for a zip of {max(room_bytes, 0) >> 20} MB")
+    if int(request.headers.get("content-length", 0)) > room_bytes:
+        raise too_large
+    with scratch_folder(data) as scratch:
+        with (archive := scratch / "upload.zip").open("wb") as file:
+            async for piece in request.stream():
+                if file.tell() + len(piece) > room_bytes:  # a chunked body states no length
+                    raise too_large
+                await run_in_threadpool(file.write, piece)
+        (folder := scratch / "unpacked").mkdir()
+        await run_in_threadpool(unpack, archive, folder)
+        archive.unlink()
+        yield folder
+
+
+def _zip_download(file_name: str, members: Iterable[Member]) -> StreamingResponse:
+    return StreamingResponse(zip_stream(members), 200, _saved_as(file_name), "application/zip")
+
+
+def _saved_as(file_name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name, safe='')}"}
