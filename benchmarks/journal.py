@@ -98,10 +98,10 @@ def opening_times():
     in_memory = "/dev/shm"  # filling it saves 36,500 times, and only reading is timed
     with tempfile.TemporaryDirectory(dir=in_memory) as data, simulated_time() as clock:
         with closing(Journal(Path(data))) as journal:
-            live(journal, clock, 27_500, DAY_S / 100, None, DAY_S)
+            live(journal, clock, 24_000, DAY_S / 100, None, DAY_S)
             # About as many pictures as the journal's size allows; their content is not read.
-            small = (Picture(b"rgb", b"nir", {}) for _ in range(9000))
-            live(journal, clock, 9000, DAY_S / 100, small, DAY_S)
+            small = (Picture(b"rgb", b"nir", {}) for _ in range(12_500))
+            live(journal, clock, 12_500, DAY_S / 100, small, DAY_S)
         for what, days, encode in (
             ("a day", 1, as_json),
             ("a week", 7, as_json),

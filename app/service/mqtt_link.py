@@ -1,6 +1,6 @@
-"""The MQTT settings and status, where the page and the bridge both find them.
+"""The MQTT settings and status, where the page and the connector both find them.
 
-The page changes the settings and shows the status. The bridge in `nirscene.mqtt` follows the
+The page changes the settings and shows the status. The connector in `nirscene.mqtt` follows the
 settings and reports the status.
 """
 
@@ -46,7 +46,7 @@ class MqttLink:
     def __init__(self, data: Path, changed: Callable[[], None], say: Callable[[str], None]) -> None:
         self.settings: MqttSettings | None = None
         self.status = MqttStatus()
-        self.connector: Connector | None = None  # set by the bridge while it runs
+        self.connector: Connector | None = None  # set by the connector while it runs
         self._path, self._installation_path = data / MQTT_SETTINGS, data / INSTALLATION
         self._installation: Installation | None = None
         self._changed, self._say = changed, say

@@ -15,11 +15,11 @@ from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.store.journal_clock import DAY_S
 
-KEPT_BYTES = 1 << 30  # about three months of 100 changes a day at 640 pixels
+KEPT_BYTES = 1 << 30  # about four months of 100 changes a day at 640 pixels
 BYTES_A_DAY = 100 << 20  # whatever the number of recognisers and classes
 # A state that has had this many pictures in a day is flapping, and gets them only so far apart.
 FLAPPING_PICTURES, FLAPPING_APART_S = 75, 20 * 60
-JPEG_QUALITY = 80  # about 100 KB for a detailed pair at 640 pixels
+JPEG_QUALITY = 80  # about 85 KB for a real pair at 640 pixels
 
 
 @dataclass(frozen=True, eq=False)

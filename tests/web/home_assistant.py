@@ -9,7 +9,7 @@ from threading import Thread
 
 import pytest
 
-from tests.web.broker import PASSWORD, USER
+from benchmarks.broker import PASSWORD, USER
 from tests.web.running import PATIENCE_S, eventually
 
 

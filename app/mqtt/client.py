@@ -1,0 +1,99 @@
+"""A connection to the broker that keeps trying, and tells what happens as a stream of events."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+
+from nirscene.store.mqtt_settings import MqttSettings
+
+KEEPALIVE_S = 30
+LONGEST_RETRY_S = 30
+_UNUSED_TOPIC = "nirscene/unused"
+
+
+class Connected:
+    pass
+
+
+class CaughtUp:
+    """The broker has answered all that was sent before `catch_up`."""
+
+
+@dataclass(frozen=True)
+class Lost:
+    why: str
+
+
+@dataclass(frozen=True)
+class Received:
+    topic: str
+    payload: bytes
+    retained: bool  # held from before the subscription, not just published
+
+
+ClientEvent = Connected | CaughtUp | Lost | Received
+
+
+class BrokerClient:
+    """`tell` is called on the network thread. `will` is sent if the connection dies."""
+
+    def __init__(
+        self,
+        settings: MqttSettings,
+        will: tuple[str, bytes] | None,
+        tell: Callable[[ClientEvent], None],
+    ) -> None:
+        port = settings.port or (8883 if settings.tls else 1883)
+        self.address = f"{settings.host}:{port}"
+        self._tell, self._refused = tell, False
+        self._client = client = Client(CallbackAPIVersion.VERSION2)
+        if settings.username:
+            password = settings.password.get_secret_value() if settings.password else None
+            client.username_pw_set(settings.username, password)
+        if settings.tls:
+            client.tls_set_context(settings.tls_context())
+        if will:
+            client.will_set(*will, qos=1, retain=True)
+        client.reconnect_delay_set(1, LONGEST_RETRY_S)
+        client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail
+        client.on_message, client.on_disconnect = self._on_message, self._on_disconnect
+        client.on_unsubscribe = lambda *_: tell(CaughtUp())
+        client.connect_async(settings.host, port, KEEPALIVE_S)
+        client.loop_start()
+
+    def subscribe(self, filters: list[str]) -> None:
+        self._client.subscribe([(topic, 0) for topic in filters])
+
+    def publish(self, topic: str, payload: bytes) -> None:
+        """Retained, and dropped if the connection is down."""
+        self._client.publish(topic, payload, retain=True)
+
+    def catch_up(self) -> None:
+        """MQTT marks no end of the retained messages, but a broker answers requests in order."""
+        self._client.unsubscribe(_UNUSED_TOPIC)
+
+    def close(self) -> None:
+        """What has been published is sent first. The will is not."""
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def _on_connect(self, _: Client, __: Any, ___: Any, reason: Any, ____: Any) -> None:
+        self._refused = reason.is_failure
+        refusal = f"{self.address} refused the connection ({reason}); check user and password"
+        self._tell(Lost(refusal) if self._refused else Connected())
+
+    def _on_connect_fail(self, *_: Any) -> None:
+        # paho passes no cause, but calls this while it handles the exception.
+        self._tell(Lost(f"Cannot reach {self.address} ({sys.exception()})"))
+
+    def _on_disconnect(self, *_: Any) -> None:
+        if not self._refused:
+            why = f"{self.address} closed the connection; is it running, and is TLS set right?"
+            self._tell(Lost(why))
+
+    def _on_message(self, _: Client, __: Any, message: MQTTMessage) -> None:
+        self._tell(Received(message.topic, bytes(message.payload), message.retain))

@@ -1,0 +1,80 @@
+"""What each recogniser should show in Home Assistant now."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from nirscene.live.events import Reading
+from nirscene.live.loop import LiveLoop
+from nirscene.pipeline.states import CAMERA_FAULT, NOT_CLASSES, UNKNOWN
+from nirscene.service.answers import UNCONFIRMED, reason_for
+from nirscene.store.journal_pictures import to_jpeg
+
+
+@dataclass(frozen=True)
+class Sensor:
+    name: str
+    options: tuple[str, ...]
+    state: str
+    attributes: dict[str, Any]  # ready for JSON, with `confidence`
+    has_image: bool = False
+    picture: bytes | None = None  # of the last change; None until there has been one
+
+
+class Sensors:
+    """Reads the loop. `dated` adds the pair's time, for an answer that outlives the program."""
+
+    def __init__(self, loop: LiveLoop, *, send_pictures: bool, dated: bool) -> None:
+        self._loop, self._send_pictures, self._dated = loop, send_pictures, dated
+        self._pictured: dict[str, tuple[str, bytes | None]] = {}  # the state, and its picture
+        self._settled = False
+
+    @property
+    def have_seen(self) -> bool:
+        """Whether there has been a pair or a fault."""
+        return self._loop.latest is not None or not self._loop.health.ok
+
+    @property
+    def have_settled(self) -> bool:
+        """Whether every recogniser has, at some time, had an answer that enough pairs agree on."""
+        self._settled = self._settled or (
+            self.have_seen and all(s.attributes["reason"] != UNCONFIRMED for s in self.read())
+        )
+        return self._settled
+
+    def read(self) -> list[Sensor]:
+        states, reading, models = self._loop.states, self._loop.latest, self._loop.models
+        self._pictured = {name: kept for name, kept in self._pictured.items() if name in models}
+        return [
+            self._sensor(name, model.classes, states.get(name, UNKNOWN), reading)
+            for name, model in models.items()
+        ]
+
+    def _sensor(
+        self, name: str, classes: tuple[str, ...], state: str, reading: Reading | None
+    ) -> Sensor:
+        options = (*classes, *NOT_CLASSES)
+        if reading and state in classes:  # a new class waits for the pair with its confidence
+            state = reading.states.get(name, UNKNOWN)
+        if state not in options:  # the model has just been replaced
+            state = UNKNOWN
+        result = reading.results.get(name) if reading else None
+        attributes: dict[str, Any] = {
+            "confidence": round(result.scores.get(state, 0.0), 2) if result else 0.0,
+            "reason": reason_for(state, name, reading) if reading else None,
+        }
+        if state == CAMERA_FAULT:
+            attributes["reason"] = self._loop.health.message
+        if self._dated and reading:
+            attributes["time"] = reading.time.isoformat(timespec="seconds")
+        picture = self._picture(name, state, reading) if self._send_pictures else None
+        return Sensor(name, options, state, attributes, self._send_pictures, picture)
+
+    def _picture(self, name: str, state: str, reading: Reading | None) -> bytes | None:
+        pictured_state, picture = self._pictured.get(name, (None, None))
+        if state == CAMERA_FAULT:
+            self._pictured[name] = state, picture
+        elif state != pictured_state and reading and reading.states.get(name) == state:
+            rgb, nir = reading.pair.rgb, reading.pair.nir
+            picture = to_jpeg(rgb if nir is None or rgb.any() else nir)  # at night, only NIR
+            self._pictured[name] = state, picture
+        return picture

@@ -1,0 +1,60 @@
+"""Look into a change in the journal, and teach from it: "this was really X"."""
+
+from nirscene.offline.images import read_for, read_pair
+from nirscene.pipeline.model import Model
+from nirscene.pipeline.result import Explanation
+from nirscene.service.service import Service
+from nirscene.store.stored import TRASH, StoredPair
+from nirscene.store.errors import MissingError
+from nirscene.store.journal import KeptPair
+from nirscene.store.journal_rows import Entry
+
+
+def kept_pair(service: Service, number: int) -> tuple[Entry, KeptPair]:
+    with service.journal.reading() as journal:
+        return journal.entry(number), journal.pair(number)
+
+
+def explain(service: Service, number: int) -> Explanation:
+    """What the recogniser's present model makes of the change's pair."""
+    entry, kept = kept_pair(service, number)
+    model = _model(service, entry)
+    return model.explain_pair(read_for(kept.files, model.settings))
+
+
+def most_similar(service: Service, number: int) -> tuple[str, StoredPair]:
+    """The class and the example. One that a correction made of this very pair does not count."""
+    entry, kept = kept_pair(service, number)
+    examples = {
+        label: [pair for pair in pairs if pair.id != kept.example]
+        for label, pairs in service.recogniser(entry.model).collection.examples().items()
+    }
+    return service.journal.similar.nearest(_model(service, entry), kept.files, examples)
+
+
+def correct(service: Service, number: int, label: str | None) -> Entry:
+    """File the change's pair as an example of `label`. None sends that example to the trash.
+
+    However often a change is corrected, it makes one example.
+    """
+    entry, _ = kept_pair(service, number)
+    with service.editing(entry.model, during_training=True) as recogniser:
+        _, kept = kept_pair(service, number)  # again, now that no other correction can run
+        place = TRASH if label is None else recogniser.collection.place_of(label)
+        example = kept.example
+        try:
+            service.move(entry.model, {recogniser.collection.get(example or "").id: place})
+        except MissingError:  # never filed, or erased since
+            example = None
+            if label is not None:
+                pair, notes = read_pair(kept.files), {"captured": True} | kept.notes
+                example = service.add_example(entry.model, label, pair.rgb, pair.nir, notes).id
+        with service.journal.reading() as journal:
+            journal.correct(number, label, example)
+            return journal.entry(number)
+
+
+def _model(service: Service, entry: Entry) -> Model:
+    if model := service.loop.models.get(entry.model):
+        return model
+    raise MissingError(f"{entry.model!r} has no model now")

@@ -1,0 +1,152 @@
+"""Write the live loop's changes of state into the journal, on a thread of its own."""
+
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from threading import Event as Flag
+from threading import RLock, Thread
+from typing import Self
+from weakref import WeakKeyDictionary
+
+from nirscene.device.captured import CapturedPair
+from nirscene.live.events import Changed, Health, Reading, StateChange
+from nirscene.live.loop import LiveLoop
+from nirscene.pipeline.states import CAMERA_FAULT, UNKNOWN
+from nirscene.service.answers import reason_for
+from nirscene.service.similar import SimilarExamples
+from nirscene.store.disk import disk_is_full
+from nirscene.store.journal import Change, Journal
+from nirscene.store.journal_pictures import Picture, to_jpeg
+
+_TICK_S = 30.0
+_WAITING_CHANGES = 256  # while the disk stalls; each holds its pair
+
+
+class JournalKeeper:
+    """Use it in a `with` block; on leaving, it first records all that waits."""
+
+    def __init__(self, data: Path, loop: LiveLoop, say: Callable[[str], None]) -> None:
+        self._data, self._loop, self._say = data, loop, say
+        self.similar = SimilarExamples()
+        self._lock = RLock()
+        self._pictures: WeakKeyDictionary[CapturedPair, Picture] = WeakKeyDictionary()
+        self._changed_models: set[str] = set()
+        self._last_fault: str | None = None
+        self._wake, self._stopping = Flag(), False
+        self._stack = ExitStack()
+        self._open()
+
+    def __enter__(self) -> Self:
+        events, enter = self._loop.events, self._stack.enter_context
+        self._stack.callback(lambda: self._journal.close())
+        self._mailbox = enter(
+            events.subscribe(StateChange, Health, capacity=_WAITING_CHANGES, wake=self._wake.set)
+        )
+        enter(events.listen(lambda _: self._wake.set(), Reading))
+        self._thread = Thread(target=self._run, name="journal", daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping = True
+        self._wake.set()
+        self._thread.join()
+        self._catch_up()
+        self._stack.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[Journal]:
+        """The journal, holding every change that has been announced so far."""
+        with self._lock:
+            self._catch_up()
+            yield self._journal
+
+    @contextmanager
+    def closed(self) -> Iterator[None]:
+        """Inside this block the journal's files may be replaced."""
+        with self.reading() as journal:
+            journal.close()
+            try:
+                yield
+            finally:
+                self._open()
+                for name, state in self._loop.states.items():
+                    self._record(StateChange(datetime.now(UTC), name, state, state))
+
+    def count(self) -> int:
+        with self.reading() as journal:
+            return journal.count()
+
+    def rename(self, name: str, new_name: str) -> None:
+        with self.reading() as journal:
+            journal.rename(name, new_name)
+
+    def forget(self, name: str) -> None:
+        with self.reading() as journal:
+            journal.forget(name)
+
+    def record_unchanged(self, reading: Reading | None) -> None:
+        """End a short run: record each recogniser that is still `unknown`, as it started."""
+        with self.reading():
+            if reading:
+                for name in reading.states.keys() - self._changed_models:
+                    self._record(StateChange(reading.time, name, UNKNOWN, UNKNOWN, reading))
+
+    def _open(self) -> None:
+        self._journal = Journal(self._data)
+        self.last_change = next((entry.time for entry in self._journal.latest(1)), None)
+        self.problem = ""
+        self._report()
+
+    def _run(self) -> None:
+        while not self._stopping:
+            self._wake.wait(_TICK_S)
+            self._wake.clear()
+            try:
+                self._catch_up()
+            except Exception:  # one bad event must not end it for months
+                self._say(traceback.format_exc())
+
+    def _catch_up(self) -> None:
+        with self._lock:
+            for event in self._mailbox.take():
+                if isinstance(event, StateChange):
+                    self._record(event)
+                elif not event.ok:
+                    self._last_fault = event.message
+            self._journal.tick()
+            self._report()
+
+    def _record(self, event: StateChange) -> None:
+        name, state, reading = event.model, event.state, event.reading
+        confidence = reason = picture = None
+        if reading:
+            reason = reason_for(state, name, reading)
+            if result := reading.results.get(name):
+                confidence = result.scores.get(state, result.confidence)
+            if not reading.pair.too_dark and not disk_is_full(self._data):
+                picture = partial(self._picture, reading.pair)
+        if state == CAMERA_FAULT:
+            reason = self._last_fault
+        change = Change(event.time, name, event.previous, state, confidence, reason)
+        self._journal.record(change, picture)
+        self._changed_models.add(change.model)
+        self.last_change = change.time
+        self._loop.events.publish(Changed())
+
+    def _picture(self, pair: CapturedPair) -> Picture:
+        """One for each pair, however many recognisers it changed."""
+        if pair not in self._pictures:
+            nir = None if pair.nir is None else to_jpeg(pair.nir)
+            self._pictures[pair] = Picture(to_jpeg(pair.rgb), nir, pair.notes)
+        return self._pictures[pair]
+
+    def _report(self) -> None:
+        if (problem := self._journal.problem) != self.problem:
+            self.problem = problem
+            if problem:
+                self._say(problem)
+            self._loop.events.publish(Changed())

@@ -1,0 +1,49 @@
+"""Find the example that a model sees as most like a given pair."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from threading import Lock
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from nirscene.offline.images import read_for
+from nirscene.offline.pairing import PairFiles
+from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.errors import InputError
+from nirscene.pipeline.model import Model
+from nirscene.store.stored import StoredPair
+from nirscene.store.errors import MissingError
+
+
+class SimilarExamples:
+    """Describes each example once for a model, when first asked. Safe from any thread."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()  # also keeps searches from taking every core from recognition
+        self._vectors: WeakKeyDictionary[Model, dict[str, Floats]] = WeakKeyDictionary()
+
+    def nearest(
+        self, model: Model, files: PairFiles, examples: Mapping[str, Sequence[StoredPair]]
+    ) -> tuple[str, StoredPair]:
+        """The class and the example, of `examples` by class."""
+        with self._lock:
+            wanted = _vector(model, files).astype(np.float32)
+            known, vectors = self._vectors.get(model, {}), {}
+            found, least = None, np.inf
+            for label, example in ((c, pair) for c, pairs in examples.items() for pair in pairs):
+                with suppress(InputError):  # damaged, just moved, or without the NIR it needs
+                    key = example.fingerprint
+                    vectors[key] = known[key] if key in known else _vector(model, example.files)
+                    if (distance := float(np.linalg.norm(vectors[key] - wanted))) < least:
+                        found, least = (label, example), distance
+            self._vectors[model] = vectors
+        if found is None:
+            raise MissingError("There is no example to compare it with")
+        return found
+
+
+def _vector(model: Model, files: PairFiles) -> Floats:
+    """In half precision, since one is kept for every example."""
+    pair = read_for(files, model.settings)
+    return model.describe(pair.rgb, pair.nir).vector.astype(np.float16)

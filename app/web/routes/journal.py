@@ -1,0 +1,87 @@
+"""What happened: the journal's changes of state, their pictures, and corrections."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Query, Response
+from pydantic import AwareDatetime, BaseModel, Field
+
+from nirscene.service import corrections
+from nirscene.service.journal_csv import as_csv
+from nirscene.store.journal_rows import Entry, Period
+from nirscene.web.pictures import StoredView, stored_jpeg
+from nirscene.web.site import Body, TheService
+
+router = APIRouter(tags=["journal"])
+
+HISTORY_ROWS = 500
+Number = Annotated[int, Path(ge=0, lt=1 << 63, description="The change's id")]
+Instant = Annotated[AwareDatetime | None, Query(description="With its offset from UTC, or Z")]
+
+
+class Similar(BaseModel):
+    id: str = Field(description="Of a stored pair")
+    label: str
+
+
+class Correction(Body):
+    label: str
+
+
+def _period(
+    service: TheService, recogniser: str | None = None, start: Instant = None, end: Instant = None
+) -> Period:
+    with service.journal.reading() as journal:
+        return journal.period(recogniser, start, end)
+
+
+ThePeriod = Annotated[Period, Depends(_period)]
+
+
+@router.get("/history")
+def history(service: TheService) -> list[Entry]:
+    """The latest 500 changes of state, oldest first."""
+    with service.journal.reading() as journal:
+        return journal.latest(HISTORY_ROWS)
+
+
+@router.get("/journal")
+def read_journal(period: ThePeriod) -> Period:
+    """The states that held between `start` and `end`, and the gaps when the service was off."""
+    return period
+
+
+@router.get("/journal.csv", response_class=Response)
+def export_journal(period: ThePeriod) -> Response:
+    headers = {"Content-Disposition": 'attachment; filename="journal.csv"'}
+    return Response(as_csv(period).encode("utf-8-sig"), 200, headers, "text/csv; charset=utf-8")
+
+
+@router.get("/journal/{number}")
+def read_change(service: TheService, number: Number) -> Entry:
+    with service.journal.reading() as journal:
+        return journal.entry(number)
+
+
+@router.get("/journal/{number}/{view}.jpg", response_class=Response)
+def change_picture(service: TheService, number: Number, view: StoredView) -> Response:
+    _, kept = corrections.kept_pair(service, number)
+    return Response(stored_jpeg(kept.files, view), media_type="image/jpeg")
+
+
+@router.get("/journal/{number}/similar")
+def similar_example(service: TheService, number: Number) -> Similar:
+    """The example that the present model sees as most like the change's pair."""
+    label, example = corrections.most_similar(service, number)
+    return Similar(id=example.id, label=label)
+
+
+@router.put("/journal/{number}/label")
+def correct(service: TheService, number: Number, correction: Correction) -> Entry:
+    """File the change's pair as an example of the class that it really showed."""
+    return corrections.correct(service, number, correction.label)
+
+
+@router.delete("/journal/{number}/label")
+def undo_correction(service: TheService, number: Number) -> Entry:
+    """The example that the correction made goes to the trash."""
+    return corrections.correct(service, number, None)
