@@ -4,10 +4,11 @@ from nirscene.offline.images import read_for, read_pair
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.result import Explanation
 from nirscene.service.service import Service
-from nirscene.store.stored import TRASH, StoredPair
+from nirscene.store.collection import TRASH
 from nirscene.store.errors import MissingError
 from nirscene.store.journal import KeptPair
 from nirscene.store.journal_rows import Entry
+from nirscene.store.stored import StoredPair
 
 
 def kept_pair(service: Service, number: int) -> tuple[Entry, KeptPair]:

@@ -12,8 +12,8 @@ from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
-from nirscene.store.stored import StoredPair
 from nirscene.store.errors import MissingError
+from nirscene.store.stored import StoredPair
 
 
 class SimilarExamples:
