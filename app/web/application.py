@@ -13,7 +13,7 @@ from nirscene.pipeline.errors import NirsceneError
 from nirscene.store.errors import ConflictError, DiskFullError, MissingError
 from nirscene.web.access import Access
 from nirscene.web.guard import Guard, refusal
-from nirscene.web.routes import pairings, pairs, setup, teach, watch
+from nirscene.web.routes import pairings, pairs, presets, setup, teach, watch
 from nirscene.web.site import Site
 from nirscene.web.status import VERSION
 from nirscene.web.uploads import DropStalledUploads

@@ -12,7 +12,7 @@ from nirscene.pipeline.model import Model
 from nirscene.pipeline.settings import Region
 from nirscene.service.service import Service
 from nirscene.service.training import Training
-from nirscene.store.collection import DATASET, DISK_FULL, INBOX, disk_is_full
+from nirscene.store.collection import DATASET, INBOX, TRASH
 from nirscene.store.recogniser import Recogniser
 from nirscene.web.answers import Answer
 from nirscene.web.site import Site
@@ -55,6 +55,8 @@ class Teaching(BaseModel):
     roi: Region | None
     examples: dict[str, int]
     inbox: int
+    trash: int
+    out_of_date: bool = Field(description="The live model was not trained on exactly these")
     edits: int = Field(description="Changes whenever the stored pairs do")
     model_time: datetime | None
     has_previous_model: bool
@@ -92,8 +94,6 @@ def status_of(site: Site) -> Status:
     service, loop = site.service, site.service.loop
     reading, health = loop.latest, loop.health
     names = sorted({*loop.models, *service.recognisers})
-    collecting = DISK_FULL if disk_is_full(service.data) else service.collection_problem
-    problems = [collecting, *(r.shelf.problem for r in service.recognisers.values())]
     return Status(
         time=datetime.now(UTC),
         rig=RigStatus(
@@ -112,7 +112,7 @@ def status_of(site: Site) -> Status:
         last_change=changes[-1].time if (changes := service.history.changes) else None,
         training=service.trainer.latest,
         mqtt=service.mqtt.status,
-        problems=[problem for problem in problems if problem],
+        problems=service.problems,
         simulation=_simulation_status(site),
     )
 
@@ -159,6 +159,8 @@ def _teaching(recogniser: Recogniser) -> Teaching:
         roi=settings.roi,
         examples={label: sizes[f"{DATASET}/{label}"] for label in collection.classes},
         inbox=sizes[INBOX],
+        trash=sizes[TRASH],
+        out_of_date=recogniser.out_of_date,
         edits=edits,
         model_time=datetime.fromtimestamp(shelf.saved_s, UTC) if shelf.model else None,
         has_previous_model=shelf.has_previous,

@@ -99,16 +99,12 @@ async def _stream(site: Site) -> AsyncIterator[str]:
             unsent.append(json.dumps(event.as_dict(), ensure_ascii=False, separators=(",", ":")))
         wake()
 
-    service.watchers.add(wake)
-    try:
-        with service.loop.events.listen(hear):
-            while not site.closing:
-                changed.clear()
-                while unsent:
-                    yield f"event: state\ndata: {unsent.popleft()}\n\n"
-                yield f"event: status\ndata: {status_of(site).model_dump_json()}\n\n"
-                await asyncio.sleep(_SHORTEST_GAP_S)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(changed.wait(), _HEARTBEAT_S)
-    finally:
-        service.watchers.discard(wake)
+    with service.loop.events.listen(hear):
+        while not site.closing:
+            changed.clear()
+            while unsent:
+                yield f"event: state\ndata: {unsent.popleft()}\n\n"
+            yield f"event: status\ndata: {status_of(site).model_dump_json()}\n\n"
+            await asyncio.sleep(_SHORTEST_GAP_S)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(changed.wait(), _HEARTBEAT_S)

@@ -1,0 +1,17 @@
+"""The presets that the page offers for a recogniser."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+router = APIRouter(tags=["teach"])
+
+
+class Preset(BaseModel):
+    name: str
+    unavailable: str | None = Field(None, description="Why it cannot be trained on this machine")
+
+
+@router.get("/presets")
+def list_presets() -> list[Preset]:
+    """The best choice for most uses comes first."""
+    return [Preset(name="scene"), Preset(name="place")]
