@@ -20,9 +20,10 @@ import numpy as np
 import nirscene
 from benchmarks import scenarios
 from benchmarks.common import EPFL
+from benchmarks.rigs import simulated_rig
 from benchmarks.scenarios import Scripted, Stage, Yard
 from nirscene.device.clock import RealClock, VirtualClock
-from nirscene.device.simulated.optics import LIGHTINGS
+from nirscene.device.simulated.light import LIGHTINGS
 from nirscene.live.bench import time_pairs
 from nirscene.live.events import StateChange
 from nirscene.live.loop import LiveLoop
@@ -35,7 +36,6 @@ from nirscene.offline.images import encode_image, read_pair
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.settings import resolve_settings
-from tests.device.rigs import simulated_rig
 
 KINDS = ("nir-pass", "ir-cut")
 IMPORTS = "import nirscene.cli.main, nirscene.live.loop, nirscene.live.simulation"

@@ -2,21 +2,22 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
 import cv2
 import numpy as np
 
+from benchmarks.rigs import simulated_rig
 from nirscene.device.frames import Band
-from nirscene.device.simulated.optics import Lighting
+from nirscene.device.simulated.light import Lighting
 from nirscene.device.sources.choice import source_of
 from nirscene.live.events import Health, Reading, StateChange
 from nirscene.live.loop import LiveLoop
 from nirscene.offline.synthetic import render_scene
 from nirscene.pipeline.result import Result
 from nirscene.pipeline.settings import Region
-from tests.device.rigs import simulated_rig
 
 SIZE = (240, 180)
 SMALLEST_REGION_PX = 8  # that a model accepts
@@ -99,8 +100,8 @@ def drifting_light(base):
     def script(stage, time_s):
         level = 5 ** (-0.5 + 0.5 * math.cos(2 * math.pi * time_s / 1200))
         nir_level = level * (1 + 0.2 * math.sin(time_s / 100))
-        stage.world.optics.lighting = Lighting(
-            base.visible * level, base.nir * nir_level, base.lamp_nir
+        stage.world.optics.lighting = replace(
+            base, visible=base.visible * level, nir=base.nir * nir_level
         )
 
     return script

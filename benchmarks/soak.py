@@ -21,8 +21,9 @@ import httpx
 import numpy as np
 
 from benchmarks.rig import megabytes, report
+from benchmarks.rigs import SIZE, simulated_rig
 from benchmarks.scenarios import audit_frames
-from nirscene.device.simulated.optics import Lighting
+from nirscene.device.simulated.light import Lighting
 from nirscene.device.sources.choice import source_of
 from nirscene.live.events import Reading
 from nirscene.live.loop import LiveLoop
@@ -33,7 +34,6 @@ from nirscene.service.memory import share_one_heap
 from nirscene.service.service import Service
 from nirscene.store.collection import INBOX
 from nirscene.web.server import serving
-from tests.device.rigs import SIZE, simulated_rig
 from tests.web.broker import Mosquitto, find_mosquitto
 
 NAME, CLASSES = "view", ("lake", "street")
@@ -134,7 +134,7 @@ class Week:
     def note(self, event):
         if isinstance(event, Reading):
             self.counts["pairs"] += 1
-            self.seen = None if event.pair.verdict.fault else self.showing
+            self.seen = None if event.pair.fault else self.showing
             self.counts["stuck answers"] += self.world.mechanism.stuck and bool(event.results)
 
     def take_stock(self):

@@ -44,10 +44,6 @@ class CapturedPair:
         """What is saved beside the pictures; ready for JSON."""
         return {"time": self.time.isoformat(), "dark_bands": self.dark_bands} | self.metadata
 
-    @property
-    def verdict(self) -> "CapturedPair":  # TRANSITION
-        return self
-
     def require_light(self) -> None:
         """Call before keeping the pair as an example."""
         if self.too_dark:

@@ -40,13 +40,13 @@ def capture(
       nirscene capture photos "gate open" --pairs 10
       nirscene capture photos "gate shut" --camera /dev/video0 --pairs 10 --every 60
     """
-    from nirscene.live.capture import finish_interrupted_saves, save_pair
     from nirscene.offline.dataset import check_class_name
+    from nirscene.store.saving import finish_interrupted_saves, save_pair
 
-    check_class_name(label)
+    folder = dataset / check_class_name(label)
     settings = chosen_settings(config, camera, simulate)
     with opened_source(settings, simulate, lighting, hold_s=0) as (source, simulation):
-        finish_interrupted_saves(dataset)
+        finish_interrupted_saves(folder)
         for number in range(pairs):
             source.hardware.clock.sleep(every if number else 0)
             if simulation:
@@ -55,7 +55,7 @@ def capture(
             if pair.fault:
                 raise pair.fault
             pair.require_light()
-            show(str(save_pair(pair, dataset, label).visible))
+            show(str(save_pair(folder, pair.rgb, pair.nir, pair.notes).visible))
 
 
 def doctor(

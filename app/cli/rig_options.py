@@ -95,7 +95,7 @@ def opened_source(
     clock, simulation = clock or VirtualClock(), None
     with stopped_by_signals(), ExitStack() as stack:
         if simulate:
-            from nirscene.device.simulated.optics import LIGHTINGS
+            from nirscene.device.simulated.light import LIGHTINGS
             from nirscene.live.simulation import Simulation
 
             simulation = Simulation.of_folder(simulate, settings, clock, hold_s)

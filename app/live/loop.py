@@ -10,12 +10,12 @@ from concurrent.futures import Future
 from contextlib import suppress
 from datetime import UTC, datetime
 from threading import Event as Flag
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from nirscene.device.errors import RigError, VideoEndedError
 from nirscene.device.settings import RigSettings
 from nirscene.device.source import Notice, Source
-from nirscene.device.sources.choice import reconfigured, source_of
+from nirscene.device.sources.choice import reconfigured
 from nirscene.live.bus import Bus
 from nirscene.live.events import Changed, Health, Reading, StateChange
 from nirscene.live.jobs import Jobs
@@ -33,9 +33,8 @@ class LiveLoop:
     `cue` is called before each pair and glance, and returns the name of the scene on show.
     """
 
-    def __init__(self, source: Any, cue: Callable[[], str | None] = lambda: None) -> None:
-        source = source_of(source) if hasattr(source, "begin_pair") else source  # TRANSITION
-        self.source: Source = source  # other threads may read its properties, nothing more
+    def __init__(self, source: Source, cue: Callable[[], str | None] = lambda: None) -> None:
+        self.source = source  # other threads may read its properties, nothing more
         self.events = Bus()
         self.health = Health()
         self.notices: tuple[Notice, ...] = ()
@@ -48,10 +47,6 @@ class LiveLoop:
         self._stopping = False
         self._pairs_taken, self._pairs_wanted = 0, math.inf
         self._retry_at_s = self._retry_s = 0.0
-
-    @property
-    def rig(self) -> Source:  # TRANSITION
-        return self.source
 
     @property
     def settings(self) -> RigSettings:

@@ -23,7 +23,7 @@ _T = TypeVar("_T")
 class Setup:
     """Each call blocks until the loop has done it. `changes` hold only the keys that change."""
 
-    def __init__(self, loop: LiveLoop, settings_path: Path, changed: object = None) -> None:
+    def __init__(self, loop: LiveLoop, settings_path: Path) -> None:
         self.activity: str | None = None
         self.path = settings_path
         self._loop = loop
@@ -63,8 +63,22 @@ class Setup:
         )
 
     def reload(self) -> None:
-        """Apply the settings file, which something else has written."""
-        self._do("being set up", lambda _: self._loop.configure(load_settings(self.path)))
+        """Apply a settings file that was restored from the page.
+
+        The present camera stays if the file names it without its password, or names a local file.
+        """
+
+        def job(source: Source) -> None:
+            restored, present = load_settings(self.path), source.settings.camera
+            camera = restored.camera
+            if camera.source != present.source and (
+                camera.kind == "file" or camera.source == present.shown_source
+            ):
+                self._adopt(restored.changed(camera={"source": present.source}))
+            else:
+                self._loop.configure(restored)
+
+        self._do("being set up", job)
 
     def _adopt(self, settings: RigSettings) -> RigSettings:
         save_settings(settings, self.path)

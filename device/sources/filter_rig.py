@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from nirscene.device.bands import Exposures, Verdict, develop
+from nirscene.device.bands import develop
 from nirscene.device.captured import CapturedPair, Glance
 from nirscene.device.errors import RigError
-from nirscene.device.frames import Band
+from nirscene.device.frames import Band, Exposures
 from nirscene.device.rig import Rig
 from nirscene.device.source import Notice, Watch
 from nirscene.device.sources.budget import MOVES_PER_PAIR, MoveBudget
 from nirscene.device.sources.pi_camera import PiSource
 from nirscene.device.sources.pictures import turned, turned_matrix
+from nirscene.device.verdict import UNCONFIRMED_MESSAGE, Verdict
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.registration import Alignment, align
 
@@ -27,11 +28,7 @@ OUT_OF_MOVES = Notice(
     "The view changes more often than the filter may move, so states can be minutes late. Draw a "
     "region round what matters, or raise `pace.moves_per_hour`.",
 )
-UNCONFIRMED = Notice(
-    "unconfirmed",
-    "The filter is unconfirmed: both of its positions give the same picture. That is normal under "
-    "LED light; in daylight or under a halogen lamp it means that the filter is stuck.",
-)
+UNCONFIRMED = Notice("unconfirmed", UNCONFIRMED_MESSAGE)
 
 
 class FilterRig(PiSource):
@@ -131,7 +128,7 @@ class FilterRig(PiSource):
             matrix = turned_matrix(alignment.matrix, developed.rgb.shape, rotation)
             alignment = replace(alignment, matrix=matrix)
         self._lit = [band for band in Band if band not in developed.dark_bands]
-        self._unconfirmed = developed.verdict is Verdict.CANNOT_TELL and Band.VISIBLE in self._lit
+        self._unconfirmed = developed.verdict is Verdict.UNCONFIRMED
         self._references = {
             band: self._glance_of(frame, band, alignment.matrix if band is Band.NIR else None)
             for band, frame in exposures.items()

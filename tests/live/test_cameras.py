@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 import nirscene
 from benchmarks.cameras import LOGIN, HttpCamera, RtspCamera, can_serve_rtsp, write_video
+from benchmarks.rigs import scene
 from nirscene.device.address import without_password
 from nirscene.device.errors import RigError
 from nirscene.device.settings import RigSettings
@@ -24,7 +25,6 @@ from nirscene.device.sources.choice import source_for
 from nirscene.live.settings_file import load_settings, save_settings
 from nirscene.offline.synthetic import render_scene
 from nirscene.pipeline.errors import SettingsError
-from tests.device.rigs import scene
 from tests.live.test_source_contract import keep_trying, shows
 
 VIEW, OTHER = scene(0)[0], scene(1)[0]

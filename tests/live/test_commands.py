@@ -10,7 +10,12 @@ import uuid
 import pytest
 
 import nirscene
+from benchmarks.rigs import simulated_rig
+from nirscene.device.simulated.mechanism import Mechanism
+from nirscene.device.sources.choice import source_of
 from nirscene.live import lock
+from nirscene.live.bench import time_pairs
+from nirscene.live.loop import LiveLoop
 from nirscene.live.settings_file import load_settings
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's sockets")
@@ -92,7 +97,34 @@ def test_bench_times_each_stage(cli, synthetic_dataset, synthetic_model_path):
     options = ["--simulate", synthetic_dataset, "--model", synthetic_model_path, "--pairs", 2]
     [timings] = cli("bench", *options, "--json").lines
     assert set(timings["stages_ms"]) >= {"capture", "develop", "register", "recognise"}
-    assert timings["pairs_per_s"] == pytest.approx(1000 / timings["pair_ms"])
+    assert "synthetic: head" in timings["stages_ms"]
+
+
+@pytest.mark.parametrize(("settle_s", "pair_ms"), [(0.3, 400), (0.6, 700)])
+def test_a_pair_takes_the_settle_time_and_three_frames(settle_s, pair_ms):
+    rig, _ = simulated_rig(switcher={"settle_s": settle_s})
+    timings = time_pairs(LiveLoop(source_of(rig)), 5)
+    assert timings.pair_ms == pytest.approx(pair_ms, abs=34)
+    assert timings.pairs_per_s == pytest.approx(1000 / pair_ms, rel=0.1)
+
+
+def test_one_pair_settles_the_state_and_one_faulty_pair_is_an_error(
+    cli, synthetic_dataset, synthetic_model_path, monkeypatch
+):
+    run = ["run", "--simulate", synthetic_dataset, "--model", synthetic_model_path, "--pairs", 1]
+    [line] = cli(*run, "--json").lines
+    assert line["state"] == line["label"] == "forest"
+    monkeypatch.setattr(Mechanism, "position", lambda *_: 0.0)
+    finished = cli(*run)
+    assert (finished.status, "stuck" in finished.err) == (1, True)
+
+
+def test_a_pi_camera_without_a_switcher_captures_colour_alone(cli, synthetic_dataset, tmp_path):
+    (config := tmp_path / "rig.yaml").write_text("switcher: {kind: none}")
+    options = ["--simulate", synthetic_dataset, "--config", config]
+    assert cli("doctor", *options).status == 0
+    assert cli("capture", tmp_path / "taught", "a", *options).status == 0
+    assert sorted(path.suffix for path in (tmp_path / "taught/a").iterdir()) == [".json", ".png"]
 
 
 @linux_only
@@ -122,3 +154,18 @@ def test_the_service_reports_ready_feeds_the_watchdog_and_stops_cleanly(syntheti
                 service.send_signal(signal.SIGTERM)
     assert messages == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
     assert service.returncode == 0
+
+
+def test_a_second_signal_does_not_break_into_the_tidying_up():
+    program = """
+import signal
+from nirscene.cli.signals import stopped_by_signals
+with stopped_by_signals():
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        signal.raise_signal(signal.SIGTERM)
+        print("tidied")
+signal.raise_signal(signal.SIGTERM)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "tidied\n"

@@ -3,16 +3,16 @@ import threading
 import pytest
 
 from benchmarks import scenarios
+from benchmarks.rigs import simulated_rig
 from benchmarks.scenarios import Scripted, Stage
 from nirscene.device.clock import RealClock
 from nirscene.device.errors import RigError
-from nirscene.device.simulated.optics import LIGHTINGS, Lighting
+from nirscene.device.simulated.light import LIGHTINGS, Lighting
 from nirscene.device.sources import filter_rig
 from nirscene.device.sources.choice import source_of
 from nirscene.live.events import Health, Reading, StateChange
 from nirscene.live.loop import LiveLoop
 from nirscene.pipeline.errors import NirsceneError
-from tests.device.rigs import simulated_rig
 
 SLOW_GLANCES = {"glance_s": 2}  # to get through minutes quickly
 

@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 from benchmarks.cameras import HttpCamera, RtspCamera, can_serve_rtsp, write_video
+from benchmarks.rigs import SIZE, correlation, scene, simulated_rig
 from nirscene.device.clock import VirtualClock
 from nirscene.device.errors import RigError
 from nirscene.device.frames import Band
 from nirscene.device.rig import Hardware
 from nirscene.device.settings import RigSettings
 from nirscene.device.sources.choice import reconfigured, source_for, source_of
-from tests.device.rigs import SIZE, correlation, scene, simulated_rig
 
 BEFORE, AFTER = scene(0), scene(1)
 PI_SETTINGS = {

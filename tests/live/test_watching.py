@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import scenarios
+from benchmarks.rigs import simulated_rig
 from benchmarks.scenarios import Scripted, Stage, Yard
 from nirscene.device.frames import Band
 from nirscene.device.sources import filter_rig
@@ -16,7 +17,6 @@ from nirscene.device.sources.pictures import turned, turned_matrix
 from nirscene.live.events import Notice, Reading, StateChange
 from nirscene.pipeline.registration import Alignment
 from nirscene.pipeline.view import transform_points
-from tests.device.rigs import simulated_rig
 
 YARD = Yard(scenarios.view("street"))
 NO_SWITCHER = {"switcher": {"kind": "none", "pins": []}}

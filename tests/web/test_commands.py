@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import httpx
 import yaml
 
+from nirscene.live.settings_file import load_settings, save_settings
 from nirscene.store.recogniser import Recogniser
 from tests.web.running import PATIENCE_S, eventually
 
@@ -35,22 +36,27 @@ def address_of(process):
     return line, re.search(r"http://\S+", line)[0]
 
 
-def imports_at_exit(process, stop):
-    process.send_signal(stop)
+def imports_at_exit(process, *signals):
+    for number in signals:
+        process.send_signal(number)
     out, err = process.communicate(timeout=PATIENCE_S)
     assert (process.returncode, "Traceback" in err) == (0, False)
     return set(out.splitlines()[-1].split())
 
 
 def test_the_demo_serves_a_taught_recogniser_without_the_training_libraries(tmp_path):
+    saved = load_settings(None, simulated=True).changed(pace={"idle_s": 77})
+    (tmp_path / "data").mkdir()
+    save_settings(saved, tmp_path / "data/rig.yaml")
     with started("demo", "--web", "--port", 0, "-o", tmp_path) as demo:
         url = address_of(demo)[1]
         assert url.startswith("http://127.0.0.1:")
         with httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as http:
             eventually(lambda: http.get("api/status").json()["recognisers"][0]["state"] == "forest")
+            assert http.get("api/rig").json()["pace"]["idle_s"] == 77
             assert http.get("api/live/attention.jpg").is_success
             with http.stream("GET", "api/events"):  # a viewer must not hold up the end
-                imported = imports_at_exit(demo, signal.SIGINT)
+                imported = imports_at_exit(demo, signal.SIGINT, signal.SIGTERM)
     assert "fastapi" in imported
     assert not imported & {"sklearn", "scipy.linalg", "onnx", "matplotlib"}
 
