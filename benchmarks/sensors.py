@@ -129,5 +129,5 @@ def filter_checks(scenes):
 
 
 if __name__ == "__main__":
-    white_balance(views(20))
+    white_balance(views(20))  # one of each kind of scene
     filter_checks(views(20))

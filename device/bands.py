@@ -16,8 +16,6 @@ from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.registration import Alignment, align
 
-__all__ = ["CapturedPair", "Developed", "Exposures", "Verdict", "develop", "develop_visible"]
-
 SAVED_METADATA = ("ExposureTime", "AnalogueGain", "ColourGains", "LensPosition", "Lux")
 
 
@@ -35,9 +33,6 @@ class Developed:
     @property
     def too_dark(self) -> bool:
         return len(self.dark_bands) == len(Band)
-
-
-CapturedPair = Developed
 
 
 def develop(
@@ -89,4 +84,5 @@ def _without_visible(visible: Frame, unfiltered: Frame, matrix: Floats | None) -
 
 
 def _digital_gain(levels: Floats) -> float:
+    """How much to brighten a frame, which was exposed low to spare its highlights."""
     return min(max(wanted_gain(levels), 1), MAX_DIGITAL_GAIN)

@@ -27,7 +27,9 @@ DEEP_RED_BLUE = 0.24  # the most blue for each unit of red that is put down to d
 # The limits of NIR's colour, as the most that (R, G, B) weighted by each row may come to.
 NIR_LIMITS = np.array([(-1.1, 1, 0), (0, -1.15, 1), (-0.54, 1, -0.54)])
 CLEARLY = 0.04  # of a block's brightness, beyond those limits
-MIN_SHARE = 0.2  # of the blocks, for a finding about colour
+PLAINLY_VISIBLE = 0.15  # the same for a whole frame: more than a porch light adds to an IR lamp
+MIN_SHARE = 0.2  # of the blocks, for a finding about the kind of filter
+DIRECTION_SHARE = 0.4  # of the blocks, for its direction: more than a passer-by changes
 
 
 class Comparison:
@@ -68,16 +70,16 @@ class Comparison:
         """Whether it is `second` that holds visible light alone. None if the view does not show."""
         if self._only_lit is not None:
             lit, is_first = self._only_lit, self._only_lit is self._frames[0]
-            if _is_not_nir(_lit_cells(lit)):
+            if _beyond_nir(lit.thumbnail.mean(axis=(0, 1))[None])[0] > PLAINLY_VISIBLE:
                 return not is_first
-            if _is_ir_lamp(_lit_cells(lit)):
+            if _is_lit_by_ir_lamp(lit):
                 return is_first
         if not (self.moved and self._comparable):
             return None
         # Adding NIR, or passing nothing else, takes every colour towards NIR's.
         towards_nir = _beyond_nir(self._first) - _beyond_nir(self._second)
         forwards, backwards = (towards_nir > CLEARLY).mean(), (towards_nir < -CLEARLY).mean()
-        if max(forwards, backwards) < max(MIN_SHARE, 4 * min(forwards, backwards)):
+        if max(forwards, backwards) < max(DIRECTION_SHARE, 4 * min(forwards, backwards)):
             return None
         return bool(backwards > forwards)
 
@@ -156,13 +158,6 @@ def _light(frame: Frame) -> float:
     return float(frame.thumbnail.mean()) / frame.exposure_s
 
 
-def _lit_cells(frame: Frame) -> Floats:
-    """(cells, 3): the brighter half of the thumbnail."""
-    cells = frame.thumbnail.reshape(-1, 3)
-    brightness = cells.mean(axis=1)
-    return np.asarray(cells[brightness >= max(np.median(brightness), brightness.mean() / 2)])
-
-
 def _beyond_nir(colours: Floats) -> Floats:
     """How far each of (N, 3) colours lies outside what NIR can look like; 0 for one inside."""
     return np.asarray(np.maximum((colours @ NIR_LIMITS.T).max(axis=1), 0) / colours.mean(axis=1))
@@ -172,6 +167,8 @@ def _is_not_nir(colours: Floats) -> bool:
     return bool((_beyond_nir(colours) > CLEARLY).mean() > MIN_SHARE)
 
 
-def _is_ir_lamp(colours: Floats) -> bool:
-    """Under an 850 nm lamp the three colours are nearly equal everywhere."""
-    return bool((np.ptp(colours, axis=1) < 0.2 * colours.mean(axis=1)).mean() > 0.9)
+def _is_lit_by_ir_lamp(frame: Frame) -> bool:
+    """Under an 850 nm lamp the three colours are nearly equal wherever its light falls."""
+    cells = frame.thumbnail.reshape(-1, 3)
+    cells = cells[cells.mean(axis=1) >= cells.mean() / 2]
+    return bool((np.ptp(cells, axis=1) < 0.2 * cells.mean(axis=1)).mean() > 0.9)

@@ -18,7 +18,7 @@ MAX_RETAKES = 5  # enough to go from full sun to the longest exposure
 
 @dataclass(frozen=True)
 class Hardware:
-    """What lies below the adapters. The defaults are the real thing."""
+    """The clock, libraries and devices that a rig uses. The defaults are the real ones."""
 
     clock: Clock = field(default_factory=RealClock)
     picamera2: Callable[[], Any] = import_picamera2

@@ -1,1 +1,1 @@
-"""A rig that stands in below the adapters, so that the code which runs on a Pi runs here too."""
+"""Stand-ins for picamera2 and the GPIO pins, so that the rig's own code runs without a Pi."""

@@ -1,4 +1,4 @@
-"""A stand-in for the part of picamera2 that the adapter uses, with its signatures and its traps.
+"""A stand-in for the part of picamera2 that the adapter uses, with its signatures and its faults.
 
 A frame's exposure and readout both lie within its duration, and it is delivered at the end.
 The picture is made as a Pi makes it: white balance, colour matrix, then the tuning's tone curve.

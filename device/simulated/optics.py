@@ -9,12 +9,10 @@ import numpy as np
 
 from nirscene.device import gamma
 from nirscene.device.simulated.lamp import under_lamp
-from nirscene.device.simulated.light import FAR_NIR, LAMP_NIR, LIGHTINGS, NEAR_NIR, Lighting
+from nirscene.device.simulated.light import FAR_NIR, LAMP_NIR, LIGHTINGS, NEAR_NIR
 from nirscene.device.simulated.sensors import COLOUR_MATRIX, SimulatedSensor
 from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.view import shrink
-
-__all__ = ["LIGHTINGS", "Lighting", "Optics", "Shot"]
 
 FULL_SCALE_S = 0.001  # white in daylight fills the sensor in this time
 # A surface's reflectance between the bands, as a mix of its R, G, B and NIR. Leaves turn at 700 nm.
@@ -22,7 +20,7 @@ DEEP_RED_REFLECTANCE = (0.7, 0, 0, 0.3)
 NEAR_NIR_REFLECTANCE = (0.1, 0, 0, 0.9)
 FAR_NIR_REFLECTANCE = (0, 0, 0, 1)
 CROSSTALK = np.linalg.inv(COLOUR_MATRIX)  # each site also sees the other two colours
-CLEAR_GLASS = 1.03  # visible light through an IR-cut module's second position
+CLEAR_GLASS = 1.03  # visible light through an IR-cut module's second position, against its first
 FULL_WELL_ELECTRONS = 16_000
 READ_NOISE = 0.0004  # of full scale, at gain 1
 LUX_SECONDS = 145  # lux for each full scale a second, about as on an IMX219

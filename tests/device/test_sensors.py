@@ -15,6 +15,7 @@ from nirscene.device.simulated import light
 from nirscene.device.simulated.light import Lighting
 from nirscene.device.simulated.sensors import SENSORS
 from nirscene.device.verdict import Verdict, judge_filter
+from nirscene.offline.synthetic import render_scene
 
 LEDS = [name for name in bench.LIGHTS if name.endswith("LED") or name.startswith("LED")]
 BRICK, SKY, LEAVES = (162, 105, 85, 166), (137, 173, 225, 89), (69, 115, 56, 195)  # R G B NIR
@@ -129,6 +130,13 @@ def test_no_wrong_rig_passes_doctor_in_front_of_real_views(mistake, shared_data)
     ]
     assert "ok" not in outcomes
     assert outcomes.count("failed") >= 10
+
+
+@pytest.mark.parametrize("porch_light", [0.0004, 0.0014, 0.0036])
+def test_a_porch_light_beside_the_ir_lamp_is_no_fault(porch_light):
+    lighting = replace(bench.LIGHTS["IR lamp and a porch light"], visible=porch_light)
+    rig, _ = bench.build(SENSORS["imx477"], lighting, render_scene("forest", 0))
+    assert not any(judge_filter(rig.expose(), rig.settings).fault for _ in range(6))
 
 
 def real_views(shared_data):

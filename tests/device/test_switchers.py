@@ -115,7 +115,7 @@ def test_unsafe_or_mistyped_settings_are_refused(values, cause):
 
 def test_there_is_a_valid_example_for_each_switcher():
     kinds = {load_settings(path).switcher.kind for path in EXAMPLES}
-    assert kinds - {"none"} == {switcher["kind"] for switcher in SWITCHERS}
+    assert kinds == {switcher["kind"] for switcher in SWITCHERS}
 
 
 def test_the_manual_lists_exactly_the_settings_there_are():
