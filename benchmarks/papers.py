@@ -4,6 +4,7 @@ The parts are keypoints, accuracy, place and msift; the last two measure time, o
 """
 
 import shutil
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -25,23 +26,30 @@ from nirscene.pipeline.view import corners, fit_within, shrink, transform_points
 BUILDINGS = DATA / "buildings"
 OXFORD_KEYPOINTS = 1000
 RATIO = 0.8  # Lowe's test
+# Long side, trees and checks. Of seven settings from 160 to 480 pixels: the quickest that has all
+# 20 plain test views right, and the largest.
+FLANN_SETTINGS = {"OpenCV": (240, 1, 16), "OpenCV at 480 pixels": (480, 4, 32)}
 
 
 class OpenCvPlaces:
-    """OpenCV's SIFT at 320 pixels; each match that passes the ratio test is a vote."""
+    """OpenCV's SIFT and FLANN's k-d trees; each match that passes the ratio test is a vote."""
 
-    def __init__(self, images, labels):
+    def __init__(self, images, labels, side_px, trees, checks):
+        self._side_px = side_px
         described = list(map(self._describe, images))
-        self._store = np.concatenate(described)
+        self._matcher = cv2.FlannBasedMatcher({"algorithm": 1, "trees": trees}, {"checks": checks})
+        self._matcher.add([np.concatenate(described)])
+        cv2.setRNGSeed(0)
+        self._matcher.train()
         self._labels = np.repeat(labels, list(map(len, described)))
 
     def predict(self, rgb):
-        pairs = cv2.BFMatcher().knnMatch(self._describe(rgb), self._store, 2)
+        pairs = self._matcher.knnMatch(self._describe(rgb), 2)
         rows = [a.trainIdx for a, b in pairs if a.distance < RATIO * b.distance]
         return np.bincount(self._labels[rows], minlength=1).argmax()
 
     def _describe(self, rgb):
-        small = shrink(rgb, fit_within(*rgb.shape[1::-1], 320))
+        small = shrink(rgb, fit_within(*rgb.shape[1::-1], self._side_px))
         return cv2.SIFT.create().detectAndCompute(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), None)[1]
 
 
@@ -117,6 +125,14 @@ def accuracy():
             rows[-1].append(f"{on_top} / {sum(answers)} / {answers.count(False)}")
         rows[-1].append(sum(model.classify(image).label is None for image in background))
         rows[-1] += _shares(model, [image for _, image in test])
+    dataset, pairs = load_pairs(BUILDINGS / "train")
+    for title, settings in FLANN_SETTINGS.items():
+        rival = OpenCvPlaces([rgb for rgb, _ in pairs], dataset.labels, *settings)
+        on_top = [
+            sum(dataset.classes[rival.predict(image)] == name for name, image in pictures)
+            for pictures in (test, cluttered)
+        ]
+        rows.append([title, "", *on_top, "", "", ""])
     header = ["of 20", "kB", "on top / answered / wrong", "in clutter", "background unknown"]
     print_table([*header, "stored", "searched"], rows)
 
@@ -140,12 +156,16 @@ def place():
         larger = nirscene.train(folder, "place")
     dataset, pairs = load_pairs(BUILDINGS / "train")
     contenders = {
-        "OpenCV": OpenCvPlaces([rgb for rgb, _ in pairs], dataset.labels).predict,
+        title: OpenCvPlaces([rgb for rgb, _ in pairs], dataset.labels, *settings).predict
+        for title, settings in FLANN_SETTINGS.items()
+    }
+    contenders |= {
         "place": nirscene.train(BUILDINGS / "train", "place").classify,
         "place, 200 objects": larger.classify,
     }
     for part in ("test/*/*", "background/*"):
-        _print_times(part, interleaved_ms(contenders, [(image,) for _, image in views(part)]))
+        inputs = [(image,) for _, image in views(part)] * 3
+        _print_times(part, interleaved_ms(contenders, inputs, statistics.mean))
     right = [larger.classify(image).label == name for name, image in views("test/*/*")]
     print(f"200 objects: {len(larger.to_bytes()) // 1000} kB, {sum(right)} of 20 answered\n")
 
@@ -162,7 +182,9 @@ def msift():
         "msift-paper": lambda rgb, nir: model.classify(rgb, nir, register=False),
         "msift-paper, registering": model.classify,
     }
-    _print_times("per pair", interleaved_ms(contenders, [pairs[i] for i in test[::4]]))
+    _print_times(
+        "per pair", interleaved_ms(contenders, [pairs[i] for i in test[::4]], statistics.mean)
+    )
     print(f"{len(model.to_bytes()) / 1e6:.0f} MB against {rival.size_bytes / 1e6:.0f} MB\n")
 
 

@@ -47,7 +47,7 @@ def compare(study: str, lab: Lab) -> Findings:
 
 
 def paired_p(first: Score, second: Score) -> float | None:
-    """Two-sided. None where the differences do not vary, as with a single split."""
+    """Of a two-sided paired t-test; None if the differences do not vary, as with one split."""
     if np.ptp(first.percents - second.percents) < 1e-9:
         return None
     return float(ttest_rel(first.percents, second.percents).pvalue)

@@ -130,7 +130,7 @@ def _store_everything(lab: Lab, train: Examples, settings: Settings) -> tuple[We
 
 
 def _measure(task: _Task, settings: Settings, weights: Weights, descriptors: int) -> Floats:
-    """The figures from accuracy to background, in the order of the columns."""
+    """The figures of one row of the table, from accuracy to background rejection."""
     classes = len(task.train.classes)
     describer, head = Describer(settings, weights), VotesHead(settings.votes, weights, classes)
     decisions, times_ms, counts = [], [], []

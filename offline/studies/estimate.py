@@ -8,7 +8,7 @@ import numpy as np
 from joblib import cpu_count
 
 from nirscene.offline.studies.comparisons import COMPARISONS, band_count
-from nirscene.offline.studies.features import Descriptor, build_describer, recipe_key
+from nirscene.offline.studies.features import Descriptor, build_describer, method_key
 from nirscene.offline.studies.lab import Lab
 from nirscene.offline.studies.trials import Trial
 from nirscene.offline.training.matching.nbnn import nbnn_weights
@@ -28,7 +28,7 @@ def estimate_seconds(lab: Lab, studies: Sequence[str]) -> float:
 
     @cache
     def band_s(descriptor: Descriptor) -> float:
-        describe = build_describer(lab, Trial("", "l", descriptor=descriptor).recipe(lab, 0))
+        describe = build_describer(lab, Trial("", "l", descriptor=descriptor).method(lab, 0))
         return _seconds(lambda: describe(lab.examples.view(0)))
 
     costs: dict[str, float] = {}  # studies share features and trials, which are paid for once
@@ -38,7 +38,7 @@ def estimate_seconds(lab: Lab, studies: Sequence[str]) -> float:
             for split, (train, test) in enumerate(lab.splits):
                 if (key := trial.key(lab, split)) in lab.cache:
                     continue
-                features = repr(recipe_key(lab, trial.recipe(lab, split)))
+                features = repr(method_key(lab, trial.method(lab, split)))
                 costs[features] = bands * len(lab.examples) * band_s(trial.descriptor)
                 if trial.descriptor == "SIFT":
                     pairs = len(train) * len(test) * lab.effort.keypoints**2

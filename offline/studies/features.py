@@ -26,39 +26,41 @@ _SIFT_UNIT = 400  # a unit-length histogram is cached in bytes, at this scale
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Method:
+    """One way of describing a picture."""
+
     descriptor: Descriptor
     settings: Settings
     jpeg_quality: int | None = None  # the visible picture is compressed again first
 
 
-def recipe_key(lab: Lab, recipe: Recipe) -> object:
-    """What the features depend on, beyond the picture itself."""
-    settings = recipe.settings
+def method_key(lab: Lab, method: Method) -> object:
+    """The cache key of a method: all that its features depend on, other than the picture."""
+    settings = method.settings
     own = {"SIFT": settings.keypoints, "GIST": None, "HMAX": lab.effort.prototypes}
-    shared = settings.colour, settings.seed, recipe.jpeg_quality, lab.content(lab.set_aside)
-    return recipe.descriptor, own[recipe.descriptor], shared
+    shared = settings.colour, settings.seed, method.jpeg_quality, lab.content(lab.set_aside)
+    return method.descriptor, own[method.descriptor], shared
 
 
-def describe_all(lab: Lab, recipe: Recipe, step: str) -> list[Floats]:
+def describe_all(lab: Lab, method: Method, step: str) -> list[Floats]:
     """For each example: (N, D) uint8 SIFT descriptors, or one vector of the other kinds."""
-    describe, key = build_describer(lab, recipe), recipe_key(lab, recipe)
+    describe, key = build_describer(lab, method), method_key(lab, method)
 
     def describe_chunk(first: int) -> Arrays:
         chunk = range(len(lab.examples))[first : first + _CHUNK]
         return lab.cache.get(
-            (key, lab.content(chunk)), lambda: [describe(_view(lab, i, recipe)) for i in chunk]
+            (key, lab.content(chunk)), lambda: [describe(_view(lab, i, method)) for i in chunk]
         )
 
     chunks = in_parallel(describe_chunk, range(0, len(lab.examples), _CHUNK), step, lab.progress)
     return [features for chunk in chunks for features in chunk]
 
 
-def build_describer(lab: Lab, recipe: Recipe) -> Callable[[View], Floats]:
-    settings, rng = recipe.settings, np.random.default_rng(recipe.settings.seed)
+def build_describer(lab: Lab, method: Method) -> Callable[[View], Floats]:
+    settings, rng = method.settings, np.random.default_rng(method.settings.seed)
     fitting = lab.fitting_examples(settings)
     weights = fit_colour(fitting, rng)
-    if recipe.descriptor == "SIFT":
+    if method.descriptor == "SIFT":
         describer = Describer(settings, weights)
 
         def sift(view: View) -> Floats:
@@ -71,7 +73,7 @@ def build_describer(lab: Lab, recipe: Recipe) -> Callable[[View], Floats]:
     def bands(view: View) -> Floats:
         return transform.apply(view, measure_light(view))
 
-    if recipe.descriptor == "GIST":
+    if method.descriptor == "GIST":
         return lambda view: np.concatenate([gist.gist(band) for band in bands(view)])
     pyramids = [list(map(hmax.complex_cells, bands(fitting.view(i)))) for i in range(len(fitting))]
     prototypes = [
@@ -81,13 +83,13 @@ def build_describer(lab: Lab, recipe: Recipe) -> Callable[[View], Floats]:
     return lambda view: np.concatenate(list(map(hmax.hmax, bands(view), prototypes)))
 
 
-def _view(lab: Lab, index: int, recipe: Recipe) -> View:
-    if recipe.jpeg_quality is None:
+def _view(lab: Lab, index: int, method: Method) -> View:
+    if method.jpeg_quality is None:
         return lab.examples.view(index)
     item = lab.examples.items[index]
-    pair = read_for(item.files, recipe.settings)
+    pair = read_for(item.files, method.settings)
     bgr = cv2.cvtColor(pair.rgb, cv2.COLOR_RGB2BGR)
-    content = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, recipe.jpeg_quality])[1]
+    content = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, method.jpeg_quality])[1]
     return view_for(
-        replace(pair, rgb=decode_image(content.tobytes(), "")), item.matrix, recipe.settings
+        replace(pair, rgb=decode_image(content.tobytes(), "")), item.matrix, method.settings
     )

@@ -28,7 +28,7 @@ class Findings:
 
 
 def write_findings(folder: Path, study: str, findings: Findings) -> Path:
-    """`STUDY.html`, `STUDY.csv` and `STUDY-PLOT.png`."""
+    """Write `STUDY.html`, `STUDY.csv` and each `STUDY-PLOT.png`, and return the page's path."""
     rows = [[round(c, 2) if isinstance(c, float) else c for c in row] for row in findings.rows]
     folder.mkdir(parents=True, exist_ok=True)
     csv.writer(table := io.StringIO()).writerows([findings.columns, *rows])

@@ -50,7 +50,7 @@ class Lab:
         self.cache = Cache(cache)
 
     def settings(self, colour: dict[str, Any], keypoints: dict[str, Any], seed: int) -> Settings:
-        """`msift-paper`, unreduced, at this effort and with our own registration."""
+        """The `msift-paper` preset at this effort, without PCA and with our own registration."""
         scaled = {"side_px": self._side_px, "most": self.effort.keypoints, "dimensions": None}
         overrides = {"colour": colour, "keypoints": scaled | keypoints, "seed": seed}
         return resolve_settings("msift-paper", overrides | {"min_registration_matches": None})
@@ -78,7 +78,7 @@ class Lab:
 
     @cached_property
     def splits(self) -> list[Split]:
-        """`random` splits. Asking for more keeps the earlier ones, and what is cached of them."""
+        """Random splits. Asking for more of them keeps the earlier ones, so the cache holds."""
         effort, labels, classes = self.effort, np.array(self.dataset.labels), self.dataset.classes
         rest = np.setdiff1d(np.arange(len(labels)), self.set_aside)
         aside = len(self.set_aside) // len(classes)

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from nirscene.offline.evaluation import Split
-from nirscene.offline.studies.features import Descriptor, Recipe, describe_all, recipe_key
+from nirscene.offline.studies.features import Descriptor, Method, describe_all, method_key
 from nirscene.offline.studies.lab import Lab
 from nirscene.offline.training.matching.features import check_keypoints, fit_reduction
 from nirscene.offline.training.matching.nbnn import by_class, nbnn_weights
@@ -22,7 +22,7 @@ _SVM_C = 100
 
 @dataclass(frozen=True)
 class Trial:
-    """One bar of a chart: `series` within its colour `space`."""
+    """One configuration to score. It becomes the bar `series` in a chart's group `space`."""
 
     series: str
     space: str
@@ -37,17 +37,17 @@ class Trial:
     def name(self) -> str:
         return f"{self.space} {self.series}"
 
-    def recipe(self, lab: Lab, split: int) -> Recipe:
-        """`rnd` draws another transform for each split."""
+    def method(self, lab: Lab, split: int) -> Method:
+        """How this trial describes pictures. The `rnd` colour space differs for each split."""
         seed = (lab.effort.seed + split * (self.space == "rnd")) % 2**32
         colour = {"space": self.space, "constancy": self.constancy}
-        return Recipe(
+        return Method(
             self.descriptor, lab.settings(colour, self.keypoints, seed), self.jpeg_quality
         )
 
     def key(self, lab: Lab, split: int) -> object:
         parts = tuple(map(lab.content, lab.splits[split]))
-        return recipe_key(lab, self.recipe(lab, split)), self.dimensions, parts
+        return method_key(lab, self.method(lab, split)), self.dimensions, parts
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,13 @@ def score(lab: Lab, trial: Trial) -> Score:
     labels, classes = lab.examples.labels, len(lab.examples.classes)
 
     @lru_cache(maxsize=1)
-    def features(recipe: Recipe) -> list[Floats]:
+    def features(method: Method) -> list[Floats]:
         return _reduce(
-            lab, describe_all(lab, recipe, f"{trial.name}: describing"), trial.dimensions
+            lab, describe_all(lab, method, f"{trial.name}: describing"), trial.dimensions
         )
 
     def predict(split: int) -> list[Indices]:
-        described = features(trial.recipe(lab, split))
+        described = features(trial.method(lab, split))
         lab.progress(f"{trial.name}: classifying", split, len(lab.splits))
         classify = _by_nbnn if trial.descriptor == "SIFT" else _by_svm
         return [classify(lab, described, lab.splits[split])]

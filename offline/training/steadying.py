@@ -30,6 +30,7 @@ _PROBED, _ANCHORS = 8, 3  # few, so that a model of many views is known for one 
 _LEAST_FITTED = 0.5  # of the examples; the rest may be too dark or foggy to tell
 _MOST_ELSEWHERE = 0.1  # of the examples may plainly show another view
 _FAINTEST_EDGE = 0.25 * STRONG_EDGE  # weaker edges are mostly what averaging left of passing things
+_LEAST_AGREEMENT = 0.5  # mean cosine between two classes' edges, over a block
 _SAME_POSE_PX = 1.0
 _LARGEST_HIDDEN = 0.5  # of the frame
 
@@ -99,8 +100,8 @@ class _Frames:
         poses = {}
         for index in indices:
             for grey in self.bands(index):
-                if (matrix := fit_view(Matcher(edges, grey))) is not None:
-                    poses[index] = matrix
+                if fit := fit_view(Matcher(edges, grey)).winner():
+                    poses[index] = fit.matrix
                     break
         return poses
 
@@ -198,5 +199,22 @@ def _shared_edges(frames: _Frames, poses: Poses) -> Edges:
         )
         direction = unit_rows(means.mean(axis=0))
         strength = (means * direction).sum(axis=-1, keepdims=True).min(axis=0)
-        shared.append((direction * strength * (strength >= _FAINTEST_EDGE)).astype(np.int16))
+        kept = (strength >= _FAINTEST_EDGE) & _where_classes_agree(means, BLOCK_PX >> level)
+        shared.append((direction * strength * kept).astype(np.int16))
     return Edges(*shared)
+
+
+def _where_classes_agree(means: Floats, window_px: int) -> Indices:
+    """(h, w, 1) bool, from the classes' mean fields. Even two textures share some single pixels."""
+    agree = np.ones((*means.shape[1:3], 1), bool)
+    for own in means if len(means) > 1 else ():
+        others = means.sum(axis=0) - own
+        along, length = (
+            cv2.blur(product, (window_px + 1, window_px + 1))
+            for product in (
+                (own * others).sum(axis=-1),
+                np.linalg.norm(own, axis=-1) * np.linalg.norm(others, axis=-1),
+            )
+        )
+        agree &= (along > _LEAST_AGREEMENT * length)[..., None]
+    return agree

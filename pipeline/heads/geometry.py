@@ -15,16 +15,17 @@ from nirscene.pipeline.weights import Weights
 
 _NEIGHBOURS = 5
 _LEAVES = 12
-_CANDIDATES = 8
-_RIVAL_SHARE = 0.6  # of a verified aspect's votes
+_CANDIDATES = 8  # aspects checked by geometry, at most
+_RIVAL_SHARE = 0.6  # of a verified aspect's votes: an aspect with fewer is not checked
 _VOTE_SCORE = 1.0  # what having the most votes adds to a score
-_TIE = 0.9
+_TIE = 0.9  # of the best score: a second class above this makes the answer unknown
 _SHARPNESS = 4.0  # a class with twice the score is sixteen times as probable
 _FRAME_STEPS = np.array([1, 1, 0.1, 0.1], np.float32)  # pixels, pixels, log width, radians
 _MAX_LOG_WIDTH = 10
 
 
 def encode_frames(frames: Floats) -> Weights:
+    """The landmarks' (N, 4) frames as small integers, for the model file."""
     logs = np.column_stack([frames[:, :2], np.log(frames[:, 2]), frames[:, 3] % (2 * np.pi)])
     return Weights({"store_frames": np.rint(logs / _FRAME_STEPS).T.astype(np.int16, order="C")})
 
@@ -63,7 +64,7 @@ class GeometryHead:
         return Decision(probabilities, None, outline)
 
     def _vote(self, features: Features) -> Floats:
-        """(aspects,) A neighbour counts for as much as it is nearer than the last one found."""
+        """Each aspect's votes. A keypoint votes for its nearest landmarks, by distinctness."""
         rows, squared = self._whole.nearest(features.descriptors, _NEIGHBOURS, _LEAVES)
         weights = distinctness(squared).ravel() ** 2
         return np.bincount(self._aspect_of_row[rows[:, :-1]].ravel(), weights, len(self._labels))

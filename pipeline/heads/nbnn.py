@@ -20,7 +20,10 @@ class NbnnHead:
         return Decision(self.probabilities(features.descriptors), doubt)
 
     def probabilities(self, descriptors: Floats) -> Floats:
-        """The smallest sum wins. Logits are the sums in standard errors, and not calibrated."""
+        """The class with the smallest sum of distances is the most probable.
+
+        The logits are those sums in standard errors, so the probabilities are not calibrated.
+        """
         count = len(descriptors)
         if count == 0:
             return softmax(np.zeros(self._classes))

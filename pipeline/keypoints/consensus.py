@@ -4,8 +4,10 @@ A match between two keypoints fixes a shift, a turn and a scale, so each of the 
 hypothesis and nothing is drawn at random. The best-supported ones grow into homographies.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from nirscene.pipeline.arrays import Floats
@@ -13,27 +15,46 @@ from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.keypoints.kdtree import KdTree
 
 _NEIGHBOURS = 6  # the last only sets the scale of the distances
-_LEAVES = 8
+_LEAVES = 8  # of the k-d tree, visited for each keypoint
 _MIN_WEIGHT = 0.1
-_SEEDS = 48
+_SEEDS = 48  # the best matches, each tried as a hypothesis
 _SEEDS_GROWN = 4
 _UNIT_PX = 256.0  # fits are made in this unit, to keep them well conditioned
 _TOLERANCES_PX = (24.0, 16.0, 10.0, 8.0, 8.0)  # loose, because few objects are flat
 _SEED_SLACK = 0.25  # of the distance from the seed: a similarity only holds near it
 _MIN_COSINE = 0.87  # 30° between a match's turn and the fit's
 _MAX_ZOOM = 1.5  # between a match's scale and the fit's
+_TAKEN = -1  # the support of a seed that an earlier group has already explained
+# How firmly each of the homography's first eight numbers is held near the seed's similarity.
 _STIFFNESS = np.array([0.02, 0.02, 0.0, 0.02, 0.02, 0.0, 0.05, 0.05])
 
 
 @dataclass(frozen=True)
 class Consensus:
+    """A group of matches and the homography that explains them."""
+
     score: float  # the matches' weights, counting each place in the view once
     matrix: Floats  # (3, 3), stored (x, y) -> view pixels
     matches: int
 
 
+class _Matches(NamedTuple):
+    """One array for each property, the best match first. Places are in units of `_UNIT_PX`."""
+
+    x: Floats  # the stored keypoint's place
+    y: Floats
+    u: Floats  # the place of its partner in the view
+    v: Floats
+    cos: Floats  # zoom · cos(turn) from the one to the other
+    sin: Floats
+    weight: Floats
+
+
 def distinctness(squared: Floats) -> Floats:
-    """(N, k) rising squared distances -> (N, k − 1): from 1 if exact to 0 if as far as the last."""
+    """Weigh each query's k nearest neighbours: 1 for an exact match, 0 for one as far as the last.
+
+    `squared` is (N, k) squared distances, nearest first. The result is (N, k − 1).
+    """
     weights: Floats = 1 - squared[:, :-1] / np.maximum(squared[:, -1:], 1e-6)
     return weights
 
@@ -51,38 +72,34 @@ def find_consensus(tree: KdTree, stored: Floats, frames: Floats, descriptors: Fl
     source, target = stored[rows[keypoints, ranks]], frames[keypoints]
     zoom, turn = target[:, 2] / source[:, 2], target[:, 3] - source[:, 3]
     places = np.vstack([source[:, :2].T, target[:, :2].T]) / np.float32(_UNIT_PX)
-    table = np.vstack([places, zoom * np.cos(turn), zoom * np.sin(turn), weights[keypoints, ranks]])
-    score, matches, matrix = _best_group(np.ascontiguousarray(table, np.float32))
+    columns = *places, zoom * np.cos(turn), zoom * np.sin(turn), weights[keypoints, ranks]
+    best = _best_group(_Matches(*(np.ascontiguousarray(c, np.float32) for c in columns)))
     unit = np.array([_UNIT_PX, _UNIT_PX, 1])
-    return Consensus(score, matrix * unit[:, None] / unit, matches)
+    return replace(best, matrix=best.matrix * unit[:, None] / unit)
 
 
-@kernel
-def _best_group(table: Floats) -> tuple[float, int, Floats]:
-    """`table` has a column for each match, best first: x, y, x', y', z·cos θ, z·sin θ, weight."""
-    count = table.shape[1]
-    agree, taken = np.empty(count, np.float32), np.zeros(count, np.bool_)
-    support = np.empty(min(count, _SEEDS), np.float32)
-    for seed in range(len(support)):
-        support[seed] = _agree_with_seed(table, seed, agree)
-    best_score, best_matches, best = 0.0, 0, np.eye(3)
-    for _ in range(min(len(support), _SEEDS_GROWN)):
+def _best_group(matches: _Matches) -> Consensus:
+    """Grow the seeds that most matches agree with, and keep the best result."""
+    best, seeds = Consensus(0.0, np.eye(3), 0), min(len(matches.x), _SEEDS)
+    agree = np.empty(len(matches.x), np.float32)  # a match's weight if it agrees, or else 0
+    support = _support_of_seeds(matches, seeds, agree)
+    for _ in range(min(seeds, _SEEDS_GROWN)):
         seed = int(support.argmax())
-        if taken[seed]:
+        if support[seed] == _TAKEN:
             break
-        _agree_with_seed(table, seed, agree)
-        cos, sin = table[4, seed], table[5, seed]
+        _agree_with_seed(matches, seed, agree)
+        cos, sin = matches.cos[seed], matches.sin[seed]
         start = np.array([cos, -sin, 0.0, sin, cos, 0.0, 0.0, 0.0])
+        matrix = np.ones(9, np.float32)
         for tolerance_px in _TOLERANCES_PX:
-            matrix = _fit(table, agree, start)
-            _agree_with_fit(table, matrix, np.float32(tolerance_px / _UNIT_PX), agree)
-        score, matches = _score(table, agree)
-        if score > best_score:
-            best_score, best_matches, best = score, matches, matrix.astype(np.float64)
-        for i in range(len(support)):
-            if i == seed or agree[i] > 0:
-                taken[i], support[i] = True, -1
-    return best_score, best_matches, best
+            normal, pull = _normal_equations(matches, agree, start)
+            matrix[:8] = cv2.solve(normal, pull[:, None])[1][:, 0]
+            _agree_with_fit(matches, matrix, tolerance_px, agree)
+        score, count = _score(matches, agree)
+        if score > best.score:
+            best = Consensus(score, matrix.reshape(3, 3).astype(np.float64), count)
+        support[seed] = support[agree[:seeds] > 0] = _TAKEN
+    return best
 
 
 @kernel
@@ -95,71 +112,80 @@ def _alike(cos: np.float32, sin: np.float32, own_cos: np.float32, own_sin: np.fl
 
 
 @kernel
-def _agree_with_seed(table: Floats, seed: int, agree: Floats) -> np.float32:
-    x, y, u, v, cos, sin, _ = table[:, seed]
+def _support_of_seeds(matches: _Matches, seeds: int, scratch: Floats) -> Floats:
+    support = np.empty(seeds, np.float32)
+    for seed in range(seeds):
+        support[seed] = _agree_with_seed(matches, seed, scratch)
+    return support
+
+
+@kernel
+def _agree_with_seed(matches: _Matches, seed: int, agree: Floats) -> np.float32:
+    """Fill `agree` for the similarity that the one match `seed` implies, and return its sum."""
+    x, y, u, v, cos, sin, weight = matches
     near, total = np.float32((_TOLERANCES_PX[-1] / _UNIT_PX) ** 2), np.float32(0)
+    seed_x, seed_y, seed_u, seed_v = x[seed], y[seed], u[seed], v[seed]
+    seed_cos, seed_sin = cos[seed], sin[seed]
     for i in range(len(agree)):
-        dx, dy, du, dv = table[0, i] - x, table[1, i] - y, table[2, i] - u, table[3, i] - v
-        ex, ey = cos * dx - sin * dy - du, sin * dx + cos * dy - dv
+        dx, dy, du, dv = x[i] - seed_x, y[i] - seed_y, u[i] - seed_u, v[i] - seed_v
+        ex, ey = seed_cos * dx - seed_sin * dy - du, seed_sin * dx + seed_cos * dy - dv
         close = ex * ex + ey * ey < near + np.float32(_SEED_SLACK**2) * (du * du + dv * dv)
-        agree[i] = table[6, i] * np.float32(close & _alike(cos, sin, table[4, i], table[5, i]))
+        agree[i] = weight[i] * np.float32(close & _alike(seed_cos, seed_sin, cos[i], sin[i]))
         total += agree[i]
     return total
 
 
 @kernel
-def _agree_with_fit(table: Floats, matrix: Floats, tolerance: np.float32, agree: Floats) -> None:
-    a, b, c, d, e, f, g, h, one = matrix.ravel()
+def _agree_with_fit(matches: _Matches, matrix: Floats, tolerance_px: float, agree: Floats) -> None:
+    """Fill `agree` for the homography whose nine numbers are `matrix`."""
+    a, b, c, d, e, f, g, h, one = matrix
+    tolerance = np.float32(tolerance_px / _UNIT_PX)
     for i in range(len(agree)):
-        x, y = table[0, i], table[1, i]
+        x, y = matches.x[i], matches.y[i]
         scale = one / (g * x + h * y + one)
         u, v = (a * x + b * y + c) * scale, (d * x + e * y + f) * scale
         # The similarity nearest to the homography at this point.
         cos = (a + e - g * u - h * v) * scale * np.float32(0.5)
         sin = (d - b - g * v + h * u) * scale * np.float32(0.5)
-        ex, ey = u - table[2, i], v - table[3, i]
+        ex, ey = u - matches.u[i], v - matches.v[i]
         close = (ex * ex + ey * ey < tolerance * tolerance) & (scale > 0)
-        agree[i] = table[6, i] * np.float32(close & _alike(cos, sin, table[4, i], table[5, i]))
+        alike = _alike(cos, sin, matches.cos[i], matches.sin[i])
+        agree[i] = matches.weight[i] * np.float32(close & alike)
 
 
 @kernel
-def _fit(table: Floats, agree: Floats, start: Floats) -> Floats:
-    """Weighted least squares for the homography, held near `start` where matches say little."""
-    system, row = np.zeros((8, 9)), np.zeros(9)
+def _normal_equations(matches: _Matches, agree: Floats, start: Floats) -> tuple[Floats, Floats]:
+    """Weighted least squares for a homography, held near `start` where matches say little."""
+    normal, pull, row = np.zeros((8, 8)), np.zeros(8), np.zeros(8)
     for k in range(8):
-        system[k, k], system[k, 8] = _STIFFNESS[k] + 1e-9, _STIFFNESS[k] * start[k]
+        normal[k, k], pull[k] = _STIFFNESS[k] + 1e-9, _STIFFNESS[k] * start[k]
     for i in np.flatnonzero(agree):
-        x, y = table[0, i], table[1, i]
-        for axis in range(2):
-            goal = table[2 + axis, i]
+        x, y = matches.x[i], matches.y[i]
+        for first, goal in ((0, matches.u[i]), (3, matches.v[i])):
             row[:] = 0
-            row[3 * axis], row[3 * axis + 1], row[3 * axis + 2] = x, y, 1
-            row[6], row[7], row[8] = -goal * x, -goal * y, goal
-            for k in (3 * axis, 3 * axis + 1, 3 * axis + 2, 6, 7):
-                for j in range(9):
-                    system[k, j] += agree[i] * row[k] * row[j]
-    for k in range(8):  # Gauss-Jordan: numba's own solver would load SciPy on the Pi
-        for other in range(8):
-            factor = system[other, k] / system[k, k] if other != k else 0.0
-            for j in range(9):
-                system[other, j] -= factor * system[k, j]
-    matrix = np.ones(9, np.float32)
-    for k in range(8):
-        matrix[k] = system[k, 8] / system[k, k]
-    return matrix.reshape(3, 3)
+            row[first], row[first + 1], row[first + 2] = x, y, 1
+            row[6], row[7] = -goal * x, -goal * y
+            for k in (first, first + 1, first + 2, 6, 7):
+                pull[k] += agree[i] * row[k] * goal
+                for j in range(8):
+                    normal[k, j] += agree[i] * row[k] * row[j]
+    return normal, pull
 
 
 @kernel
-def _score(table: Floats, agree: Floats) -> tuple[float, int]:
-    """One corner can give several keypoints and several matches; only its best one counts."""
+def _score(matches: _Matches, agree: Floats) -> tuple[float, int]:
+    """The summed weight and number of agreeing matches, counting each place in the view once.
+
+    One corner can give several keypoints and several matches; only its best one counts.
+    """
     near = np.float32((_TOLERANCES_PX[-1] / _UNIT_PX) ** 2)
-    kept = np.empty((2, len(agree)), np.float32)
-    score, matches = 0.0, 0
+    kept_u, kept_v = np.empty(len(agree), np.float32), np.empty(len(agree), np.float32)
+    score, count = 0.0, 0
     for i in np.flatnonzero(agree):
-        repeats = 0
-        for j in range(matches):
-            repeats += (kept[0, j] - table[2, i]) ** 2 + (kept[1, j] - table[3, i]) ** 2 < near
+        u, v, repeats = matches.u[i], matches.v[i], 0
+        for j in range(count):
+            repeats += (kept_u[j] - u) ** 2 + (kept_v[j] - v) ** 2 < near
         if not repeats:
-            kept[0, matches], kept[1, matches] = table[2, i], table[3, i]
-            score, matches = score + agree[i], matches + 1
-    return score, matches
+            kept_u[count], kept_v[count] = u, v
+            score, count = score + agree[i], count + 1
+    return score, count

@@ -12,7 +12,7 @@ _MAX_OFFSET = 1.0  # in samples
 
 
 def find_extrema(space: ScaleSpace, min_contrast: float) -> Floats:
-    """(N, 4): x, y and σ in the band's pixels, and contrast."""
+    """The candidate keypoints, as (N, 4) rows of x, y and σ in the band's pixels, and contrast."""
     found = [_search(octave, np.float32(min_contrast)) for octave in space]
     for number, rows in enumerate(found):
         rows[:, :3] *= 1 << number
@@ -58,7 +58,7 @@ def _keep(
     octave: Floats, level: int, y: int, x: int, min_contrast: np.float32, cube: Floats,
     found: Floats, row: int,
 ) -> int:  # fmt: skip
-    """Write the row and return 1 if this peak of one level is a well-placed peak of all three."""
+    """Check a peak against the levels above and below. If it holds, write its row and return 1."""
     centre = octave[level + 1, y, x] - octave[level, y, x]
     for s in (0, 2, 1):
         for dy in range(3):
@@ -88,6 +88,6 @@ def _keep(
     contrast = abs(centre + (gx * ox + gy * oy + gs * os) / 2)
     if not (max(abs(ox), abs(oy), abs(os)) < _MAX_OFFSET and contrast >= min_contrast):
         return 0
-    found[row, 0], found[row, 1] = x + ox, y + oy
-    found[row, 2], found[row, 3] = BASE_SIGMA_PX * 2 ** ((level + os) / STEPS), contrast
+    sigma_px = BASE_SIGMA_PX * 2 ** ((level + os) / STEPS)
+    found[row] = x + ox, y + oy, sigma_px, contrast
     return 1

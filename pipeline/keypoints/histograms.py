@@ -21,9 +21,9 @@ _GRADIENTS = _SAMPLES - _SIDE - 1  # each lies between four samples; the last co
 _ANGLE_BINS = 36
 _ANGLE_SPACING = 0.6  # σ between samples
 _ANGLE_WINDOW = 1.5  # σ
-_SECOND_PEAK = 0.8
+_SECOND_PEAK = 0.8  # of the highest (Lowe, section 5)
 _MAX_ANGLES = 2
-_CLIP = np.float32(0.2)
+_CLIP = np.float32(0.2)  # of the length (Lowe, section 6.1)
 _ROOT_FLOOR = np.float32(1 / 255)  # weaker gradients are noise, which a root would magnify
 
 _DOWN, _ACROSS = (np.indices((_SIDE, _SIDE)).reshape(2, -1) - (_SIDE - 1) / 2).astype(np.float32)
@@ -36,7 +36,10 @@ _TO_PREVIOUS = (_WINDOW - _TO_NEXT).astype(np.float32)
 
 
 def orient(space: ScaleSpace, points: Floats) -> Floats:
-    """(N, 3) x, y, σ -> (M, 4) frames, in the same order: one for each dominant direction."""
+    """Give each point (x, y, σ) a frame (x, y, width, angle) for each of its dominant directions.
+
+    The frames keep the points' order.
+    """
     frames = np.zeros((len(points), 4), np.float32)
     frames[:, :3] = points * (1, 1, WIDTH_SIGMAS)
     angles = np.full((len(points), _MAX_ANGLES), np.nan, np.float32)
@@ -49,8 +52,9 @@ def orient(space: ScaleSpace, points: Floats) -> Floats:
 
 
 def gradient_histograms(space: ScaleSpace, frames: Floats, root: bool) -> Floats:
-    """(N, 128), not normalised: cell row, cell column, direction from x towards y.
+    """Each frame's SIFT histogram, (N, 128) and not normalised.
 
+    The order is cell row, cell column, then direction from x towards y.
     `root` counts each gradient by the square root of its magnitude.
     """
     histograms = np.empty((len(frames), DIMENSIONS), np.float32)
@@ -80,7 +84,7 @@ def normalise(histograms: Floats, root: bool) -> None:
 def _by_octave(
     space: ScaleSpace, frames: Floats
 ) -> Iterator[tuple[Floats, np.float32, Floats, Indices, Indices]]:
-    """Each octave and its scale, with the frames' levels and the rows that belong to it."""
+    """For each octave: its planes, its scale, every frame's level, and which frames lie in it."""
     steps = np.rint(STEPS * np.log2(frames[:, 2] / (WIDTH_SIGMAS * BASE_SIGMA_PX))).astype(np.int64)
     octaves, levels = np.divmod(steps.clip(1, STEPS * len(space)) - 1, STEPS)
     for number, octave in enumerate(space):
@@ -88,13 +92,24 @@ def _by_octave(
 
 
 @kernel
-def _gradients(plane: Floats, x: float, y: float, ux: float, uy: np.float32, work: Floats) -> None:
-    """Sample a grid with step (ux, uy): magnitudes go to `work[0]`, turns (0..1) to `work[1]`."""
+def _scratch() -> tuple[Floats, Floats, Floats, Indices]:
+    """What `_gradients` writes: magnitudes and directions, then two arrays for its own use."""
+    floats = np.empty((3, _SAMPLES), np.float32)
+    return floats[0], floats[1], floats[2], np.empty(_SAMPLES, np.uint32)
+
+
+@kernel
+def _gradients(
+    plane: Floats, x: float, y: float, ux: float, uy: np.float32,
+    scratch: tuple[Floats, Floats, Floats, Indices],
+) -> None:  # fmt: skip
+    """The gradients on a grid around (x, y) with step (ux, uy). Directions are in turns, 0..1."""
     height, width = plane.shape
     pixels, one = plane.ravel(), np.float32(1)
     right, down = np.uint32(width > 1), np.uint32(width * (height > 1))
     last_x, last_y = np.float32(width - 1.01), np.float32(height - 1.01)
-    magnitudes, turns, samples, starts = work[0], work[1], work[2], work[3].view(np.uint32)
+    magnitudes, turns, samples, starts = scratch
+    # Until the last loop, `magnitudes` and `turns` hold each sample's fractions of a pixel.
     for i in range(_SAMPLES):
         u = max(np.float32(0), min(last_x, x + ux * _ACROSS[i] - uy * _DOWN[i]))
         v = max(np.float32(0), min(last_y, y + uy * _ACROSS[i] + ux * _DOWN[i]))
@@ -126,15 +141,16 @@ def _write_angles(
     octave: Floats, scale: np.float32, frames: Floats, levels: Indices, rows: Indices,
     angles: Floats,
 ) -> None:  # fmt: skip
-    work = np.empty((4, _SAMPLES), np.float32)
+    scratch = _scratch()
+    magnitudes, turns = scratch[:2]
     raw, smooth = np.empty(_ANGLE_BINS + 4, np.float32), np.empty(_ANGLE_BINS, np.float32)
     for row in rows:
-        x, y = frames[row, 0] * scale, frames[row, 1] * scale
-        step = frames[row, 2] * scale * np.float32(_ANGLE_SPACING / WIDTH_SIGMAS)
-        _gradients(octave[levels[row]], x, y, step, np.float32(0), work)
+        x, y, width, _ = frames[row]
+        step = width * scale * np.float32(_ANGLE_SPACING / WIDTH_SIGMAS)
+        _gradients(octave[levels[row]], x * scale, y * scale, step, np.float32(0), scratch)
         raw[:] = 0
         for i in range(_GRADIENTS):
-            place, weight = work[1, i] * np.float32(_ANGLE_BINS), work[0, i] * _ANGLE_WEIGHTS[i]
+            place, weight = turns[i] * np.float32(_ANGLE_BINS), magnitudes[i] * _ANGLE_WEIGHTS[i]
             low = np.uint32(place)
             share = weight * (place - np.float32(low))
             raw[low + np.uint32(2)] += weight - share
@@ -160,22 +176,23 @@ def _write_histograms(
     octave: Floats, scale: np.float32, frames: Floats, levels: Indices, rows: Indices,
     root: bool, histograms: Floats,
 ) -> None:  # fmt: skip
-    work = np.empty((4, _SAMPLES), np.float32)
+    scratch = _scratch()
+    magnitudes, turns = scratch[:2]
     # A margin of one cell, and a ninth direction that is the first again, spare every test.
     lines = np.empty((_SIDE - 1, 6 * 9), np.float32)
     cells = np.empty((6, 6 * 9), np.float32)
     for row in rows:
-        x, y, angle = frames[row, 0] * scale, frames[row, 1] * scale, frames[row, 3]
-        step = frames[row, 2] * scale / np.float32(WIDTH_SIGMAS)
-        _gradients(octave[levels[row]], x, y, step * np.cos(angle), step * np.sin(angle), work)
+        x, y, width, angle = frames[row]
+        x, y, step = x * scale, y * scale, width * scale / np.float32(WIDTH_SIGMAS)
+        _gradients(octave[levels[row]], x, y, step * np.cos(angle), step * np.sin(angle), scratch)
         if root:
             for i in range(_GRADIENTS):
-                work[0, i] /= np.sqrt(work[0, i] + _ROOT_FLOOR)
+                magnitudes[i] /= np.sqrt(magnitudes[i] + _ROOT_FLOOR)
         lines[:] = 0
         cells[:] = 0
         for across in range(_SIDE - 1):
             for down in range(_SIDE - 1):
-                magnitude, place = work[0, _SIDE * down + across], work[1, _SIDE * down + across]
+                magnitude, place = magnitudes[_SIDE * down + across], turns[_SIDE * down + across]
                 place *= np.float32(8)
                 low = np.uint32(place)
                 share, first = (

@@ -41,17 +41,17 @@ def find_keypoints(band: Floats, settings: KeypointSettings) -> tuple[ScaleSpace
     """The band's scale space, and (N, 4) frames of its strongest keypoints, strongest first."""
     space = build_scale_space(band, scale_space.count_octaves(band), scale_space.LEVELS_TO_DETECT)
     extrema = find_extrema(space, settings.min_contrast)
-    strength = extrema[:, 3]
+    points, strength = extrema[:, :3], extrema[:, 3]
     if settings.spread:  # or one sunlit corner, or a tree in front, would take every place
-        column, row = (extrema[:, :2] // _SPREAD_CELL_PX).astype(int).T
+        column, row = (points[:, :2] // _SPREAD_CELL_PX).astype(int).T
         cell = row * (band.shape[1] // _SPREAD_CELL_PX + 1) + column
         strength = strength / np.sqrt(np.bincount(cell, strength)[cell])
     strongest = np.argsort(-strength, kind="stable")[: settings.most]
-    return space, orient(space, extrema[strongest, :3])[: settings.most]
+    return space, orient(space, points[strongest])[: settings.most]
 
 
 def grey_descriptors(space: ScaleSpace, frames: Floats, root: bool) -> Floats:
-    """(N, 128) of unit length."""
+    """Plain SIFT descriptors of one band: (N, 128), each of unit length."""
     histograms = gradient_histograms(space, frames, root)
     normalise(histograms, root)
     return histograms
@@ -105,7 +105,7 @@ class KeypointPatches:
 
     @cached_property
     def cues(self) -> Floats:
-        """The first band's part of each descriptor: with one band, all of it, as in i-SIFT."""
+        """What the attention tree reads: the part of each descriptor that the first band gives."""
         settings, reduction = self.sampler.settings, self.sampler.reduction
         histograms = gradient_histograms(self.first_space, self.frames, settings.root)
         if settings.pooling is not None:
@@ -119,7 +119,7 @@ class KeypointPatches:
         return reduced
 
     def attend(self, entropy_bits: Floats) -> Indices:
-        """Those below Θ, up to a share of them all: lowest entropy first, then strongest."""
+        """The keypoints whose entropy is below Θ. If they are too many, the lowest are kept."""
         settings = self.sampler.settings
         best = np.argsort(entropy_bits, kind="stable")[: int(settings.attended_share * len(self))]
         return np.sort(best[entropy_bits[best] < (settings.attend_bits or np.inf)])
@@ -138,7 +138,10 @@ class KeypointPatches:
         return Features(self.view, frames, descriptors, np.empty((len(frames), 0), np.float32), {})
 
     def _other_histograms(self, frames: Floats) -> list[Floats]:
-        """A band is described at a larger scale by shrinking it under frames of the same width."""
+        """The histograms of every band but the first.
+
+        These may be described at a larger scale, by shrinking the band and not the frames.
+        """
         settings = self.sampler.settings
         size = np.maximum(2, np.rint(np.divide(self.view.size, settings.chroma_scale))).astype(int)
         moved = frames.copy()

@@ -17,9 +17,11 @@ MAX_RUNS = 5000
 
 @dataclass(frozen=True)
 class Store:
+    """A run is consecutive descriptors of one class, or of one aspect of an object."""
+
     descriptors: Floats  # (N, D)
     sizes: Indices  # (runs,), summing to N
-    labels: Indices  # (runs,)
+    labels: Indices  # (runs,) each run's class
 
     @classmethod
     def of_runs(cls, runs: Sequence[Floats], labels: Indices) -> Self:
@@ -43,7 +45,7 @@ class Store:
         return cls(np.ascontiguousarray(codes.T) * np.float32(step), sizes, labels)
 
     def weights(self) -> Weights:
-        """One dimension after another: like values lie together and compress better."""
+        """The store's part of the model file. It is transposed, which compresses better."""
         codes = np.rint(self.descriptors.T / _STEP).clip(-127, 127).astype(np.int8, order="C")
         return Weights(
             {

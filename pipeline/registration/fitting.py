@@ -6,6 +6,7 @@ such as a facade matched one window along, so it must beat the best guesses of a
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import product
 
 import cv2
 import numpy as np
@@ -25,8 +26,8 @@ _MIN_SUPPORT = 5.0
 _MAX_ERROR_PX = 0.22
 _DISTINCT_PX = 4.0  # fits that are nearer than this are one fit
 _MAX_RIVAL = 0.75  # of the winner's support
-_TURNS_DEGREES = (0, -4.3, 4.3, -8.6, 8.6, -13, 13)
-_SCALES = (1, 0.93, 1.07)
+# Degrees and scale. Small turns, as from a knock, are the likeliest and get finer steps.
+_SWEEP = (*product((0, -4.3, 4.3, -8.6, 8.6, -13, 13), (1, 0.93, 1.07)), (-2.15, 1), (2.15, 1))
 _FINER_SCALES = (0.94, 0.96, 0.98, 1, 1.02, 1.04, 1.06)
 _FEWEST_FINALISTS, _MOST_FINALISTS = 2, 8
 
@@ -78,9 +79,7 @@ class Fitting:
     @cached_property
     def sweep(self) -> list[Guess]:
         """The best shift for each of a grid of turns and scales, the likeliest first."""
-        return self._search_each(
-            self._turned(turn, scale) for turn in _TURNS_DEGREES for scale in _SCALES
-        )
+        return self._search_each(self._turned(degrees, scale) for degrees, scale in _SWEEP)
 
     def winner(self) -> Fit | None:
         """The best supported fit so far, if it is sound and no different one comes near it."""

@@ -45,8 +45,10 @@ class Steadier:
         still_there, elsewhere = False, False
         for grey in lit_bands(pair, to_nir, self._size):
             matcher = Matcher(self._reference.edges, grey)
-            if (matrix := fit_view(matcher, expected)) is not None:
-                return self._pose_of(matrix, matcher)
+            fitting = fit_view(matcher, expected)
+            # A fit that may be a pixel out is still far better than leaving a knock uncorrected.
+            if fit := fitting.winner() or fitting.rough_winner():
+                return self._pose_of(fit.matrix, matcher)
             bright = cv2.mean(grey)[0] >= _LEAST_BRIGHTNESS * self._reference.dimmest_level
             still_there |= matcher.likeness_at(expected) > _MOST_CHANCE_MATCH
             elsewhere |= bright and matcher.detail_at(expected) >= _LEAST_DETAIL
@@ -64,13 +66,12 @@ class Steadier:
         return self._reference.one_aim and pose.share_in_sight(self._roi) < _LEAST_IN_SIGHT
 
 
-def fit_view(matcher: Matcher, expected: Floats = _AS_TAUGHT) -> Floats | None:
-    """The (2, 3) map from reference to picture, or None if no fit can be trusted."""
+def fit_view(matcher: Matcher, expected: Floats = _AS_TAUGHT) -> Fitting:
+    """Search from the (2, 3) `expected` map outwards, until a fit is beyond doubt."""
     fitting = Fitting(matcher)
     if not (fitting.try_exactly(expected) or fitting.try_shifts()):
         fitting.try_turns()
-    fit = fitting.winner() or fitting.rough_winner()  # a pixel out is better than a knock
-    return None if fit is None else fit.matrix
+    return fitting
 
 
 def lit_bands(pair: Pair, to_nir: Floats | None, size: Size) -> Iterator[Bytes]:

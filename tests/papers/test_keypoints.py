@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.papers import opencv_sift, our_sift, oxford_matches
 from nirscene.offline.synthetic import render_scene
-from nirscene.offline.training.matching.retake import move_frames
+from nirscene.offline.training.matching.slants import move_frames
 from nirscene.pipeline.arrays import unit_rows
 from nirscene.pipeline.keypoints.consensus import find_consensus
 from nirscene.pipeline.keypoints.histograms import gradient_histograms, normalise

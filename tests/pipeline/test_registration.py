@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nirscene
-from benchmarks.registration import LARGE, RIG_SIZED, corner_error_px, warped
+from benchmarks.registration import BANNERS, LARGE, RIG_SIZED, corner_error_px, warped, with_banner
 from nirscene.offline.synthetic import render_scene
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.view import make_view
@@ -103,3 +103,34 @@ def test_the_view_is_aligned_and_cropped_to_the_overlap(seed):
     difference = np.abs(view.rgb[..., 0].astype(int) - view.nir)[1:-1, 1:-1]
     assert difference.mean() < 2
     assert difference.max() < 30  # a corner outside the overlap would be black
+
+
+@pytest.mark.parametrize("kind", BANNERS)
+def test_a_clock_burned_into_both_halves_does_not_pull_the_fit(shared_data, kind):
+    rng = np.random.default_rng(0)
+    # Water gives little to fit by, so a banner once outweighed it.
+    for path in sorted(shared_data.glob("epfl-9x20/water/*_rgb.jpg")):
+        rgb, nir = nirscene.read_pair(path)
+        moved = warped(nir, RIG_SIZED, rng)[0]
+        plain = nirscene.register(rgb, moved).matrix
+        found = nirscene.register(with_banner(rgb, kind), with_banner(moved, kind)).matrix
+        if plain is not None and found is not None:
+            assert corner_error_px(found, plain, nir.shape) < 3, path.name
+
+
+@pytest.mark.parametrize("number", [8, 10, 11, 13, 16, 17, 18])
+def test_a_facade_is_not_matched_one_window_along(shared_data, number):
+    rgb, nir = nirscene.read_pair(sorted(shared_data.glob("epfl-9x20/urban/*_rgb.jpg"))[number])
+    rng = np.random.default_rng(number)
+    for degrees in (5, 15) * 10:
+        moved, truth = warped(nir, (degrees, 0.1, 40), rng, cv2.BORDER_CONSTANT)
+        assert corner_error_px(nirscene.register(rgb, moved).matrix, truth, nir.shape) < 3
+
+
+def test_a_seed_one_window_along_is_not_believed():
+    rgb, nir = (band.copy() for band in STREET)
+    windows = (np.indices(nir.shape) % 24 < 10).all(axis=0)[:, 100:]
+    nir[:, 100:] = rgb[:, 100:, 0] = rgb[:, 100:, 1] = rgb[:, 100:, 2] = 200 - 150 * windows
+    seed = nirscene.Alignment(True, 99, np.array([[1.0, 0, 24], [0, 1, 0]]))
+    found = nirscene.register(rgb, nir, seed=seed).matrix
+    assert found is None or corner_error_px(found, np.eye(2, 3), nir.shape) < 1

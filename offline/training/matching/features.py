@@ -1,4 +1,4 @@
-"""What the matching heads share: the reduction, and the examples' features."""
+"""Training steps that the matching heads share: PCA of the descriptors, and input checks."""
 
 from collections.abc import Iterable
 
@@ -52,7 +52,7 @@ def check_two_classes(examples: Examples) -> None:
 
 
 def check_keypoints(examples: Examples, counts: Iterable[int], least: int = 1) -> None:
-    """`counts` are of the keypoints in each class."""
+    """Refuse classes with fewer than `least` keypoints; `counts` has each class's number."""
     if bare := [repr(name) for name, n in zip(examples.classes, counts, strict=True) if n < least]:
         raise InputError(
             f"too few keypoints in {', '.join(bare)}: the pictures need corners, spots or texture"

@@ -15,7 +15,7 @@ from nirscene.offline.training.matching.landmarks import (
     sight,
     without_backdrop,
 )
-from nirscene.offline.training.matching.retake import RETAKES, describe_retake
+from nirscene.offline.training.matching.slants import SLANTS, Slant, describe_slanted
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import Describer
@@ -23,8 +23,9 @@ from nirscene.pipeline.heads.geometry import encode_frames
 from nirscene.pipeline.keypoints.store import MAX_RUNS, Store
 from nirscene.pipeline.weights import Weights
 
-_RATED_OBJECTS = 16
+_RATED_OBJECTS = 16  # more would slow training, and the shallow tree could not use them
 _TREE_DEPTH = 6
+_PRIOR_NEIGHBOURS = 0.1  # a descriptor with fewer neighbours than this says little
 
 
 def fit_geometry(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
@@ -54,12 +55,15 @@ def fit_geometry(examples: Examples, folds: Indices, progress: Progress) -> Fitt
 def _fit_attention(
     examples: Examples, describer: Describer, rng: np.random.Generator, progress: Progress
 ) -> Weights:
-    """The keypoints of two retakes of each object rate one another, with ε from the data."""
-    firsts = rng.permutation(np.unique(examples.labels, return_index=True)[1])[:_RATED_OBJECTS]
-    jobs = [(index, retake) for index in firsts for retake in RETAKES[:2]]
+    """Grow the tree that predicts which keypoints tell the objects apart.
 
-    def describe(job: tuple[int, tuple[float, float, float]]) -> tuple[Floats, Floats]:
-        return describe_retake(describer, examples.view(job[0]), job[1])[1:]
+    An object may have one picture only, so two slanted copies of it stand in for two views.
+    """
+    firsts = rng.permutation(np.unique(examples.labels, return_index=True)[1])[:_RATED_OBJECTS]
+    jobs = [(index, slant) for index in firsts for slant in SLANTS[:2]]
+
+    def describe(job: tuple[int, Slant]) -> tuple[Floats, Floats]:
+        return describe_slanted(describer, examples.view(job[0]), job[1])[1:]
 
     described = list(in_parallel(describe, jobs, "Learning where to look", progress))
     descriptors, cues = (np.concatenate(column) for column in zip(*described, strict=True))
@@ -67,5 +71,5 @@ def _fit_attention(
         return Weights()
     images = np.repeat(np.arange(len(jobs)), [len(part) for part, _ in described])
     radius = entropy.neighbourhood_radius(descriptors, rng)
-    bits = entropy.parzen_entropy_bits(descriptors, images // 2, images, radius, 0.1)
+    bits = entropy.parzen_entropy_bits(descriptors, images // 2, images, radius, _PRIOR_NEIGHBOURS)
     return entropy.fit_tree(cues, bits, _TREE_DEPTH)

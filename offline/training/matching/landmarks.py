@@ -1,4 +1,8 @@
-"""Merge an object's views into aspects, and each keypoint's sightings into one landmark."""
+"""Reduce the pictures of an object to a few hundred keypoints that keep turning up.
+
+A landmark is one corner or spot of the object, averaged over its sightings in several pictures. An
+aspect is one side of the object: the pictures that a homography maps onto each other.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -6,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from nirscene.offline.training.matching.retake import RETAKES, describe_retake, move_frames
+from nirscene.offline.training.matching.slants import SLANTS, describe_slanted, move_frames
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.keypoints.consensus import find_consensus
@@ -28,7 +32,7 @@ LEAST_LANDMARKS = 12
 
 @dataclass(frozen=True)
 class Landmarks:
-    """Most often sighted first."""
+    """The landmarks of one aspect, the most often sighted first."""
 
     frames: Floats  # (N, 4)
     descriptors: Floats  # (N, D) means of the sightings
@@ -42,7 +46,7 @@ class Landmarks:
         return Landmarks(*(column[rows] for column in vars(self).values()))
 
     def merged(self, other: "Landmarks") -> "Landmarks":
-        """Both must be in one frame of reference."""
+        """Join landmarks that lie together and look alike. Both sets must share coordinates."""
         near = cKDTree(self.frames[:, :2]).sparse_distance_matrix(
             cKDTree(other.frames[:, :2]), _SAME_PLACE_PX, output_type="ndarray"
         )
@@ -75,12 +79,12 @@ class Landmarks:
 
 
 def sight(describer: Describer, view: View) -> Landmarks:
-    """The landmarks of one view and its retakes."""
+    """The landmarks of one view and its slanted copies."""
     seen = describer.describe(view)
     columns = seen.features.frames, seen.features.descriptors, seen.patches.cues[seen.attended]
     landmarks = Landmarks(*columns, np.ones(len(seen.attended)))
-    for retake in RETAKES:
-        columns = describe_retake(describer, view, retake)
+    for slant in SLANTS:
+        columns = describe_slanted(describer, view, slant)
         landmarks = landmarks.merged(Landmarks(*columns, np.ones(len(columns[0]))))
     return landmarks
 

@@ -37,7 +37,7 @@ def fit_nbnn(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
 
 
 def by_class(descriptors: Sequence[Floats], labels: Indices) -> list[Floats]:
-    """Each picture's descriptors -> each class's."""
+    """Gather the pictures' (N, D) descriptors into one array for each class."""
     return [
         np.concatenate(list(compress(descriptors, labels == label)))
         for label in range(labels.max() + 1)
@@ -45,7 +45,10 @@ def by_class(descriptors: Sequence[Floats], labels: Indices) -> list[Floats]:
 
 
 def nbnn_weights(stores: Sequence[Floats]) -> Weights:
-    """|d − s|² = |d|² − 2d·s + |s|². The first term is the same for every class, and left out."""
+    """The graph that finds a descriptor's distance to the nearest one stored for each class.
+
+    |d − s|² = |d|² − 2d·s + |s|². The first term is the same for every class, and left out.
+    """
     graph = GraphBuilder()
     add, descriptors = graph.add, graph.input("descriptors", "count", stores[0].shape[1])
 

@@ -12,7 +12,7 @@ from nirscene.offline.training.matching.features import (
     check_two_classes,
     fit_description,
 )
-from nirscene.offline.training.matching.retake import RETAKES, describe_retake
+from nirscene.offline.training.matching.slants import SLANTS, describe_slanted
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import Describer
@@ -24,8 +24,8 @@ _MOST_RATED = 50_000  # rating takes time that grows with the square of this
 _PRIOR_NEIGHBOURS = 0.02
 _TREE_DEPTH = 14
 _TREE_LEAF = 20
-_LEAST_STORED = 20  # of each class are considered, however poor they are
-_TWIN_RADII = 2 / 3
+_LEAST_STORED = 20  # descriptors of each class are considered, however poor they are
+_TWIN_RADII = 2 / 3  # of ε: descriptors nearer than this are near twins
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,11 @@ def fit_votes(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
 
 
 def rate(described: Described, settings: Settings) -> tuple[Floats, Weights]:
-    """Each descriptor's entropy in bits; and ε, with the tree that predicts the entropy."""
+    """Rate each descriptor by the class entropy of its neighbours: low means informative.
+
+    Returns those entropies in bits, and the weights that hold the neighbourhood's radius ε and the
+    tree that predicts a new descriptor's entropy.
+    """
     descriptors, rng = described.descriptors, np.random.default_rng(settings.seed)
     radius = settings.votes.radius or entropy.neighbourhood_radius(descriptors, rng)
     bits = entropy.parzen_entropy_bits(
@@ -62,7 +66,7 @@ def rate(described: Described, settings: Settings) -> tuple[Floats, Weights]:
 def sparse_store(
     described: Described, bits: Floats, radius: float, settings: VoteSettings
 ) -> Store:
-    """Each class's descriptors up to Θ, lowest entropy first.
+    """Store the descriptors of each class whose entropy is at most Θ, the lowest first.
 
     Unlike the paper, we pass over the near twin of one already stored: the same corner seen in
     three pictures would otherwise take three places.
@@ -95,7 +99,7 @@ def describe_examples(examples: Examples, progress: Progress) -> Described:
     def describe(job: tuple[int, bool]) -> tuple[Floats, Floats]:
         view, most = examples.view(job[0]), _MOST_RATED // len(jobs) + 1
         if job[1]:
-            _, descriptors, cues = describe_retake(describer, view, RETAKES[0])
+            _, descriptors, cues = describe_slanted(describer, view, SLANTS[0])
         else:
             seen = describer.describe(view)
             descriptors, cues = seen.features.descriptors, seen.patches.cues

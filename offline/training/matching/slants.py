@@ -1,6 +1,7 @@
 """A view as if taken from a little to one side: one picture of an object stands in for several."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,18 +10,25 @@ from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.view import View
 
-# Foreshortening, its direction in degrees, and zoom. The zooms move the pyramid's levels.
-RETAKES = ((0.75, 0, 1.3), (0.75, 90, 1.15), (0.75, 45, 1.0), (0.75, 135, 1.4))
-_MARGIN_PX = 4
+_MARGIN_PX = 4  # nearer to the view's edge, a keypoint may come from the repeated border
 
 
-def describe_retake(
-    describer: Describer, view: View, retake: tuple[float, float, float]
+class Slant(NamedTuple):
+    squeeze: float  # foreshortening: 0.75 is a wall seen from 41° to one side
+    degrees: float  # the direction of the squeeze
+    zoom: float  # varied, so that the scale space samples other sizes too
+
+
+SLANTS = Slant(0.75, 0, 1.3), Slant(0.75, 90, 1.15), Slant(0.75, 45, 1.0), Slant(0.75, 135, 1.4)
+
+
+def describe_slanted(
+    describer: Describer, view: View, slant: Slant
 ) -> tuple[Floats, Floats, Floats]:
-    """Frames, as they lie in `view` itself, and descriptors and cues."""
-    tilt, degrees, zoom = retake
+    """The frames, descriptors and cues of a slanted copy. Frames are mapped back to `view`."""
+    squeeze, degrees, zoom = slant
     turn = cv2.getRotationMatrix2D((0, 0), degrees, 1)[:, :2]
-    linear = zoom * turn.T @ np.diag([tilt, 1]) @ turn
+    linear = zoom * turn.T @ np.diag([squeeze, 1]) @ turn
     size = np.ceil(np.abs(linear) @ view.size).astype(int)
     matrix = np.column_stack([linear, (size - linear @ view.size) / 2])
 
@@ -37,7 +45,7 @@ def describe_retake(
 
 
 def move_frames(frames: Floats, matrix: Floats) -> Floats:
-    """Through a (3, 3) homography, with the turn and zoom of the similarity nearest to it."""
+    """Move (N, 4) frames by a (3, 3) homography, turning and zooming each as it does there."""
     projected = frames[:, :2] @ matrix[:, :2].T + matrix[:, 2]
     places = projected[:, :2] / projected[:, 2:]
     local = (matrix[:2, :2] - places[:, :, None] * matrix[2, :2]) / projected[:, 2:, None]
