@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from nirscene.api import *  # noqa: F403
 
 __all__ = [
-    "Alignment", "Explanation", "InputError", "Model", "ModelError", "NirsceneError", "Result",
-    "SettingsError", "load", "read_pair", "register", "train",
+    "Alignment", "Described", "Explanation", "InputError", "Model", "ModelError", "NirsceneError",
+    "Result", "SettingsError", "load", "read_pair", "register", "train",
 ]  # fmt: skip
 
 

@@ -10,12 +10,12 @@ from nirscene.pipeline.errors import InputError, ModelError, NirsceneError, Sett
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.pair import as_pair
 from nirscene.pipeline.registration import Alignment, align
-from nirscene.pipeline.result import Explanation, Result
+from nirscene.pipeline.result import Described, Explanation, Result
 from nirscene.pipeline.settings import Settings, resolve_settings
 
 __all__ = [
-    "Alignment", "Explanation", "InputError", "Model", "ModelError", "NirsceneError", "Result",
-    "SettingsError", "load", "read_pair", "register", "train",
+    "Alignment", "Described", "Explanation", "InputError", "Model", "ModelError", "NirsceneError",
+    "Result", "SettingsError", "load", "read_pair", "register", "train",
 ]  # fmt: skip
 
 PathLike = str | os.PathLike[str]

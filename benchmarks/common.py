@@ -1,5 +1,6 @@
 """What the benchmarks share: the real images, fair timing and tables."""
 
+import argparse
 import os
 import random
 import statistics
@@ -7,7 +8,7 @@ import time
 from pathlib import Path
 
 from nirscene.offline.dataset import read_dataset
-from nirscene.offline.evaluation import Protocol
+from nirscene.offline.evaluation import SplitPlan
 from nirscene.offline.images import read_pair
 
 DATA = Path(
@@ -15,9 +16,9 @@ DATA = Path(
 )
 EPFL, SCENES8 = DATA / "epfl-9x20", DATA / "scenes8"
 PROTOCOLS = {
-    "EPFL random": (EPFL, Protocol()),
-    "EPFL blocked": (EPFL, Protocol("blocked")),
-    "8 scenes": (SCENES8, Protocol(test_per_class=15, train_per_class=75)),
+    "EPFL random": (EPFL, SplitPlan()),
+    "EPFL blocked": (EPFL, SplitPlan("blocked")),
+    "8 scenes": (SCENES8, SplitPlan(test_per_class=15, train_per_class=75)),
 }
 
 
@@ -27,7 +28,7 @@ def load_pairs(root):
     return dataset, [(pair.rgb, pair.nir) for pair in map(read_pair, dataset.files)]
 
 
-def interleaved_ms(contenders, inputs, average=statistics.median):
+def interleaved_ms(contenders, inputs, average=statistics.mean):
     """Each contender on each input, so that all meet the same machine.
 
     The order is shuffled, because whoever goes first fetches the input into the cache for the rest.
@@ -45,3 +46,12 @@ def print_table(header, rows):
     for row in [header, ["---"] * len(header), *rows]:
         print("| " + " | ".join(map(str, row)) + " |")
     print(flush=True)
+
+
+def run_sections(description, *sections):
+    """Run the functions that the command line names, or all of them."""
+    by_name = {section.__name__: section for section in sections}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("sections", nargs="*", help=", ".join(by_name))
+    for name in parser.parse_args().sections or by_name:
+        by_name[name]()

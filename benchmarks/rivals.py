@@ -8,15 +8,16 @@ import numpy as np
 import onnxruntime
 
 SIDE_PX = 224
+HEADS = ("svm", "logistic")  # on each set, a rival gets the better
 MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 GRAPHS = Path(tempfile.gettempdir()) / "nirscene-rivals"
 
 
 class MobileNet:
-    def __init__(self, name, *, use_nir, head):
-        self.path, self.use_nir, self.head = GRAPHS / f"{name}.onnx", use_nir, head
+    def __init__(self, name, *, use_nir):
+        self.path, self.use_nir = GRAPHS / f"{name}.onnx", use_nir
         if not self.path.exists():
-            from nirscene.offline.export.network import convert_timm
+            from nirscene.offline.export.conversion import convert_timm
 
             GRAPHS.mkdir(exist_ok=True)
             self.path.write_bytes(convert_timm(f"timm/{name}", SIDE_PX, every_stage=False)[0])
@@ -35,13 +36,16 @@ class MobileNet:
         parts = [self._session.run(None, {self._input: _prepare(band)})[0][0] for band in bands]
         return np.concatenate([part / np.linalg.norm(part) for part in parts])
 
-    def fit(self, features, labels):
+    def fit(self, features, labels, kind):
         from sklearn.linear_model import LogisticRegression
         from sklearn.svm import LinearSVC
 
-        head = LinearSVC(C=1) if self.head == "svm" else LogisticRegression(C=100, max_iter=1000)
+        head = LinearSVC(C=1) if kind == "svm" else LogisticRegression(C=100, max_iter=1000)
         head.fit(features, labels)
-        self.weights, self.bias = head.coef_.T.astype(np.float32), head.intercept_
+        weights, bias = head.coef_, head.intercept_
+        if len(weights) == 1:  # for two classes, scikit-learn scores only the second
+            weights, bias = np.vstack([-weights, weights]) / 2, np.hstack([-bias, bias]) / 2
+        self.weights, self.bias = weights.T.astype(np.float32), bias
         return self
 
     def scores(self, features):
@@ -51,12 +55,15 @@ class MobileNet:
         return self.scores(self.features(rgb, nir)).argmax()
 
 
-def small_rival(head="logistic"):
-    return MobileNet("mobilenetv3_small_100.lamb_in1k", use_nir=True, head=head)
+def small_rival():
+    return MobileNet("mobilenetv3_small_100.lamb_in1k", use_nir=True)
 
 
-def large_rival(head="svm"):
-    return MobileNet("mobilenetv3_large_100.ra_in1k", use_nir=False, head=head)
+def large_rival():
+    return MobileNet("mobilenetv3_large_100.ra_in1k", use_nir=False)
+
+
+RIVALS = {"small rival": small_rival, "large rival": large_rival}
 
 
 def _prepare(image):

@@ -10,7 +10,7 @@ import numpy as np
 import nirscene
 from benchmarks import edits
 from benchmarks.common import EPFL, load_pairs, print_table
-from nirscene.offline.evaluation import Protocol
+from nirscene.offline.evaluation import SplitPlan
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.settings import resolve_settings
@@ -66,7 +66,7 @@ def fixed_views(pairs, views, seed):
 def scene_kinds(dataset, pairs, splits, seed):
     rng, outcomes = np.random.default_rng(seed), defaultdict(list)
     examples = load_examples(dataset, resolve_settings())
-    for train, test in Protocol(splits=splits, seed=seed).split(dataset.labels, dataset.classes):
+    for train, test in SplitPlan(splits=splits, seed=seed).split(dataset.labels, dataset.classes):
         model = fit_model(examples.subset(train))
         for index in test:
             for condition, edit in list(edits.CONDITIONS.items())[:-1]:

@@ -28,3 +28,10 @@ def entropy_bits(probabilities: Floats) -> Floats:
     """Shannon entropy along the last axis."""
     bits: Floats = -(probabilities * np.log2(np.maximum(probabilities, 1e-12))).sum(axis=-1)
     return bits
+
+
+def quantise(rows: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """8-bit codes, and a scale for each row (each index of the first axis) that restores them."""
+    peaks = np.abs(rows).max(axis=tuple(range(1, rows.ndim)), keepdims=True)
+    scales = (np.maximum(peaks, 1e-12) / 127).astype(np.float32)
+    return np.round(rows / scales).astype(np.int8), scales

@@ -1,8 +1,10 @@
 """Build the stages that a model's settings name."""
 
 from nirscene.pipeline.dense import sampler as dense
-from nirscene.pipeline.heads.fisher import FisherHead
-from nirscene.pipeline.heads.fused import FusedHead
+from nirscene.pipeline.heads.format1 import Format1Head
+from nirscene.pipeline.heads.network import Network, NetworkEncoder
+from nirscene.pipeline.heads.scene import SceneHead
+from nirscene.pipeline.manifest import Manifest
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.registration import Alignment, align
 from nirscene.pipeline.settings import Settings
@@ -36,7 +38,8 @@ def build_sampler(settings: Settings, weights: Weights) -> Sampler:
     return dense.DenseSampler(settings.dense)
 
 
-def build_head(settings: Settings, weights: Weights, classes: int, threads: int) -> Head:
+def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
+    settings, classes = manifest.settings, len(manifest.classes)
     if settings.head == "nbnn":
         from nirscene.pipeline.heads.nbnn import NbnnHead
 
@@ -49,6 +52,9 @@ def build_head(settings: Settings, weights: Weights, classes: int, threads: int)
         from nirscene.pipeline.heads.geometry import GeometryHead
 
         return GeometryHead(settings.geometry, weights, classes)
+    if manifest.format_version == 1:
+        return Format1Head(settings, weights, threads)
+    network = None
     if settings.head == "fused":
-        return FusedHead(settings.network, weights, threads)
-    return FisherHead(weights, threads)
+        network = NetworkEncoder(Network.read(weights), settings.network.side_px, threads)
+    return SceneHead(weights, network, threads)

@@ -1,6 +1,6 @@
 """The stages before the head, shared by training and recognition."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,9 +14,11 @@ from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.stages import Features, Patches
 from nirscene.pipeline.steadying import Pose
 from nirscene.pipeline.stopwatch import Stopwatch
-from nirscene.pipeline.tree import EntropyTree
+from nirscene.pipeline.tree import EntropyTree, attention_weight, information
 from nirscene.pipeline.view import View, make_view
 from nirscene.pipeline.weights import Weights
+
+_LEAST_ATTENTION = 0.02  # a patch that counts for less than this of the best is not described
 
 
 @dataclass(frozen=True)
@@ -48,26 +50,36 @@ class Describer:
     def __init__(self, settings: Settings, weights: Weights) -> None:
         self._colour = ColourTransform(settings.colour, weights)
         self._sampler = build_sampler(settings, weights)
-        self._tree = EntropyTree(weights) if "tree_leaf_bits" in weights.arrays else None
+        self._tree = EntropyTree.read(weights)
 
-    def describe(self, view: View, stopwatch: Stopwatch | None = None) -> Description:
-        stopwatch = stopwatch or Stopwatch()
-        light = measure_light(view)
+    def describe(
+        self, view: View, stopwatch: Stopwatch | None = None, light: Light | None = None
+    ) -> Description:
+        stopwatch, light = stopwatch or Stopwatch(), light or measure_light(view)
         bands = self._colour.apply(view, light)
         stopwatch.lap("colour")
         patches = self._sampler.sample(view, bands)
         stopwatch.lap("sample")
-        if self._tree is None:
-            attended = np.arange(len(patches))
-            entropy_bits = np.zeros(len(patches), np.float32)
-        else:
-            entropy_bits = self._tree.predict(patches.cues)
-            attended = patches.attend(entropy_bits)
+        entropy_bits, attended, attention = self._attend(patches)
         stopwatch.lap("attend")
-        features = patches.describe(attended)
+        features = replace(patches.describe(attended), bands=bands, attention=attention)
         stopwatch.lap("describe")
         return Description(light, patches, entropy_bits, attended, features)
 
-    def sample(self, view: View) -> Patches:
-        """The candidates alone, for training to choose from."""
-        return self._sampler.sample(view, self._colour.apply(view, measure_light(view)))
+    def sample(self, view: View) -> tuple[Floats, Patches]:
+        """The colour-transformed bands and the candidates, for training to choose from."""
+        bands = self._colour.apply(view, measure_light(view))
+        return bands, self._sampler.sample(view, bands)
+
+    def _attend(self, patches: Patches) -> tuple[Floats, Indices, Floats | None]:
+        """Every candidate's entropy, the ones to describe, and how much each of those counts."""
+        if self._tree is None:
+            return np.zeros(len(patches), np.float32), np.arange(len(patches)), None
+        entropy_bits = self._tree.predict(patches.cues)
+        attended = patches.attend(entropy_bits)
+        if self._tree.chance_bits is None or not len(attended):
+            return entropy_bits, attended, None
+        attention = attention_weight(information(entropy_bits[attended], self._tree.chance_bits))
+        attention /= attention.max()
+        worthwhile = attention >= _LEAST_ATTENTION
+        return entropy_bits, attended[worthwhile], attention[worthwhile]

@@ -1,7 +1,9 @@
 """Run a model's ONNX graphs, after checking that they are plain arithmetic."""
 
+import hashlib
 from collections.abc import Iterator
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import onnxruntime
@@ -48,6 +50,15 @@ class Graph:
             return {name: np.asarray(value, np.float32) for name, value in outputs}
         except Exception as error:
             raise ModelError(f"an ONNX graph failed: {error}") from None
+
+
+_shared: WeakValueDictionary[tuple[bytes, int], Graph] = WeakValueDictionary()
+
+
+def shared_graph(content: bytes, threads: int) -> Graph:
+    """One loaded copy for all the models that hold the same graph, kept while any of them is."""
+    key = hashlib.sha256(content).digest(), threads
+    return _shared.get(key) or _shared.setdefault(key, Graph(content, threads))
 
 
 def check_graph(content: bytes) -> None:

@@ -17,6 +17,7 @@ _MAX_GAIN = 4.0
 _MIN_SPREAD = 2.5  # grey levels of variation that noise does not explain
 _MAX_PLAIN_SPREAD = 8.0
 _MIN_STRUCTURE = 0.25  # share of the variance that nearby pixels have in common
+_MAX_GREY_CHROMA = 1.0  # mean |R − G| + |B − G|; what compression leaves in a grey video
 _STEP_PX = 4
 _LAG_PX = 3
 
@@ -26,6 +27,7 @@ class Exposure:
     white: float  # the level that only highlights exceed
     has_signal: bool  # False if black, white, flat or noise
     blind: bool  # no signal, and not merely because a plain surface fills the view
+    grey: bool  # it has no colour
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,21 @@ class Light:
         return self.visible.has_signal or (self.nir is not None and self.nir.has_signal)
 
     @property
+    def blind(self) -> bool:
+        """Whether every exposure is black, white or noise."""
+        return self.visible.blind and (self.nir is None or self.nir.blind)
+
+    @property
+    def white(self) -> float:
+        """The highlight level of the brighter exposure."""
+        return max(self.visible.white, 0 if self.nir is None else self.nir.white)
+
+    @property
     def lighting(self) -> Lighting:
         """Which exposures can be used: under LEDs NIR cannot, under an IR lamp the visible one."""
-        if self.nir is None or self.nir.blind:
+        if self.nir is None:
+            return "grey" if self.visible.grey else "visible"
+        if self.nir.blind:
             return "visible"
         return "nir" if self.visible.blind else "both"
 
@@ -66,10 +80,11 @@ def measure_exposure(image: Bytes) -> tuple[Exposure, tuple[float, float, float]
     """The exposure of a small (h, w) or (h, w, 3) image, and its channel means."""
     channels = 1 if image.ndim == 2 else 3
     rows = np.ascontiguousarray(image).reshape(len(image), -1)
-    white, variance, shared, means = _statistics(rows, channels)
+    white, variance, shared, chroma, means = _statistics(rows, channels)
     has_signal = shared >= _MIN_SPREAD**2 and shared >= _MIN_STRUCTURE * variance
     plain = _WHITE_LEVEL / _MAX_GAIN <= white < 255 and variance < _MAX_PLAIN_SPREAD**2
-    return Exposure(white, has_signal, blind=not has_signal and not plain), means
+    blind = not has_signal and not plain
+    return Exposure(white, has_signal, blind, grey=chroma <= _MAX_GREY_CHROMA), means
 
 
 def _gain(exposure: Exposure) -> float:
@@ -81,11 +96,13 @@ def _gain(exposure: Exposure) -> float:
 @kernel
 def _statistics(
     rows: Bytes, channels: int
-) -> tuple[float, float, float, tuple[float, float, float]]:
-    """From a sparse grid: 95th percentile, green's variance and shared part, channel means."""
+) -> tuple[float, float, float, float, tuple[float, float, float]]:
+    """Measured on a sparse grid: the 95th percentile; green's variance, and the part of it that
+    nearby pixels share; the mean chroma; and the channel means.
+    """
     histogram = np.zeros(256, np.int32)
     middle, last = channels // 2, channels - 1
-    count = red = green = blue = squares = across = down = np.int64(0)
+    count = red = green = blue = squares = across = down = chroma = np.int64(0)
     for y in range(0, rows.shape[0] - _LAG_PX, _STEP_PX):
         here, right, lower = rows[y], rows[y, _LAG_PX * channels :], rows[y + _LAG_PX]
         for x in range(0, len(right), _STEP_PX * channels):
@@ -93,6 +110,7 @@ def _statistics(
             histogram[max(r, g, b)] += 1
             count, red, green, blue = count + 1, red + r, green + g, blue + b
             squares += g * g
+            chroma += abs(r - g) + abs(b - g)
             across += (g - np.int64(right[x + middle])) ** 2
             down += (g - np.int64(lower[x + middle])) ** 2
     white, above = 255, histogram[255]
@@ -102,4 +120,10 @@ def _statistics(
     count = max(count, np.int64(1))
     variance = squares / count - (green / count) ** 2
     shared = variance - min(across, down) / count / 2  # stripes repeat along one direction only
-    return float(white), variance, shared, (red / count, green / count, blue / count)
+    return (
+        float(white),
+        variance,
+        shared,
+        chroma / count,
+        (red / count, green / count, blue / count),
+    )

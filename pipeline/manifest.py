@@ -1,22 +1,39 @@
 """What a model file says about itself."""
 
-from typing import Literal, Self
+from collections.abc import Iterable
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from nirscene.pipeline.settings import Settings
+from nirscene.pipeline.settings import Region, Settings
 from nirscene.pipeline.validation import Strict
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_CLASSES = 1000
 
-Lighting = Literal["both", "visible", "nir"]  # the exposures that have light
+# Which exposures of a pair have light. A camera without NIR gives "visible", or "grey" when its
+# picture has no colour, as an IP camera's has not under its own lamp.
+Lighting = Literal["both", "visible", "nir", "grey"]
+# What a reader sees: all bands, the colour picture alone, or one band (NIR, or else luminance).
+ReaderName = Literal["all", "visible", "mono"]
+Band = Literal["visible", "nir"]
 
 
 class Confusion(Strict):
     actual: str
     taken_for: str
     count: int
+
+
+class HeldOutExample(Strict):
+    """What the model made of one example while it was left out of training."""
+
+    index: int  # among all examples, which are sorted by class and then by path
+    actual: str  # its class
+    file: str  # the name of its visible image, without any folder
+    best: str
+    confidence: float
+    answered: bool  # False where the answer was "unknown"
 
 
 class Summary(Strict):
@@ -27,15 +44,41 @@ class Summary(Strict):
     answered: float | None = None
     confusions: tuple[Confusion, ...] = ()  # most frequent first
     notes: tuple[str, ...] = ()  # advice for the person training
+    suggested_region: Region | None = None  # where the classes differ, if that is one small part
+    held_out: tuple[HeldOutExample, ...] = ()  # mistakes first; a large set lists only some
+
+
+class PlainClass(Strict):
+    """A class whose examples show nothing, such as a shut door or dense fog."""
+
+    name: str
+    blind: bool  # black, white or noise, as against an evenly lit surface
+    darkest: float  # the range of highlight levels that it may be given for, from 0 to 255
+    brightest: float
 
 
 class Manifest(Strict):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     classes: tuple[str, ...] = Field(min_length=1, max_length=MAX_CLASSES)
     bands: Literal["rgb", "rgb+nir"]
     lightings: tuple[Lighting, ...] = ("both", "visible", "nir")  # met in training
+    # Who answers in each light. Any other light is unfamiliar. The first is the main reader.
+    readers: dict[Lighting, ReaderName] = Field(min_length=1)
+    telling_bands: tuple[Band, ...]  # a watcher must see these to notice every change of class
+    plain_classes: tuple[PlainClass, ...] = ()
     settings: Settings
     summary: Summary
+
+    @model_validator(mode="before")
+    @classmethod
+    def _single_reader_by_default(cls, values: Any) -> Any:
+        """Format 1 and the keypoint presets have one reader, for the lights that they met."""
+        if not isinstance(values, dict) or "readers" in values:
+            return values
+        met: Iterable[Lighting] = values.get("lightings", ("both", "visible", "nir"))
+        lights = ("visible", "grey") if values.get("bands") == "rgb" else tuple(met)
+        band = "nir" if lights == ("nir",) else "visible"
+        return {**values, "readers": dict.fromkeys(lights, "all"), "telling_bands": (band,)}
 
     @model_validator(mode="after")
     def _classes_differ(self) -> Self:

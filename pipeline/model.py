@@ -1,32 +1,53 @@
-"""A trained recogniser: pair → register → steady → crop → describe → head → prediction."""
+"""A trained recogniser: frame the pair, let the reader for its light judge it, and answer."""
 
 import io
 import os
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, NamedTuple, Self
 
 import numpy as np
 
 from nirscene.pipeline import modelfile
-from nirscene.pipeline.assembly import build_head, register_pair, view_size
+from nirscene.pipeline.assembly import view_size
 from nirscene.pipeline.atomic import write_atomically
-from nirscene.pipeline.describer import Describer, Description, enough_px, view_for
-from nirscene.pipeline.errors import InputError, ModelError, SettingsError
+from nirscene.pipeline.describer import Description
+from nirscene.pipeline.errors import ModelError, SettingsError
+from nirscene.pipeline.framing import Framed, Framer
+from nirscene.pipeline.gates import reason_for_unknown
+from nirscene.pipeline.light import measure_light
 from nirscene.pipeline.manifest import Manifest
 from nirscene.pipeline.pair import Pair, as_pair
+from nirscene.pipeline.reader import Reader
 from nirscene.pipeline.registration import Alignment
-from nirscene.pipeline.result import Explanation, Result
-from nirscene.pipeline.stages import Decision, Reason
-from nirscene.pipeline.steadying import Pose, Reference, Steadier
+from nirscene.pipeline.result import Described, Explanation, Result
+from nirscene.pipeline.stages import Decision
+from nirscene.pipeline.steadying import Pose
 from nirscene.pipeline.stopwatch import Stopwatch
 from nirscene.pipeline.view import View
 from nirscene.pipeline.weights import Weights
 
-_AS_GIVEN = Alignment(accepted=True, inliers=0, matrix=None)
+
+class Judgement(NamedTuple):
+    """One view, as the reader for its light saw and judged it."""
+
+    reader: Reader
+    seen: Description
+    decision: Decision
 
 
 class Model:
-    """Keeps no state between calls, so threads may share one."""
+    """A trained recogniser, from `nirscene.train` or `nirscene.load`.
+
+    It keeps no state between calls, so threads may share one.
+
+    Attributes:
+        classes: the names that it can give, in the order of `Result.scores`.
+        needs_nir: whether it was trained on pairs, and so must be given both halves.
+        settings: every setting that it was trained with.
+        summary: how training went: cross-validated accuracy, confusions and advice.
+    """
 
     def __init__(self, manifest: Manifest, weights: Weights, threads: int = 1) -> None:
         if threads < 1:
@@ -34,24 +55,27 @@ class Model:
         self.manifest, self.weights = manifest, weights
         self.classes, self.settings = manifest.classes, manifest.settings
         self.summary, self.needs_nir = manifest.summary, manifest.bands == "rgb+nir"
-        self._describer = Describer(self.settings, weights)
-        self._head = build_head(self.settings, weights, len(self.classes), threads)
-        reference = Reference.read(weights)
-        self._steadier = reference and Steadier(reference, self.settings.roi)
+        self._framer = Framer(manifest, weights)
+        names = dict.fromkeys(manifest.readers.values())
+        self._readers = {name: Reader(name, manifest, weights, threads) for name in names}
+        self._main_reader = next(iter(self._readers.values()))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], threads: int = 1) -> Self:
+        """Open a model file, as `nirscene.load` does."""
         return cls._open(Path(path), str(path), threads)
 
     @classmethod
     def from_bytes(cls, content: bytes, name: str = "the model", threads: int = 1) -> Self:
+        """Open the content of a model file. Errors call it `name`."""
         return cls._open(io.BytesIO(content), name, threads)
 
     def to_bytes(self) -> bytes:
+        """The content of the model's file."""
         return modelfile.pack(self.manifest, self.weights)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file; an earlier one stays whole until the new one is."""
+        """Write the model file, making any folders. An earlier one stays whole until then."""
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(Path(path), self.to_bytes())
 
@@ -63,12 +87,24 @@ class Model:
         register: bool | Alignment = True,
         last_pose: Pose | None = None,
     ) -> Result:
-        """Name the scene in `rgb` (H, W, 3), in R G B order, and `nir` (H, W).
+        """Name the scene in a pair, or say that it is unknown.
 
-        Arrays are gamma-encoded uint8, uint16 or floats from 0 to 1. `register` is False for a
-        pair that is already aligned, or the pair's `Alignment` when several models share it.
-        `last_pose` is the `pose` of this model's last result from the same camera; it is used when
-        this picture is too dark to show where the camera points.
+        Args:
+            rgb: (H, W, 3) in R G B order, which is not OpenCV's, or (H, W) grey. It is
+                gamma-encoded uint8, uint16, or floats from 0 to 1, and is never changed.
+            nir: (h, w), likewise. A model trained without NIR ignores it.
+            register: True aligns the halves first; False says that they are aligned already. The
+                result of `nirscene.register` lets several models share one alignment.
+            last_pose: the `pose` of this model's last result from the same camera. It is used
+                when this picture is too dark to show where the camera points.
+
+        Raises:
+            InputError: an array has the wrong shape, type or size, or a needed `nir` is missing.
+
+        Example:
+            >>> result = model.classify(*nirscene.read_pair("gate_rgb.jpg"))
+            >>> result.label or f"unknown: {result.reason}"
+            'open'
         """
         stopwatch = Stopwatch()
         return self._run(self._pair(rgb, nir), register, last_pose, stopwatch)[0]
@@ -81,20 +117,58 @@ class Model:
         register: bool | Alignment = True,
         last_pose: Pose | None = None,
     ) -> Explanation:
-        """`classify`, with every patch's predicted entropy and those that were attended."""
+        """As `classify`, with where the model looked and what spoke for its answer."""
         return self.explain_pair(self._pair(rgb, nir), register=register, last_pose=last_pose)
+
+    def describe(
+        self, rgb: Any, nir: Any = None, *, register: bool | Alignment = True
+    ) -> Described:
+        """A pair's MSIFT descriptors, and one vector for the whole view, without an answer.
+
+        The arguments are those of `classify`. One model gives descriptors and vectors of the same
+        lengths for every picture, so they can go straight to OpenCV's matchers or scikit-learn.
+        """
+        framed = self._framer.frame(self._pair(rgb, nir), register, None, Stopwatch())
+        view = framed.view
+        features = self._main_reader.look(view, measure_light(view)).features
+        frames = features.frames.copy()
+        frames[:, :2] = framed.to_source(frames[:, :2])
+        frames[:, 2] *= framed.reduction * (view.box[2] - view.box[0]) / view.size[0]
+        descriptors, vector = self._main_reader.describe(features)
+        return Described(frames, np.ascontiguousarray(descriptors), vector)
 
     def classify_pair(
         self, pair: Pair, *, register: bool | Alignment = True, last_pose: Pose | None = None
     ) -> Result:
+        """`classify` for a pair that is already checked."""
         return self._run(pair, register, last_pose, Stopwatch())[0]
 
     def explain_pair(
         self, pair: Pair, *, register: bool | Alignment = True, last_pose: Pose | None = None
     ) -> Explanation:
-        result, seen, decision = self._run(pair, register, last_pose, Stopwatch())
-        view, frames = seen.features.view, seen.patches.frames
-        return Explanation(result, view, frames, seen.entropy_bits, seen.attended, decision.outline)
+        """`explain` for a pair that is already checked."""
+        result, framed, (reader, seen, decision) = self._run(pair, register, last_pose, Stopwatch())
+        best, *others = np.argsort(-decision.probabilities, kind="stable").tolist()
+        runner_up = others[0] if others else best
+        return Explanation(
+            result=result,
+            view=framed.view,
+            picture=seen.features.view.rgb,
+            frames=seen.patches.frames,
+            entropy_bits=seen.entropy_bits,
+            attended=seen.attended,
+            outline=decision.outline,
+            runner_up=self.classes[runner_up] if others else None,
+            _tile_evidence=partial(reader.evidence, seen.features, decision, best, runner_up),
+        )
+
+    def judge_view(self, view: View, stopwatch: Stopwatch | None = None) -> Judgement:
+        """What the reader for a view's light makes of it, before the gates."""
+        light = measure_light(view)
+        name = self.manifest.readers.get(light.lighting)
+        reader = self._readers[name] if name else self._main_reader
+        seen = reader.look(view, light, stopwatch)
+        return Judgement(reader, replace(seen, light=light), reader.decide(seen.features))
 
     @classmethod
     def _open(cls, source: Path | BinaryIO, name: str, threads: int) -> Self:
@@ -103,7 +177,8 @@ class Model:
             # Shows that the parts fit together, and loads the kernels before the first real pair.
             width, height = view_size(model.settings, 640, 480)
             blank = View(np.zeros((height, width, 3), np.uint8), None, (0, 0, 640, 480))
-            model._judge(model._describer.describe(blank))
+            for reader in model._readers.values():
+                reader.check(blank)
         except ModelError as error:
             raise ModelError(f"{name}: {error}") from None
         return model
@@ -114,58 +189,27 @@ class Model:
 
     def _run(
         self, pair: Pair, register: bool | Alignment, last_pose: Pose | None, stopwatch: Stopwatch
-    ) -> tuple[Result, Description, Decision]:
-        if not self.needs_nir:
-            pair, register = Pair(pair.rgb, None, pair.reduction), False
-        elif pair.nir is None:
-            raise InputError("this model was trained on RGB+NIR pairs, and the NIR half is missing")
-        if not isinstance(register, Alignment):
-            if register:  # or registering and resizing would each shrink a large pair
-                pair = pair.reduced(enough_px(self.settings))
-            register = register_pair(self.settings, pair) if register else _AS_GIVEN
-        stopwatch.lap("register")
-        pose = None
-        if self._steadier:
-            pose = self._steadier.locate(pair, register.matrix, last_pose)
-            stopwatch.lap("steady")
-        view = view_for(pair, register.matrix, self.settings, pose)
-        stopwatch.lap("resize")
-        seen = self._describer.describe(view, stopwatch)
-        decision = self._judge(seen)
+    ) -> tuple[Result, Framed, Judgement]:
+        framed = self._framer.frame(pair, register, last_pose, stopwatch)
+        _, seen, decision = judgement = self.judge_view(framed.view, stopwatch)
         stopwatch.lap("head")
-
-        reason: Reason | None = decision.doubt
-        if not seen.light.signals:
-            reason = "no signal"
-        elif not register.same_scene:
-            reason = "different scenes"
-        elif pose and pose.moved:
-            reason = "moved"
-        elif seen.light.lighting not in self.manifest.lightings:
-            reason = "unfamiliar light"
+        reason = reason_for_unknown(
+            self.manifest, seen.light, framed.alignment.same_scene, framed.pose, decision
+        )
         scores = dict(zip(self.classes, decision.probabilities.tolist(), strict=True))
         best = self.classes[int(decision.probabilities.argmax())]
         outline = None
         if decision.outline is not None and reason is None:
-            points = (view.to_source(decision.outline) + 0.5) * pair.reduction - 0.5
-            outline = tuple((x, y) for x, y in points.round(1).tolist())
-        label = None if reason else best
+            outline = tuple((x, y) for x, y in framed.to_source(decision.outline).round(1).tolist())
         result = Result(
-            label,
-            best,
-            scores[best],
-            scores,
-            register.accepted,
-            reason,
-            outline,
-            stopwatch.laps_ms,
-            pose,
+            label=None if reason else best,
+            best=best,
+            confidence=scores[best],
+            scores=scores,
+            registered=framed.alignment.accepted,
+            reason=reason,
+            outline=outline,
+            timings_ms=stopwatch.laps_ms,
+            pose=framed.pose,
         )
-        return result, seen, decision
-
-    def _judge(self, seen: Description) -> Decision:
-        decision = self._head.decide(seen.features)
-        probabilities = decision.probabilities
-        if probabilities.shape != (len(self.classes),) or not np.isfinite(probabilities).all():
-            raise ModelError("the model does not give one probability for each of its classes")
-        return decision
+        return result, framed, judgement

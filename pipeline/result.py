@@ -1,9 +1,13 @@
 """What a model answers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from nirscene.pipeline.arrays import Floats, Indices
+import cv2
+
+from nirscene.pipeline.arrays import Bytes, Floats, Indices
 from nirscene.pipeline.stages import Reason
 from nirscene.pipeline.steadying import Pose
 from nirscene.pipeline.view import View
@@ -29,11 +33,32 @@ class Result:
 
 @dataclass(frozen=True)
 class Explanation:
-    """A result with what led to it. Positions are in pixels of `view`."""
+    """A result with what led to it. Positions are (x, y) in pixels of `view`."""
 
     result: Result
-    view: View
+    view: View  # the pair as the model saw it: cropped, aligned and shrunk
+    picture: Bytes  # (h, w, 3) what the answer was read from: the colour view, or NIR at night
     frames: Floats  # (N, 4) x, y, width and angle of every candidate patch
-    entropy_bits: Floats  # (N,)
+    entropy_bits: Floats  # (N,) how little the tree expected each patch to say about the class
     attended: Indices  # the patches that were described
     outline: Floats | None  # (M, 2)
+    runner_up: str | None  # the second class; None if the model has only one
+    _tile_evidence: Callable[[], Floats] = field(repr=False, compare=False)
+
+    @cached_property
+    def evidence(self) -> Floats:
+        """(h, w) over the view: above 0 for `result.best`, below 0 for `runner_up`.
+
+        A value is the log odds that a tile there, a twelfth of each side, adds. It is worked out
+        when first read, which takes some thirty times as long as the answer.
+        """
+        return cv2.resize(self._tile_evidence(), self.view.size, interpolation=cv2.INTER_CUBIC)
+
+
+@dataclass(frozen=True)
+class Described:
+    """A pair's features, for use with other tools."""
+
+    frames: Floats  # (N, 4) x, y and width in the visible image's pixels, and angle in radians
+    descriptors: Floats  # (N, D) float32, the attended patches' MSIFT after PCA
+    vector: Floats  # (L,) the whole view; compare two by their Euclidean distance

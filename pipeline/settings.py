@@ -8,7 +8,10 @@ from pydantic import Field, PositiveFloat, model_validator
 from nirscene.pipeline.errors import SettingsError
 from nirscene.pipeline.validation import Strict
 
+DEFAULT_NETWORK = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+
 Fraction = Annotated[float, Field(ge=0, le=1)]
+HeadName = Literal["fisher", "fused", "nbnn", "votes", "geometry"]
 ColourSpace = Literal[
     "l", "li", "rgb", "rgbi", "opp", "nopp", "lrg", "pca1", "pca2", "pca3", "pca4", "rnd"
 ]
@@ -84,8 +87,9 @@ class GeometrySettings(Strict):
 
 class NetworkSettings(Strict):
     # A timm model on Hugging Face, or a local ONNX file.
-    name: str = Field("timm/mobilenetv3_large_100.ra_in1k", min_length=1)
-    side_px: int = Field(224, ge=32, le=512)
+    name: str = Field(DEFAULT_NETWORK, min_length=1)
+    folder: str | None = None  # holds the default network's model.safetensors, if not the hub
+    side_px: int = Field(192, ge=32, le=512)
     # What a local file expects of R, G and B from 0 to 1. A timm model brings its own.
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.229, 0.224, 0.225)
@@ -104,7 +108,7 @@ class Settings(Strict):
     min_registration_matches: int | None = Field(None, ge=3, le=2000)
     colour: ColourSettings = ColourSettings()
     sampler: Literal["dense", "keypoints"] = "dense"
-    head: Literal["fisher", "fused", "nbnn", "votes", "geometry"] = "fisher"
+    head: HeadName = "fisher"
     dense: DenseSettings = DenseSettings()
     fisher: FisherSettings = FisherSettings()
     network: NetworkSettings = NetworkSettings()

@@ -1,8 +1,8 @@
 """The two interchangeable stages, and what passes between them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol, Self
 
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.view import View
@@ -21,7 +21,19 @@ class Features:
     frames: Floats  # (N, 4): x, y, width in view pixels, angle in radians
     descriptors: Floats  # (N, D)
     levels: Floats  # (N, L) local band levels; L is 0 if the sampler measures none
-    whole: Mapping[str, Floats]  # vectors that describe the whole view, if the sampler has any
+    format1_layouts: Callable[[], dict[str, Floats]] = dict  # worked out only if a model asks
+    bands: Floats | None = None  # (B, h, w), the view after the colour transform
+    attention: Floats | None = None  # (N,) how much each patch counts; None if all count alike
+
+    def only(self, kept: Indices) -> Self:
+        """The same view with just the patches that the mask or indices `kept` select."""
+        return replace(
+            self,
+            frames=self.frames[kept],
+            descriptors=self.descriptors[kept],
+            levels=self.levels[kept],
+            attention=None if self.attention is None else self.attention[kept],
+        )
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,8 @@ class Decision:
     probabilities: Floats  # (classes,), summing to one
     doubt: Reason | None = None
     outline: Floats | None = None  # (M, 2) polygon (x, y) in view pixels
+    # Given two classes, each tile's part in the log odds of the first against the second.
+    evidence: Callable[[int, int], Floats] | None = None
 
 
 class Patches(Protocol):

@@ -1,5 +1,8 @@
 """The i-SIFT decision tree: a patch's cues in, its predicted class entropy out."""
 
+from dataclasses import dataclass, replace
+from typing import Self
+
 import numpy as np
 
 from nirscene.pipeline.arrays import Floats, Indices
@@ -7,7 +10,11 @@ from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.weights import Weights
 
+# Less information than this may be chance when examples are few, and changes a weight little.
+_CHANCE_INFORMATION = 0.18
 
+
+@dataclass(frozen=True)
 class EntropyTree:
     """A complete binary tree in heap order: node i has children 2i + 1 and 2i + 2.
 
@@ -15,22 +22,55 @@ class EntropyTree:
     stored index can lead outside the tree.
     """
 
-    def __init__(self, weights: Weights) -> None:
-        self._leaf_bits = weights.array("tree_leaf_bits", (None,))
-        inner = len(self._leaf_bits) - 1
-        self._cue = weights.array("tree_cue", (inner,), np.uint16)
-        self._threshold = weights.array("tree_threshold", (inner,))
-        self._depth = inner.bit_length()
-        if inner < 1 or inner + 1 != 1 << self._depth:
+    cue: Indices  # (inner nodes,) the column that each one tests
+    threshold: Floats  # (inner nodes,) above it, a patch goes to the second child
+    leaf_bits: Floats  # (inner nodes + 1,)
+    chance_bits: float | None = None  # the entropy of a guess; None if patches are not weighted
+
+    @classmethod
+    def read(cls, weights: Weights) -> Self | None:
+        """The tree in a model, or None if it has none."""
+        if "tree_leaf_bits" not in weights.arrays:
+            return None
+        leaf_bits = weights.array("tree_leaf_bits", (None,))
+        inner = len(leaf_bits) - 1
+        cue = weights.array("tree_cue", (inner,), np.uint16)
+        if inner < 1 or inner + 1 != 1 << inner.bit_length():
             raise ModelError("the attention tree is incomplete")
-        self._cues_needed = int(self._cue.max()) + 1
+        tree = cls(cue, weights.array("tree_threshold", (inner,)), leaf_bits)
+        if "tree_chance_bits" not in weights.arrays:
+            return tree
+        return replace(tree, chance_bits=max(1.0, weights.number("tree_chance_bits")))
+
+    def weights(self) -> Weights:
+        """What `read` reads."""
+        arrays = {
+            "tree_cue": self.cue,
+            "tree_threshold": self.threshold,
+            "tree_leaf_bits": self.leaf_bits,
+        }
+        if self.chance_bits is not None:
+            arrays["tree_chance_bits"] = np.array(self.chance_bits)
+        return Weights(arrays)
 
     def predict(self, cues: Floats) -> Floats:
         """(N, C) cues -> (N,) entropy in bits."""
-        if cues.shape[1] < self._cues_needed:
+        if cues.shape[1] <= self.cue.max():
             raise ModelError("the attention tree does not match its sampler")
         cues = np.ascontiguousarray(cues, np.float32)
-        return _descend(cues, self._cue, self._threshold, self._leaf_bits, self._depth)
+        return _descend(cues, self.cue, self.threshold, self.leaf_bits, len(self.cue).bit_length())
+
+
+def information(entropy_bits: Floats, chance_bits: float) -> Floats:
+    """From 0, where a patch leaves the class to chance, to 1, where it settles it."""
+    known: Floats = np.clip(1 - entropy_bits / np.float32(chance_bits), 0, 1)
+    return known
+
+
+def attention_weight(known: Floats) -> Floats:
+    """How much a patch or tile counts, given its `information`."""
+    weight: Floats = known * known * known + np.float32(_CHANCE_INFORMATION**3)
+    return weight
 
 
 @kernel

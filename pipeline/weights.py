@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from nirscene.pipeline.arrays import quantise
 from nirscene.pipeline.errors import ModelError
 
 
@@ -16,6 +17,21 @@ class Weights:
 
     def __or__(self, other: "Weights") -> "Weights":
         return Weights(self.arrays | other.arrays, self.graphs | other.graphs)
+
+    def as_part(self, part: str) -> "Weights":
+        """The same arrays and graphs, named `PART.NAME`, to be stored beside other parts."""
+        return Weights(
+            {f"{part}.{name}": array for name, array in self.arrays.items()},
+            {f"{part}.{name}": graph for name, graph in self.graphs.items()},
+        )
+
+    def part(self, part: str) -> "Weights":
+        """What `as_part` stored under that name."""
+        start = f"{part}."
+        return Weights(
+            {n.removeprefix(start): a for n, a in self.arrays.items() if n.startswith(start)},
+            {n.removeprefix(start): g for n, g in self.graphs.items() if n.startswith(start)},
+        )
 
     def array(
         self, name: str, shape: tuple[int | None, ...], dtype: DTypeLike = np.float32
@@ -34,6 +50,19 @@ class Weights:
         if not np.isfinite(converted).all():
             raise ModelError(f"the array '{name}' is not finite")
         return converted
+
+    @classmethod
+    def of_rows(cls, name: str, rows: NDArray[Any]) -> "Weights":
+        """An array stored in a quarter of the space, for `rows` to read."""
+        codes, scales = quantise(rows)
+        return cls({name: codes, f"{name}_scales": scales.ravel()})
+
+    def rows(self, name: str) -> NDArray[Any]:
+        """The float32 array of two or more dimensions that `of_rows` stored."""
+        dimensions = max(2, np.ndim(self.arrays.get(name, 0)))
+        codes = self.array(name, (None,) * dimensions, np.int8)
+        scales = self.array(f"{name}_scales", (len(codes),))
+        return np.asarray(codes * scales.reshape(-1, *[1] * (dimensions - 1)))
 
     def number(self, name: str) -> float:
         return float(self.array(name, (), np.float64))

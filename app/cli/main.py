@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from nirscene.cli import demo, recognise, reproduce, rig, run, training
+from nirscene.cli import backup, demo, fetch, recognise, reproduce, rig, run, training
 from nirscene.cli.output import say_error
 from nirscene.pipeline.errors import NirsceneError
 
@@ -31,6 +31,9 @@ app.command()(rig.capture)
 app.command()(rig.calibrate)
 app.command()(rig.doctor)
 app.command()(rig.bench)
+app.command()(backup.backup)
+app.command()(backup.restore)
+app.command()(fetch.fetch)
 app.command(hidden=True)(rig.release_pins)
 
 

@@ -2,6 +2,7 @@
 
 from nirscene.offline.images import read_for
 from nirscene.offline.training.examples import load_examples
+from nirscene.offline.training.summary import flaw_of
 from nirscene.offline.training.trainer import fit_model
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.errors import InputError
@@ -14,7 +15,8 @@ def carry_out(order: Order, progress: Progress) -> Delivery:
     examples = load_examples(order.dataset, order.settings, progress=progress)
     model = fit_model(examples, progress)
     taught = tuple(
-        Taught(label=examples.classes[item.label], flaw=item.flaw) for item in examples.items
+        Taught(label=examples.classes[item.label], flaw=flaw_of(item, model.manifest))
+        for item in examples.items
     )
     return Delivery(model.to_bytes(), taught, _ask_live_model(order, progress))
 

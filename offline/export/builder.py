@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.arrays import Floats, quantise
 
 _OPSET, _IR_VERSION = 17, 8  # old enough for every onnxruntime that we support
 
@@ -34,8 +34,7 @@ class GraphBuilder:
 
     def quantised(self, rows: Floats) -> str:
         """A constant stored in 8 bits with a scale for each row, and widened on loading."""
-        scales = np.maximum(np.abs(rows).max(axis=-1, keepdims=True), 1e-12) / 127
-        codes = np.round(rows / scales).astype(np.int8)
+        codes, scales = quantise(rows)
         return self.add("Mul", self.add("Cast", codes, to=TensorProto.FLOAT), scales)
 
     def unit(self, value: str) -> str:

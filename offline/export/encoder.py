@@ -5,7 +5,8 @@ With posteriors q of a diagonal mixture (priors w, means μ, deviations σ), Gau
     u = Σ q·(x − μ)/σ / √w        v = Σ q·((x − μ)²/σ² − 1) / √(2w)
 
 Both are linear in S₀ = Σq, S₁ = Σq·x and S₂ = Σq·x², and so are the log posteriors in x and x²:
-all the work on patches is matrix products. Signed square roots and unit length follow.
+all the work on patches is matrix products. Each patch's q is multiplied by its attention.
+Signed square roots and unit length follow.
 """
 
 from collections.abc import Mapping
@@ -19,29 +20,37 @@ _SOFTNESS = 3  # divides the log posteriors; softer assignment generalises sligh
 _SMALLEST_POSTERIOR = 1e-10  # keeps denormal numbers, which are slow, out of the sums
 
 
-def encoder_graph(vocabularies: Mapping[str, Vocabulary], whole: Mapping[str, int]) -> bytes:
-    """One output `NAME_block` for each input, and `words`: the root of each Gaussian's share."""
+def encoder_graph(vocabularies: Mapping[str, Vocabulary]) -> bytes:
+    """The graph that `FisherEncoder` runs.
+
+    Each vocabulary reads the input of its name and gives the output `NAME_block`. `words` is the
+    root of each Gaussian's share of the patches, and `reduced` is the first input after PCA.
+    """
     graph = GraphBuilder()
-    blocks, words = {}, []
+    blocks, words, reduced = {}, [], []
     for name, vocabulary in vocabularies.items():
-        blocks[f"{name}_block"], counts = _fisher_vector(graph, name, vocabulary)
+        reduced.append(_reduce(graph, name, vocabulary))
+        blocks[f"{name}_block"], counts = _fisher_vector(graph, reduced[-1], vocabulary)
         words.append(graph.add("Sqrt", counts))
-    for name, length in whole.items():
-        blocks[f"{name}_block"] = graph.add("Flatten", graph.input(name, length), axis=0)
-    return graph.finish(**blocks, words=graph.unit(graph.add("Concat", *words, axis=0)))
+    shares = graph.unit(graph.add("Concat", *words, axis=0))
+    return graph.finish(**blocks, words=shares, reduced=reduced[0])
 
 
-def _fisher_vector(graph: GraphBuilder, name: str, vocabulary: Vocabulary) -> tuple[str, str]:
-    add, means, variances = graph.add, vocabulary.means, vocabulary.variances
+def _reduce(graph: GraphBuilder, name: str, vocabulary: Vocabulary) -> str:
     values = graph.input(name, "patches", len(vocabulary.projection))
-    x = add("Gemm", graph.input("heights", "patches", 1), vocabulary.lift, vocabulary.offset)
-    x = add("Gemm", values, graph.half(vocabulary.projection), x)
+    x = graph.add("Gemm", graph.input("heights", "patches", 1), vocabulary.lift, vocabulary.offset)
+    return graph.add("Gemm", values, graph.half(vocabulary.projection), x)
+
+
+def _fisher_vector(graph: GraphBuilder, x: str, vocabulary: Vocabulary) -> tuple[str, str]:
+    add, means, variances = graph.add, vocabulary.means, vocabulary.variances
     squares = add("Mul", x, x)
 
     bias = np.log(vocabulary.priors) - (means**2 / variances + np.log(variances)).sum(axis=1) / 2
     logits = add("Gemm", x, (means / variances).T / _SOFTNESS, bias / _SOFTNESS)
     logits = add("Gemm", squares, (-0.5 / variances).T / _SOFTNESS, logits)
     posteriors = add("Max", add("Softmax", logits, axis=1), _SMALLEST_POSTERIOR)
+    posteriors = add("Mul", posteriors, graph.input("attention", "patches", 1))
 
     counts = add("Transpose", add("ReduceSum", posteriors, np.array([0])))
     first = add("Gemm", posteriors, x, transA=1)

@@ -1,88 +1,94 @@
-"""Get a pretrained network as one self-contained ONNX graph."""
+"""Get the pretrained network of `fused` as one self-contained ONNX graph."""
 
-import logging
-import warnings
+import hashlib
+import os
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-import onnx
-from google.protobuf.message import DecodeError
+from nirscene.pipeline.errors import InputError
+from nirscene.pipeline.settings import DEFAULT_NETWORK, NetworkSettings
 
-from nirscene.pipeline.errors import InputError, NirsceneError
-from nirscene.pipeline.settings import NetworkSettings
-from nirscene.pipeline.weights import Weights
+if TYPE_CHECKING:  # the service asks `why_unavailable`, and should not load onnx to do so
+    from nirscene.pipeline.heads.network import Network
+
+FOLDER_VARIABLE = "NIRSCENE_NETWORK_FOLDER"
+_FILE = "model.safetensors"
+_REVISION = "331fb803779522b685cf942e15f914fb6741c1eb"
+_SHA256 = "7a7102ec18f62bbfb555b6fe829bbb5af749516b84174926c29ffdfdfc03aec4"
+_IMAGENET = NetworkSettings()  # its mean and deviation are those that the default network wants
 
 
-def network_weights(settings: NetworkSettings) -> Weights:
-    """What `NetworkEncoder` reads: the graph, and the matrix that normalises its input."""
+def fetch_network(settings: NetworkSettings) -> "Network":
+    """The default network needs no torch. Other timm networks need the `fused` extra."""
+    import numpy as np
+
+    from nirscene.offline.export.conversion import convert_timm, read_onnx
+    from nirscene.pipeline.heads.network import Network
+
     if settings.name.lower().endswith(".onnx"):
-        graph, mean, std = _read_local(Path(settings.name)), settings.mean, settings.std
+        graph, mean, std = read_onnx(Path(settings.name)), settings.mean, settings.std
+    elif settings.name == DEFAULT_NETWORK:
+        graph = _default_graph(default_weights(settings.folder), settings.side_px)
+        mean, std = _IMAGENET.mean, _IMAGENET.std
     else:
         graph, mean, std = convert_timm(settings.name, settings.side_px, every_stage=True)
     normalise = np.column_stack([np.eye(3, 4) / 255, np.negative(mean)]) / np.array(std)[:, None]
-    return Weights({"network_normalise": normalise.astype(np.float32)}, {"network": graph})
+    return Network(graph, normalise.astype(np.float32))
+
+
+def default_weights(folder: str | None = None, *, download: bool = True) -> Path:
+    """The default network's weights: in the folder that the user names, or from Hugging Face.
+
+    The revision is pinned, so once the hub's client has the file it needs no connection.
+    """
+    if folder := folder or os.environ.get(FOLDER_VARIABLE):
+        if not (path := Path(folder).expanduser() / _FILE).is_file():
+            raise InputError(
+                f"{folder}: no {_FILE} here; get it from huggingface.co/{DEFAULT_NETWORK}"
+            )
+        return path
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(
+            hf_hub_download(
+                DEFAULT_NETWORK, _FILE, revision=_REVISION, local_files_only=not download
+            )
+        )
+    except Exception as error:  # the hub's client and its HTTP library share no other base
+        raise InputError(
+            f"cannot download {DEFAULT_NETWORK} from Hugging Face ({type(error).__name__}). "
+            f"Connect to the internet, or copy its {_FILE} into a folder and set network.folder"
+        ) from None
+
+
+def why_unavailable() -> str | None:
+    """None if the default `fused` can be trained without a download; else a sentence for users."""
+    try:
+        default_weights(download=False)
+    except InputError:
+        return (
+            "The network's weights (15 MB) are not on this device. Run `nirscene fetch` while it "
+            "has internet access."
+        )
+    return None
 
 
 @cache
-def convert_timm(name: str, side_px: int, *, every_stage: bool) -> tuple[bytes, Any, Any]:
-    """Download `name` from Hugging Face; returns its graph, and its input's mean and deviation.
+def _default_graph(path: Path, side_px: int) -> bytes:
+    from safetensors.numpy import load
 
-    With `every_stage`, the pooled stages before the last are outputs too. They cost nothing, and
-    say more about texture than features tuned to tell ImageNet's objects apart.
-    """
-    try:
-        import timm
-        import torch
-    except ImportError as error:
-        raise NirsceneError(
-            f"converting {name} needs the 'fused' extra ({error}): run pip install '.[fused]' in "
-            "the checkout, or set network.name to an ONNX file"
-        ) from None
-    try:
-        model = timm.create_model(f"hf-hub:{name}", pretrained=True, num_classes=0, exportable=True)
-    except Exception as error:  # the hub, its HTTP client and timm each have their own
-        raise InputError(f"cannot get the network {name} from Hugging Face: {error}") from None
+    from nirscene.offline.export.mobilenet import mobilenet_graph
 
-    class Pooled(torch.nn.Module):  # type: ignore[misc]
-        def __init__(self) -> None:
-            super().__init__()
-            self.model = model
-
-        def forward(self, picture: Any) -> Any:
-            if not every_stage or not hasattr(model, "forward_intermediates"):
-                return self.model(picture)
-            last, stages = self.model.forward_intermediates(picture)
-            pooled = [stage.mean((2, 3)) for stage in stages[-4:]]
-            return (*pooled, self.model.forward_head(last, pre_logits=True))
-
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            example = (torch.zeros(1, 3, side_px, side_px),)
-            program = torch.onnx.export(Pooled().eval(), example, dynamo=True, verbose=False)
-    except Exception as error:
-        raise InputError(f"{name} cannot be converted at {side_px} pixels: {error}") from None
-    config = model.pretrained_cfg
-    return _without_notes(program.model_proto), config["mean"], config["std"]
+    return mobilenet_graph(load(checked_weights(path)), side_px)
 
 
-def _read_local(path: Path) -> bytes:
-    try:
-        return _without_notes(onnx.load(path))  # also takes in weights stored beside the file
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except (DecodeError, ValueError, onnx.checker.ValidationError) as error:
-        raise InputError(f"{path}: not a usable ONNX file ({error})") from None
-
-
-def _without_notes(model: onnx.ModelProto) -> bytes:
-    """Exporters note stack traces, and with them the paths of the machine that they ran on."""
-    graph = model.graph
-    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info]
-    for part in parts:
-        part.ClearField("metadata_props")
-        part.ClearField("doc_string")
-    content: bytes = model.SerializeToString()
+def checked_weights(path: Path) -> bytes:
+    """The content of the default network's weights file, if it is exactly the pinned one."""
+    content = path.read_bytes()
+    if hashlib.sha256(content).hexdigest() != _SHA256:
+        raise InputError(
+            f"{path}: damaged, or not the weights of {DEFAULT_NETWORK}; delete it and get it again"
+        )
     return content

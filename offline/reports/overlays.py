@@ -1,4 +1,4 @@
-"""Pictures of one view: false colour, entropy and attention. All are (H, W, 3) uint8 R G B."""
+"""Pictures of one view: false colour, evidence and attention. All are (H, W, 3) uint8 R G B."""
 
 import cv2
 import numpy as np
@@ -9,11 +9,30 @@ from nirscene.pipeline.view import fit_within, scaling, transform_points
 
 _SUBPIXEL_BITS = 3
 _OUTLINE = (255, 214, 10)
+# Orange and blue, which colour-blind people can tell apart too.
+FOR_ANSWER, FOR_RUNNER_UP = (255, 120, 0), (0, 110, 255)
+MOST_OPAQUE = 0.65  # so that the picture stays visible under the strongest evidence
+_FAINTEST_SCALE = 0.02  # log odds a tile: a map that holds less than this is drawn faint
 
 
 def false_colour(rgb: Bytes, nir: Bytes) -> Bytes:
     """NIR, red and green shown as red, green and blue: living leaves turn red."""
     return np.dstack([cv2.resize(nir, rgb.shape[1::-1]), rgb[..., 0], rgb[..., 1]])
+
+
+def evidence_scale(explanation: Explanation) -> float:
+    """The log odds a tile that `evidence_picture` draws in full colour."""
+    return max(float(np.abs(explanation.evidence).max()), _FAINTEST_SCALE)
+
+
+def evidence_picture(explanation: Explanation, long_side_px: int = 640) -> Bytes:
+    """The view in grey: orange where it spoke for the answer, and blue for the runner-up."""
+    grey = _grey_picture(explanation, long_side_px)
+    strength = cv2.resize(explanation.evidence / evidence_scale(explanation), grey.shape[1::-1])
+    tint = np.where(strength[..., None] > 0, FOR_ANSWER, FOR_RUNNER_UP)
+    opacity = MOST_OPAQUE * np.abs(strength)[..., None]
+    picture: Bytes = (grey + opacity * (tint - grey)).round().astype(np.uint8)
+    return _with_outline(picture, explanation)
 
 
 def entropy_overlay(explanation: Explanation, long_side_px: int = 640) -> Bytes:
@@ -23,7 +42,16 @@ def entropy_overlay(explanation: Explanation, long_side_px: int = 640) -> Bytes:
 
 def attention_overlay(explanation: Explanation, long_side_px: int = 640) -> Bytes:
     """The attended patches alone, coloured the same way, and the object's outline if it has one."""
-    picture = _draw(explanation, explanation.attended, long_side_px)
+    return _with_outline(_draw(explanation, explanation.attended, long_side_px), explanation)
+
+
+def _grey_picture(explanation: Explanation, long_side_px: int) -> Bytes:
+    size = fit_within(*explanation.view.size, long_side_px)
+    grey = cv2.cvtColor(explanation.picture, cv2.COLOR_RGB2GRAY)
+    return cv2.cvtColor(cv2.resize(grey, size, interpolation=cv2.INTER_CUBIC), cv2.COLOR_GRAY2RGB)
+
+
+def _with_outline(picture: Bytes, explanation: Explanation) -> Bytes:
     if explanation.outline is not None:
         zoom = scaling(explanation.view.size, (0, 0, picture.shape[1], picture.shape[0]))
         polygon = transform_points(zoom, explanation.outline).round().astype(np.int32)
@@ -33,11 +61,8 @@ def attention_overlay(explanation: Explanation, long_side_px: int = 640) -> Byte
 
 def _draw(explanation: Explanation, shown: Indices, long_side_px: int) -> Bytes:
     view, bits = explanation.view, explanation.entropy_bits
-    size = fit_within(*view.size, long_side_px)
-    grey = cv2.convertScaleAbs(cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY), alpha=0.75)
-    picture = cv2.cvtColor(
-        cv2.resize(grey, size, interpolation=cv2.INTER_CUBIC), cv2.COLOR_GRAY2RGB
-    )
+    picture = cv2.convertScaleAbs(_grey_picture(explanation, long_side_px), alpha=0.75)
+    size = picture.shape[1], picture.shape[0]
     if not len(shown):
         return picture
     shades = 20 + 215 * (bits[shown] - bits.min()) / max(float(np.ptp(bits)), 1e-6)

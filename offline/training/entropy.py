@@ -41,9 +41,16 @@ def parzen_entropy_bits(
     return bits
 
 
-def fit_tree(cues: Floats, bits: Floats, depth: int, min_leaf: int = 20) -> Weights:
-    """A CART regression tree (the paper's is C4.5), laid out as `EntropyTree` reads it."""
-    tree = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=min_leaf, random_state=0)
+def fit_tree(
+    cues: Floats, bits: Floats, depth: int, min_leaf: int = 20, pruning: float = 0
+) -> Weights:
+    """A CART regression tree (the paper's is C4.5), laid out as `EntropyTree` reads it.
+
+    A leaf is kept only if it lowers the mean squared error by `pruning`.
+    """
+    tree = DecisionTreeRegressor(
+        max_depth=depth, min_samples_leaf=min_leaf, ccp_alpha=pruning, random_state=0
+    )
     grown = tree.fit(cues, bits).tree_
     nodes, cue, threshold = np.zeros(1, int), [], []
     for _ in range(depth):

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from nirscene.offline.dataset import Dataset, refuse
+from nirscene.offline.depth import settle_depths
 from nirscene.offline.images import naming, read_for
 from nirscene.offline.pairing import PairFiles
 from nirscene.offline.work import Progress, in_parallel, no_progress
@@ -15,8 +16,9 @@ from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.assembly import register_pair
 from nirscene.pipeline.describer import view_for
 from nirscene.pipeline.errors import InputError
-from nirscene.pipeline.light import measure_light
-from nirscene.pipeline.manifest import Lighting
+from nirscene.pipeline.light import Light, measure_light
+from nirscene.pipeline.manifest import ReaderName
+from nirscene.pipeline.reader import settings_of, shown_to
 from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.steadying import Pose
 from nirscene.pipeline.view import View
@@ -32,8 +34,8 @@ class Example:
     matrix: Floats | None
     thumbnail: Floats  # (8, 8, bands), 0..1
     digest: bytes  # of the pixels that training sees
-    lighting: Lighting
-    flaw: str | None  # worth telling the user, though the pair is still used
+    light: Light
+    same_scene: bool  # False if its two halves do not belong together
     view: View | None
     pose: Pose | None = None  # set once the examples are known to show one view
 
@@ -43,6 +45,8 @@ class Examples:
     classes: tuple[str, ...]
     settings: Settings
     items: tuple[Example, ...]
+    notes: tuple[str, ...] = ()  # what reading the dataset passed over, and why
+    reader: ReaderName = "all"  # whose part of each view `view` gives
 
     def __len__(self) -> int:
         return len(self.items)
@@ -53,13 +57,18 @@ class Examples:
 
     @property
     def has_nir(self) -> bool:
-        return self.items[0].files.nir is not None
+        return self.reader == "all" and self.items[0].files.nir is not None
 
     def view(self, index: int) -> View:
         item = self.items[index]
-        return item.view or view_for(
+        view = item.view or view_for(
             read_for(item.files, self.settings), item.matrix, self.settings, item.pose
         )
+        return shown_to(self.reader, view)
+
+    def shown_to(self, reader: ReaderName) -> "Examples":
+        """The same examples as one of a model's readers sees them."""
+        return replace(self, reader=reader, settings=settings_of(reader, self.settings))
 
     def subset(self, indices: Iterable[int]) -> "Examples":
         return replace(self, items=tuple(self.items[index] for index in indices))
@@ -69,6 +78,7 @@ def load_examples(
     dataset: Dataset, settings: Settings, *, aligned: bool = False, progress: Progress = no_progress
 ) -> Examples:
     """One `InputError` names every unreadable file and every picture filed under two classes."""
+    settings = settle_depths(dataset, settings)
 
     def load(index: int) -> Example | InputError:
         try:
@@ -84,7 +94,7 @@ def load_examples(
         kept_bytes += item.view.rgb.nbytes * 4 // 3 if item.view else 0
         items.append(item if kept_bytes <= _KEPT_VIEW_BYTES else replace(item, view=None))
     refuse(faults + _filed_twice(items))
-    return Examples(dataset.classes, settings, tuple(items))
+    return Examples(dataset.classes, settings, tuple(items), dataset.notes)
 
 
 def _load(files: PairFiles, label: int, settings: Settings, aligned: bool) -> Example:
@@ -95,14 +105,10 @@ def _load(files: PairFiles, label: int, settings: Settings, aligned: bool) -> Ex
         view = view_for(pair, matrix, settings)
     stack = view.rgb if view.nir is None else np.dstack([view.rgb, view.nir])
     thumbnail = cv2.resize(stack, (_THUMBNAIL_PX, _THUMBNAIL_PX), interpolation=cv2.INTER_AREA)
-    light, flaw = measure_light(view), None
-    if not light.signals:
-        flaw = "blank"
-    elif alignment and not alignment.same_scene:
-        flaw = "the two halves show different scenes"
     digest = hashlib.sha256(stack.tobytes()).digest()
+    light, same_scene = measure_light(view), alignment is None or alignment.same_scene
     return Example(
-        files, label, matrix, thumbnail / np.float32(255), digest, light.lighting, flaw, view
+        files, label, matrix, thumbnail / np.float32(255), digest, light, same_scene, view
     )
 
 

@@ -1,21 +1,19 @@
 """What each head's trainer hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from nirscene.pipeline.arrays import Indices
+from nirscene.pipeline.manifest import Band, Lighting, ReaderName
+from nirscene.pipeline.settings import Region
+from nirscene.pipeline.stages import Decision
 from nirscene.pipeline.weights import Weights
-
-
-@dataclass(frozen=True)
-class HeldOut:
-    """How examples fared when they were left out of training."""
-
-    examples: Indices  # (M,) those that could be left out
-    best: Indices  # (M,) the top class
-    answered: Indices  # (M,) bool: not "unknown"
 
 
 @dataclass(frozen=True)
 class Fitted:
     weights: Weights  # everything that the model needs, the colour transform included
-    held_out: HeldOut | None
+    # By example: the head's decision while it was left out. None if the head holds nothing out.
+    held_out: dict[int, Decision] | None
+    readers: dict[Lighting, ReaderName] = field(default_factory=dict)  # empty: a single reader
+    telling_bands: tuple[Band, ...] = ()
+    suggested_region: Region | None = None
+    notes: tuple[str, ...] = ()

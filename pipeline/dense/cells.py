@@ -45,26 +45,52 @@ def _add_gradient(sums: Floats, x: int, gx: np.float32, gy: np.float32) -> None:
 
 
 @kernel
+def _write_row_of_cells(sums: Floats, cells: Floats, row: int) -> None:
+    """From (8, w) sums down four rows of pixels to that row of (8, rows, w/4) cell means."""
+    for k in range(ORIENTATIONS):
+        scale = (_ROOT_TWO if k % 2 else np.float32(1)) / np.float32(CELL_PX**2)
+        line = sums[k]
+        for x in range(cells.shape[2]):
+            total = line[4 * x] + line[4 * x + 1] + line[4 * x + 2] + line[4 * x + 3]
+            cells[k, row, x] = scale * total
+
+
+@kernel
 def orientation_cells(band: Floats, cells: Floats) -> None:
     """Fill (8, h/4, w/4) from (h, w): the mean gradient towards 0°, 45°, ... from x to y.
 
     Gradients are central differences; the outermost columns have none.
     """
     height, width = band.shape
-    rows, columns = height // CELL_PX, width // CELL_PX
     sums = np.empty((ORIENTATIONS, width), np.float32)
-    for row in range(rows):
+    for row in range(height // CELL_PX):
         sums[:] = 0
         for y in range(row * CELL_PX, (row + 1) * CELL_PX):
             above, here, below = band[max(y - 1, 0)], band[y], band[min(y + 1, height - 1)]
             for x in range(width - 2):
                 _add_gradient(sums, x + 1, here[x + 2] - here[x], below[x + 1] - above[x + 1])
-        for k in range(ORIENTATIONS):
-            scale = (_ROOT_TWO if k % 2 else np.float32(1)) / np.float32(CELL_PX**2)
-            line = sums[k]
-            for x in range(columns):
-                total = line[4 * x] + line[4 * x + 1] + line[4 * x + 2] + line[4 * x + 3]
-                cells[k, row, x] = scale * total
+        _write_row_of_cells(sums, cells, row)
+
+
+@kernel
+def unsigned_cells(band: Floats) -> Floats:
+    """(h, w) -> (8, h/4, w/4): as `orientation_cells`, for edges at 0°, 22.5°, ... of either sign.
+
+    Doubling a gradient's angle, to (gx² − gy², 2·gx·gy) / |g|, makes opposite gradients equal.
+    """
+    height, width = band.shape
+    cells = np.empty((ORIENTATIONS, height // CELL_PX, width // CELL_PX), np.float32)
+    sums = np.empty((ORIENTATIONS, width), np.float32)
+    for row in range(cells.shape[1]):
+        sums[:] = 0
+        for y in range(row * CELL_PX, (row + 1) * CELL_PX):
+            above, here, below = band[max(y - 1, 0)], band[y], band[min(y + 1, height - 1)]
+            for x in range(width - 2):
+                gx, gy = here[x + 2] - here[x], below[x + 1] - above[x + 1]
+                scale = np.float32(1) / np.sqrt(gx * gx + gy * gy + np.float32(1e-12))
+                _add_gradient(sums, x + 1, (gx * gx - gy * gy) * scale, (gx + gx) * gy * scale)
+        _write_row_of_cells(sums, cells, row)
+    return cells
 
 
 @kernel

@@ -1,4 +1,7 @@
-"""Where things are in the frame, which a Fisher vector forgets and a fixed camera relies on."""
+"""The two layout vectors that models of format 1 read. Later models use `tiles` instead.
+
+Stored models depend on every number here, so none may change.
+"""
 
 import numpy as np
 

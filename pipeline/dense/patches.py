@@ -11,7 +11,10 @@ from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.dense.cells import ORIENTATIONS
 from nirscene.pipeline.jit import kernel
 
-CUES = 6
+# The columns that the attention tree reads. The first four are the shares of the unsigned
+# directions; the patch's place is in fractions of the view.
+CUE_GRADIENT, CUE_Y, CUE_X = 4, 5, 6
+CUES = 7
 GREY_DIMENSIONS = 16 * ORIENTATIONS
 CHROMA_DIMENSIONS = 4 * ORIENTATIONS
 LEVELS_PER_BAND = 9
@@ -31,7 +34,7 @@ def block_grid(grey: Floats) -> tuple[int, int]:
 
 @kernel
 def write_cues(grey: Floats, cues: Floats) -> None:
-    """Fill (N, 6): the share of each unsigned direction, mean gradient, and height in the frame."""
+    """Fill (N, CUES) for every candidate of (8, rows, columns) cells."""
     rows, columns = block_grid(grey)
     width = grey.shape[2]
     strips = np.empty((4, width), np.float32)
@@ -47,16 +50,18 @@ def write_cues(grey: Floats, cues: Floats) -> None:
             for x in range(2 * columns):
                 line[k, x] = strip[x] + strip[x + 1] + strip[x + 2] + strip[x + 3]
         for x in range(2 * columns):
-            line[4, x] = line[0, x] + line[1, x] + line[2, x] + line[3, x] + 16 * _GREY_FLOOR
+            total = line[0, x] + line[1, x] + line[2, x] + line[3, x]
+            line[CUE_GRADIENT, x] = total + 16 * _GREY_FLOOR
         for k in range(4):
             for x in range(2 * columns):
-                line[k, x] /= line[4, x]
+                line[k, x] /= line[CUE_GRADIENT, x]
         first, height = 4 * (y // 2) * columns + 2 * (y % 2), np.float32((y + 2) / grey.shape[1])
         for x in range(2 * columns):
             candidate = np.uint64(first + 4 * (x // 2) + x % 2)
-            for k in range(5):
+            for k in range(CUE_GRADIENT + 1):
                 cues[candidate, k] = line[k, x]
-            cues[candidate, 5] = height
+            cues[candidate, CUE_Y] = height
+            cues[candidate, CUE_X] = np.float32(x + 2) / np.float32(width)
 
 
 @kernel

@@ -63,7 +63,7 @@ class DensePatches:
         return cues
 
     def attend(self, entropy_bits: Floats) -> Indices:
-        """The lowest entropy in each block. The lowest of the whole view would drop whole regions.
+        """The patch of lowest entropy in each block of four neighbours.
 
         The other modes exist to measure the tree against.
         """
@@ -92,9 +92,12 @@ class DensePatches:
                 level.grey, level.chroma, level.means, chosen[rows] - level.first,
                 cells.CELL_PX << octave, frames[rows], descriptors[rows], levels[rows],
             )  # fmt: skip
+        return Features(self._view, frames, descriptors, levels, self._format1_layouts)
+
+    def _format1_layouts(self) -> dict[str, Floats]:
         gist = np.concatenate([layout.coarse_layout(level.grey) for level in self._levels])
         fine = layout.fine_layout(self._levels[1].grey, self._levels[0].means)
-        return Features(self._view, frames, descriptors, levels, {"gist": gist, "layout": fine})
+        return {"gist": gist, "layout": fine}
 
 
 @kernel

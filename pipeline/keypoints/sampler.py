@@ -135,7 +135,7 @@ class KeypointPatches:
                 _add_projection(histograms, reduction.axes[band], descriptors)
         if reduction is None:
             descriptors = np.hstack([descriptors, *others])
-        return Features(self.view, frames, descriptors, np.empty((len(frames), 0), np.float32), {})
+        return Features(self.view, frames, descriptors, np.empty((len(frames), 0), np.float32))
 
     def _other_histograms(self, frames: Floats) -> list[Floats]:
         """The histograms of every band but the first.

@@ -6,7 +6,7 @@ import pytest
 import nirscene
 from nirscene.offline.export.builder import GraphBuilder
 from nirscene.offline.synthetic import render_scene, write_dataset
-from nirscene.pipeline.heads.fused import NetworkEncoder
+from nirscene.pipeline.heads.network import NetworkEncoder
 
 
 @pytest.fixture
@@ -33,8 +33,8 @@ def test_a_local_network_is_embedded_and_asked_only_when_needed(
         write_dataset(root, range(20), ["lake", "street"]), "fused", config=config
     ).to_bytes()
     local_network.unlink()
-    model, asked, encode = nirscene.Model.from_bytes(content), [], NetworkEncoder.encode
-    monkeypatch.setattr(NetworkEncoder, "encode", lambda *a: asked.append(1) or encode(*a))
+    model, asked, encode = nirscene.Model.from_bytes(content), [], NetworkEncoder.feature_maps
+    monkeypatch.setattr(NetworkEncoder, "feature_maps", lambda *a: asked.append(1) or encode(*a))
     names = ["lake", "street"] * 3
     assert [model.classify(*render_scene(n, 50 + i)).label for i, n in enumerate(names)] == names
     assert (len(asked) < len(names)) == cascade

@@ -9,7 +9,7 @@ import nirscene
 from benchmarks import edits
 from benchmarks.robustness import states_of, teach
 from nirscene.offline.dataset import read_dataset
-from nirscene.offline.evaluation import Protocol, cross_evaluate
+from nirscene.offline.evaluation import SplitPlan, cross_evaluate
 from nirscene.offline.export.encoder import encoder_graph
 from nirscene.offline.synthetic import render_scene, write_dataset
 from nirscene.offline.training import examples as examples_module
@@ -36,7 +36,7 @@ def real(shared_data):
 
 def test_real_pairs_are_recognised_by_a_small_model(shared_data):
     dataset = read_dataset(shared_data / "epfl-9x20")
-    figures = cross_evaluate(dataset, resolve_settings(), Protocol(splits=2)).as_dict()
+    figures = cross_evaluate(dataset, resolve_settings(), SplitPlan(splits=2)).as_dict()
     assert figures["accuracy"] >= 0.86
     assert figures["answered"] >= 0.75
     assert figures["answered_accuracy"] > figures["accuracy"]
@@ -149,13 +149,15 @@ def test_the_encoder_graph_computes_the_textbook_fisher_vector():
     rng = np.random.default_rng(0)
     values, heights = rng.random((500, 12), np.float32), rng.random((500, 1), np.float32)
     words = fit_vocabulary(values, heights, 6, 4, seed=0)
-    graph = Graph(encoder_graph({"levels": words}, {}))
-    found = graph.run({"levels": values[:60], "heights": heights[:60]})["levels_block"][0]
+    graph = Graph(encoder_graph({"levels": words}))
+    attention = rng.random((60, 1), np.float32)
+    inputs = {"levels": values[:60], "heights": heights[:60], "attention": attention}
+    found = graph.run(inputs)["levels_block"][0]
 
     x = (values @ words.projection + heights @ words.lift + words.offset)[:60, None]
     sigma, priors = np.sqrt(words.variances), words.priors[:, None]
     log_joint = np.log(words.priors) + norm.logpdf(x, words.means, sigma).sum(axis=2)
-    q = softmax(log_joint / 3, axis=1)  # our one departure: softer posteriors
+    q = attention * softmax(log_joint / 3, axis=1)  # our departures: softer, and weighted
     z = (x - words.means) / sigma
     u = (q[..., None] * z).sum(axis=0) / np.sqrt(priors)
     v = (q[..., None] * (z**2 - 1)).sum(axis=0) / np.sqrt(2 * priors)
@@ -182,11 +184,13 @@ def test_the_exported_tree_predicts_what_scikit_learn_does(min_leaf):
     cues = np.random.default_rng(0).random((1000, 6), np.float32)
     bits = np.sin(5 * cues[:, 0]) + cues[:, 3]
     reference = DecisionTreeRegressor(max_depth=5, min_samples_leaf=min_leaf, random_state=0)
-    found = EntropyTree(fit_tree(cues, bits, 5, min_leaf)).predict(cues)
+    found = EntropyTree.read(fit_tree(cues, bits, 5, min_leaf)).predict(cues)
     np.testing.assert_allclose(found, reference.fit(cues, bits).predict(cues), atol=1e-6)
 
 
-@pytest.mark.parametrize("protocol", [Protocol(), Protocol("blocked"), Protocol("random", 3, 2, 5)])
+@pytest.mark.parametrize(
+    "protocol", [SplitPlan(), SplitPlan("blocked"), SplitPlan("random", 3, 2, 5)]
+)
 def test_protocols_split_each_class_without_overlap(protocol):
     labels = np.repeat([0, 1], 20)
     splits = protocol.split(labels, ["a", "b"])

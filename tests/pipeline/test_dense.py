@@ -116,5 +116,5 @@ def test_every_shape_and_setting_gives_finite_features(width, height, side_px, l
     patches = sample(random_bands(0, 3, size[::-1]), levels=levels)
     features = patches.describe(patches.attend(patches.cues[:, 0].copy()))
     assert len(features.descriptors) > 20
-    for part in (features.descriptors, features.levels, *features.whole.values()):
+    for part in (features.descriptors, features.levels, *features.format1_layouts().values()):
         assert np.isfinite(part).all()

@@ -64,9 +64,10 @@ def test_a_pair_without_a_fit_is_still_answered(synthetic_model):
     assert (result.label, result.registered) == ("living hedge", False)
 
 
-def test_light_that_training_never_met_is_unknown(synthetic_model):
-    result = synthetic_model.classify(edits.in_the_dark(RGB, RNG), NIR)
-    assert (result.label, result.reason) == (None, "unfamiliar light")
+@pytest.mark.parametrize("dark", [0, 1])
+def test_a_model_taught_by_day_answers_from_whichever_band_is_lit(synthetic_model, dark):
+    pair = [edits.in_the_dark(b, RNG) if i == dark else b for i, b in enumerate((RGB, NIR))]
+    assert synthetic_model.classify(*pair).label == "lake"
 
 
 def with_alpha(image):
@@ -137,8 +138,33 @@ def test_threads_can_share_a_model_and_inputs_stay_untouched(synthetic_model):
     np.testing.assert_equal(pairs, copies)
 
 
-def test_an_explanation_shows_a_quarter_of_the_patches_attended(synthetic_model):
+def test_an_explanation_is_of_the_same_answer_and_covers_the_view(synthetic_model):
     explanation = synthetic_model.explain(RGB, NIR)
     assert explanation.result == synthetic_model.classify(RGB, NIR)
-    assert len(explanation.frames) == len(explanation.entropy_bits) == 4 * len(explanation.attended)
-    assert explanation.entropy_bits[explanation.attended].mean() < explanation.entropy_bits.mean()
+    assert len(explanation.frames) == len(explanation.entropy_bits) >= 4 * len(explanation.attended)
+    scores = explanation.result.scores
+    assert explanation.runner_up == sorted(scores, key=scores.get)[-2]
+    assert explanation.evidence.shape == explanation.view.nir.shape
+    assert explanation.evidence.mean() > 0
+
+
+def test_descriptors_match_across_a_shift_with_opencv(synthetic_model):
+    rgb, nir = render_scene(
+        "street", 50, (896, 640)
+    )  # four times the view, so 32 px is a patch step
+    moved = [np.roll(band, 32, axis=1) for band in (rgb, nir)]
+    first, second = (synthetic_model.describe(*p, register=False) for p in ((rgb, nir), moved))
+    assert first.descriptors.shape == (len(first.frames), 55)
+    matches = cv2.BFMatcher().match(first.descriptors, second.descriptors)
+    shifts = [second.frames[m.trainIdx, :2] - first.frames[m.queryIdx, :2] for m in matches]
+    np.testing.assert_allclose(np.median(shifts, axis=0), (32, 0), atol=0.01)
+
+
+def test_vectors_are_nearest_within_a_class_and_have_one_length_in_any_light(synthetic_model):
+    known, asked = (
+        np.array([synthetic_model.describe(*render_scene(name, seed)).vector for name in SCENES])
+        for seed in (70, 71)
+    )
+    nearest = np.linalg.norm(asked[:, None] - known, axis=2).argmin(axis=1)
+    assert nearest.tolist() == list(range(len(SCENES)))
+    assert synthetic_model.describe(np.zeros_like(RGB), NIR).vector.shape == known[0].shape

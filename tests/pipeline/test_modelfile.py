@@ -76,8 +76,8 @@ def test_other_files_are_named_as_not_models(tmp_path, content):
 
 
 def test_a_newer_format_asks_for_an_upgrade(members):
-    with pytest.raises(ModelError, match=r"format 2.*upgrade nirscene"):
-        Model.from_bytes(with_manifest(members, format_version=2, hologram=True))
+    with pytest.raises(ModelError, match=r"format 3.*upgrade nirscene"):
+        Model.from_bytes(with_manifest(members, format_version=3, hologram=True))
 
 
 def test_classes_that_do_not_match_the_graphs_are_refused_on_load(members):
@@ -96,7 +96,7 @@ def test_classes_that_do_not_match_the_graphs_are_refused_on_load(members):
             npy(np.ones((4, 5))).replace(b"(4, 5), }" + b" " * 9, b"(4, 5000000000), }"),
             "damaged",
         ),
-        ("tree_cue", npy(np.full(31, 999, np.uint16)), "does not match"),
+        ("tree_cue", npy(np.full(63, 999, np.uint16)), "does not match"),
         ("tree_leaf_bits", npy(np.ones(7)), "tree_cue"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -17,7 +17,7 @@ from nirscene.offline.training.matching.landmarks import (
 )
 from nirscene.offline.training.matching.slants import SLANTS, Slant, describe_slanted
 from nirscene.offline.work import Progress, in_parallel
-from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.heads.geometry import encode_frames
 from nirscene.pipeline.keypoints.store import MAX_RUNS, Store
@@ -28,7 +28,7 @@ _TREE_DEPTH = 6
 _PRIOR_NEIGHBOURS = 0.1  # a descriptor with fewer neighbours than this says little
 
 
-def fit_geometry(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
+def fit_geometry(examples: Examples, progress: Progress) -> Fitted:
     settings, classes = examples.settings, len(examples.classes)
     rng = np.random.default_rng(settings.seed)
     weights = fit_description(examples, rng, progress)

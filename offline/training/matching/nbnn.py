@@ -21,7 +21,7 @@ from nirscene.pipeline.weights import Weights
 _CHUNK_ROWS = 1024  # the products with one chunk stay in the cache until their minimum is taken
 
 
-def fit_nbnn(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
+def fit_nbnn(examples: Examples, progress: Progress) -> Fitted:
     check_two_classes(examples)
     weights = fit_description(examples, np.random.default_rng(examples.settings.seed), progress)
     describer = Describer(examples.settings, weights)

@@ -39,7 +39,7 @@ class Described:
     images: Indices
 
 
-def fit_votes(examples: Examples, folds: Indices, progress: Progress) -> Fitted:
+def fit_votes(examples: Examples, progress: Progress) -> Fitted:
     described = describe_examples(examples, progress)
     progress("Rating descriptors", 0, 1)
     bits, attention = rate(described, examples.settings)

@@ -1,104 +1,109 @@
-"""The linear classifier over encoded blocks, with the recipe chosen by cross-validation."""
+"""Fit the linear classifier: ridge regression on blocks that each get a fixed share.
 
-from collections.abc import Container, Mapping, Sequence
+With ten examples a class, choosing among recipes by cross-validation mostly chooses noise. So
+there is one recipe, and only the tiles' share depends on the data: on how much their places tell.
+"""
+
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from nirscene.offline.training.scene.calibration import balanced, calibrate
+from nirscene.offline.training.scene.attention import Attention
+from nirscene.offline.training.scene.calibration import balanced, fit_sharpness
+from nirscene.offline.training.scene.encoding import Rows
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices, softmax
+from nirscene.pipeline.heads.blocks import Block
+from nirscene.pipeline.heads.linear import BlockWeights, LinearClassifier
+from nirscene.pipeline.tree import attention_weight
 
-_PENALTY = 0.2  # per example, against features of unit variance
+# Each block's share of the variance. The tiles get this many times the others' total, times the
+# cube of their best `information`: next to nothing for kinds of scene, and most for a fixed view.
+_SHARES = {Block.DESCRIPTORS: 1.0, Block.LEVELS: 0.5, Block.NETWORK: 2.5}
+_TILES_TO_OTHERS = 4.0
+_LEAST_INFORMATION = 0.1
+_MIRROR_BELOW = 0.5  # where no place tells more than this, a mirrored view still shows its class
+_PENALTY = 0.3  # per example, against features of unit variance
 _SHARD_ROWS = 2500
 
 
 @dataclass(frozen=True)
-class Rows:
-    """Encoded views: each example as it was taken, then its mirrored and relit copies."""
-
-    blocks: Mapping[str, Floats]  # (R, length) each
-    label: Indices  # (R,)
-    fold: Indices
-    mirrored: Indices  # (R,) bool
-    original: Indices  # (N,) each example's own row
-    strangers: Mapping[str, Floats]  # blocks of a few views turned upside down
-
-
-@dataclass(frozen=True)
-class Recipe:
-    shares: Mapping[str, float]  # of the variance, for each block
-    mirror: bool  # whether a mirrored view still shows its class
-
-    def limited_to(self, names: Container[str]) -> "Recipe":
-        """Not every sampler makes every block."""
-        return Recipe({n: share for n, share in self.shares.items() if n in names}, self.mirror)
-
-
-@dataclass(frozen=True)
 class LinearFit:
-    recipe: Recipe
-    weights: dict[str, Floats]  # (classes, length) for each block, giving calibrated logits
-    bias: Floats
+    classifier: LinearClassifier
     held_out: Floats  # (N, classes) probabilities from the fold that left each example out
 
 
-def fit_linear(rows: Rows, recipes: Sequence[Recipe], progress: Progress) -> LinearFit:
-    """Fit the recipe with the least log loss on held-out rows, relit ones included."""
-    variances = {name: _variance(block) for name, block in rows.blocks.items()}
-    recipes = [recipe.limited_to(rows.blocks) for recipe in recipes]
-    jobs = [(index, fold) for index in range(len(recipes)) for fold in np.unique(rows.fold)]
+def fit_linear(
+    rows: Rows, blocks: Collection[Block], attention: Attention, progress: Progress
+) -> LinearFit:
+    """A classifier on those of `blocks` that the rows have, calibrated by cross-validation."""
+    used = [block for block in (*_SHARES, Block.TILES) if block in blocks and block in rows.blocks]
+    typical = {block: rows.blocks[block].mean(axis=0) for block in used}
+    variances = {block: _variances(rows.blocks[block], typical[block]) for block in used}
+    taught = ~rows.mirrored | (attention.information.max() < _MIRROR_BELOW)
 
-    def predict_fold(job: tuple[int, int]) -> Floats:
-        inside = rows.fold == job[1]
-        weights, bias = _ridge(rows, ~inside, recipes[job[0]], variances)
-        scores: Floats = bias + sum(rows.blocks[name][inside] @ w.T for name, w in weights.items())
-        return scores
+    def predict_fold(fold: int) -> Floats:
+        inside, scales = rows.fold == fold, _scales(variances, attention.without_fold[fold])
+        coefficients, bias = _ridge(rows, taught & ~inside, scales)
+        return np.asarray(bias + sum(rows.blocks[b][inside] @ coefficients[b].T for b in used))
 
-    scores = np.empty((len(recipes), len(rows.label), rows.label.max() + 1))
-    results = in_parallel(predict_fold, jobs, "Cross-validating", progress)
-    for predicted, (index, fold) in zip(results, jobs, strict=True):
-        scores[index, rows.fold == fold] = predicted
-    real = np.flatnonzero(~rows.mirrored)
-    calibrations = [
-        calibrate(candidate[real], rows.label[real], rows.fold[real], len(rows.original))
-        for candidate in scores
-    ]
-    recipe, best = min(zip(recipes, calibrations, strict=True), key=lambda entry: entry[1].loss)
-    weights, bias = _ridge(rows, np.ones(len(rows.label), bool), recipe, variances)
-    return LinearFit(
-        recipe,
-        {name: best.matrix.T @ matrix for name, matrix in weights.items()},
-        bias @ best.matrix + best.offset,
-        softmax(best.held_out[real.searchsorted(rows.original)]),
-    )
+    scores, folds = np.empty((len(rows.label), rows.label.max() + 1)), np.unique(rows.fold).tolist()
+    predictions = in_parallel(predict_fold, folds, "Cross-validating", progress)
+    for fold, predicted in zip(folds, predictions, strict=True):
+        scores[rows.fold == fold] = predicted
+    real = ~rows.mirrored
+    sharpness = fit_sharpness(scores[real], rows.label[real], len(rows.original))
+
+    scales = _scales(variances, attention.information)
+    coefficients, bias = _ridge(rows, taught, scales)
+    at_typical = bias + sum(coefficients[block] @ typical[block] for block in used)
+    parts = {b: BlockWeights(sharpness * coefficients[b], typical[b], scales[b]) for b in used}
+    held_out = softmax(sharpness * scores[rows.original])
+    return LinearFit(LinearClassifier(parts, sharpness * at_typical), held_out)
 
 
-def _variance(block: Floats) -> float:
-    mean = block.mean(axis=0, dtype=np.float64)
-    return max(float(np.einsum("ij,ij->i", block, block).mean() - mean @ mean), 1e-4)
+def _variances(values: Floats, mean: Floats) -> Floats:
+    """(L,) of each column, without a copy of the (R, L) values."""
+    return np.asarray(np.maximum(np.einsum("rl,rl->l", values, values) / len(values) - mean**2, 0))
+
+
+def _scales(variances: dict[Block, Floats], information: Floats) -> dict[Block, Floats]:
+    """What to multiply each block by, so that each has its share of a total variance of one."""
+    shares = {block: share for block, share in _SHARES.items() if block in variances}
+    best = max(float(information.max()), _LEAST_INFORMATION)
+    shares[Block.TILES] = _TILES_TO_OTHERS * best**3 * sum(shares.values())
+    scales = {}
+    for block, variance in variances.items():
+        weight = np.ones(1)
+        if block is Block.TILES:
+            weight = np.repeat(attention_weight(information), len(variance) // information.size)
+            weight /= weight.max()
+        total = max(float((weight * variance).sum()), 1e-4) * sum(shares.values())
+        scales[block] = np.sqrt(weight * shares[block] / total).astype(np.float32)
+    return scales
 
 
 def _ridge(
-    rows: Rows, allowed: Indices, recipe: Recipe, variances: Mapping[str, float]
-) -> tuple[dict[str, Floats], Floats]:
+    rows: Rows, taught: Indices, scales: dict[Block, Floats]
+) -> tuple[dict[Block, Floats], Floats]:
     """Least squares on one-hot targets. Large sets are averaged over shards, in linear time."""
-    total = sum(recipe.shares.values())
-    scales = {n: np.float32(np.sqrt(s / total / variances[n])) for n, s in recipe.shares.items()}
-    chosen = np.flatnonzero(allowed & (recipe.mirror | ~rows.mirrored))
+    chosen = np.flatnonzero(taught)
     by_class = chosen[np.argsort(rows.label[chosen], kind="stable")]
     shards = -(-len(chosen) // _SHARD_ROWS)
     targets = np.eye(rows.label.max() + 1, dtype=np.float32)
-    copies = len(chosen) / allowed[rows.original].sum()
+    copies = len(chosen) / taught[rows.original].sum()
     coefficients, bias = 0, 0
     for shard in range(shards):
         picked = by_class[shard::shards]
-        features = np.hstack([rows.blocks[name][picked] * scale for name, scale in scales.items()])
+        features = np.hstack(
+            [rows.blocks[block][picked] * scale for block, scale in scales.items()]
+        )
         ridge = Ridge(_PENALTY * copies / shards, solver="cholesky", copy_X=False)
         ridge.fit(features, targets[rows.label[picked]], balanced(rows.label[picked]))
         coefficients, bias = coefficients + ridge.coef_ / shards, bias + ridge.intercept_ / shards
-    ends = np.cumsum([rows.blocks[name].shape[1] for name in scales])
+    ends = np.cumsum([rows.blocks[block].shape[1] for block in scales])
     parts = np.split(coefficients, ends[:-1], axis=1)
-    weights = {name: part * scales[name] for name, part in zip(scales, parts, strict=True)}
-    return weights, np.asarray(bias)
+    unscaled = {block: part * scales[block] for block, part in zip(scales, parts, strict=True)}
+    return unscaled, np.asarray(bias)

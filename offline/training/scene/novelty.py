@@ -1,57 +1,62 @@
 """How far from every training view an input may be before it counts as unfamiliar."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_argmin_min
 
-from nirscene.offline.training.scene.linear import Rows
+from nirscene.offline.training.scene.encoding import Rows
 from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.heads.blocks import Blocks
+from nirscene.pipeline.heads.familiarity import SIGNATURES, Aspect, Familiarity, Prototypes
 
-_PROTOTYPES = 96
+_ADMITTED = 0.98  # of held-out examples, relit ones included
 _MARGIN = 1.15
-_SHARE_OF_STRANGER = 0.5
+_PROTOTYPES = {Aspect.MATERIALS: 96, Aspect.LAYOUT: 24, Aspect.DETAILS: 48}  # some 25 kB each
+# Ten examples, or one burst, show little of how a view varies. So the limit is also at least this
+# share of the way to the strangers. A stranger has the same materials, only upside down.
+_SHARE_OF_STRANGER = {Aspect.MATERIALS: 0.5, Aspect.LAYOUT: 0.9, Aspect.DETAILS: 0}
 
 
-@dataclass(frozen=True)
-class Novelty:
-    prototypes: Floats
-    limit: float  # on the distance to the nearest prototype
-    familiar: Indices  # (N,) bool: whether each example passed while it was held out
+def fit_familiarity(rows: Rows, aspects: Iterable[Aspect]) -> tuple[Familiarity, Indices]:
+    """The limits, and (N,) whether each example was within them while it was held out."""
+    fitted = {aspect: _fit(rows, aspect) for aspect in aspects}
+    familiar = np.all([within for _, within in fitted.values()], axis=0)
+    return Familiarity({aspect: own for aspect, (own, _) in fitted.items()}), familiar
 
 
-def fit_novelty(rows: Rows, block: str) -> Novelty:
-    """The limit admits held-out examples, relit ones included, with a margin.
+def _fit(rows: Rows, aspect: Aspect) -> tuple[Prototypes, Indices]:
+    signatures = _signatures(rows.blocks, aspect)
 
-    When all examples are near-duplicates that would admit almost nothing, so the limit is also at
-    least part of the way to the strangers, which are surely not the same scene.
-    """
-    signatures, strangers = rows.blocks[block], rows.strangers[block]
-    held_out = np.empty(len(signatures))
+    def prototypes_of(chosen: Indices) -> Prototypes:
+        return Prototypes(_spread_out(signatures[chosen], _PROTOTYPES[aspect]), np.inf)
+
+    held_out = np.zeros(len(signatures))
     for fold in np.unique(rows.fold):
-        others = rows.original[rows.fold[rows.original] != fold]
-        inside = rows.fold == fold
-        held_out[inside] = _distances(signatures[inside], _spread_out(signatures[others]))
-    prototypes = _spread_out(signatures[rows.original])
-    admits_own = _MARGIN * np.quantile(held_out[~rows.mirrored], 0.98)
-    towards_strangers = _SHARE_OF_STRANGER * np.median(_distances(strangers, prototypes))
-    limit = float(max(admits_own, towards_strangers, 1e-3))
-    return Novelty(prototypes, limit, held_out[rows.original] <= limit)
+        others = prototypes_of(rows.original[rows.fold[rows.original] != fold])
+        inside = (rows.fold == fold) & ~rows.mirrored
+        held_out[inside] = [others.distance(signature) for signature in signatures[inside]]
+    prototypes = prototypes_of(rows.original)
+    to_strangers = np.median([prototypes.distance(s) for s in _signatures(rows.strangers, aspect)])
+    admits_own = _MARGIN * np.quantile(held_out[~rows.mirrored], _ADMITTED)
+    limit = float(max(admits_own, _SHARE_OF_STRANGER[aspect] * to_strangers, 1e-2))
+    return replace(prototypes, limit=limit), held_out[rows.original] <= limit
 
 
-def _distances(signatures: Floats, prototypes: Floats) -> Floats:
-    distances: Floats = pairwise_distances_argmin_min(signatures, prototypes)[1]
-    return distances
+def _signatures(stacked: Blocks, aspect: Aspect) -> Floats:
+    views = (dict(zip(stacked, row, strict=True)) for row in zip(*stacked.values(), strict=True))
+    return np.stack([SIGNATURES[aspect](blocks) for blocks in views])
 
 
-def _spread_out(candidates: Floats) -> Floats:
-    """Farthest-point sampling: every candidate ends up near a prototype, rare ones too."""
-    if len(candidates) <= _PROTOTYPES:
-        return candidates
-    lengths = (candidates**2).sum(axis=1)
-    chosen, gaps = [0], np.full(len(candidates), np.inf)
-    while len(chosen) < _PROTOTYPES:
+def _spread_out(signatures: Floats, most: int) -> Floats:
+    """Farthest-point sampling: every signature ends up near a prototype, rare ones too."""
+    if len(signatures) <= most:
+        return signatures
+    flat = signatures.reshape(len(signatures), -1)
+    lengths = (flat**2).sum(axis=1)
+    chosen, gaps = [0], np.full(len(flat), np.inf)
+    while len(chosen) < most:
         last = chosen[-1]
-        gaps = np.minimum(gaps, lengths + lengths[last] - 2 * (candidates @ candidates[last]))
+        gaps = np.minimum(gaps, lengths + lengths[last] - 2 * (flat @ flat[last]))
         chosen.append(int(gaps.argmax()))
-    return candidates[chosen]
+    return signatures[chosen]

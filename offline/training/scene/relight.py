@@ -1,44 +1,66 @@
-"""The same view on another day: what a model must learn to ignore."""
+"""The same view on another day or under a lamp: what a model must learn to ignore."""
 
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes
+from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.view import View
 
-GAMMA = 2.2
+_GAMMA = 2.2
 _MAX_STOPS = 1.3
 _CAST_STOPS = 0.2
-_MAX_CROP = 0.02
-
-
-def expose(image: Bytes, stops: float | tuple[float, float, float]) -> Bytes:
-    """As if the shutter had been open 2^stops times as long, for all channels or for each."""
-    gains = 2 ** (np.broadcast_to(stops, (3,)) / GAMMA)
-    if image.ndim == 2:
-        return cv2.convertScaleAbs(image, alpha=gains[0])
-    return cv2.transform(image, np.diag(gains))
+_MAX_CROP = 0.02  # of each side
+_MAX_NOISE = 8  # grey levels
+_SHADE_STOPS = 0.3  # the spread of soft patches of shade
+# A lamp, in stops: the spread of its tilt across the view, and the most that its corners lose.
+_LAMP_TILT_STOPS = 2.0
+_LAMP_CORNER_STOPS = 4.0
+_SHADOWS = 6
+_SHADOW_STOPS = 2.5
+_FIELD_PX = 48  # the side of the map on which light is drawn
 
 
 def relight(view: View, rng: np.random.Generator) -> View:
-    """Another exposure, colour cast, NIR focus and noise level, and a slightly moved frame."""
+    """Another exposure, colour cast, NIR focus, shade and noise, and a slightly moved frame."""
     stops = rng.uniform(-_MAX_STOPS, _MAX_STOPS)
-    width, height = view.size
-    left, top, right, bottom = (rng.uniform(0, _MAX_CROP, 4) * (view.size * 2)).round().astype(int)
+    shade = cv2.resize(rng.normal(stops, _SHADE_STOPS, (3, 3)), (_FIELD_PX, _FIELD_PX))
+    return _lit(view, shade, _CAST_STOPS, rng)
 
-    def retake(image: Bytes) -> Bytes:
-        moved = cv2.resize(image[top : height - bottom, left : width - right], view.size)
-        noise = rng.integers(0, rng.integers(1, 8), moved.shape, np.uint8)
-        return cv2.add(moved, noise)
 
-    rgb = retake(expose(view.rgb, tuple(stops + rng.normal(0, _CAST_STOPS, 3))))
-    if view.nir is None:
-        return View(rgb, None, view.box)
-    nir = cv2.GaussianBlur(view.nir, (0, 0), rng.uniform(0.1, 0.9))
-    return View(rgb, retake(expose(nir, stops + rng.normal(0, _CAST_STOPS))), view.box)
+def lamplight(view: View, rng: np.random.Generator) -> View:
+    """As under a lamp: bright in one place and falling off, with hard shadows here and there."""
+    y, x = np.mgrid[-1 : 1 : _FIELD_PX * 1j, -1 : 1 : _FIELD_PX * 1j]
+    tilt_x, tilt_y = rng.normal(0, _LAMP_TILT_STOPS / 2, 2)
+    stops = tilt_x * x + tilt_y * y - rng.uniform(0, _LAMP_CORNER_STOPS) * (x * x + y * y) / 2
+    shadows = np.zeros((_FIELD_PX, _FIELD_PX), np.uint8)
+    for _ in range(_SHADOWS):
+        corners = rng.uniform(0, _FIELD_PX, 2) + rng.normal(0, _FIELD_PX / 10, (3, 2))
+        cv2.fillConvexPoly(shadows, corners.astype(np.int32), 1)
+    stops -= np.quantile(stops, 0.8) + rng.uniform(0, _SHADOW_STOPS) * shadows
+    return _lit(view, stops + rng.uniform(-_MAX_STOPS, _MAX_STOPS), 0, rng)
 
 
 def flip(view: View, axis: int) -> View:
     """Mirrored left to right (`axis` 1), or turned upside down (−1)."""
     nir = None if view.nir is None else cv2.flip(view.nir, axis)
     return View(cv2.flip(view.rgb, axis), nir, view.box)
+
+
+def _lit(view: View, stops: Floats, cast_stops: float, rng: np.random.Generator) -> View:
+    """The view with its light changed by a small map of `stops`, and taken again."""
+    width, height = view.size
+    left, top, right, bottom = (rng.uniform(0, _MAX_CROP, 4) * (view.size * 2)).round().astype(int)
+    gain = cv2.resize((2 ** (stops / _GAMMA)).astype(np.float32), view.size)
+    noise = rng.integers(0, rng.integers(1, _MAX_NOISE), gain.shape, np.uint8)
+
+    def taken(plane: Bytes, band_stops: float) -> Bytes:
+        moved = cv2.resize(plane[top : height - bottom, left : width - right], view.size)
+        lit = cv2.multiply(moved, gain, scale=2 ** (band_stops / _GAMMA), dtype=cv2.CV_8U)
+        return cv2.add(lit, noise)
+
+    casts = rng.normal(0, cast_stops, 4)
+    rgb = cv2.merge([taken(plane, casts[i]) for i, plane in enumerate(cv2.split(view.rgb))])
+    if view.nir is None:
+        return View(rgb, None, view.box)
+    nir = cv2.GaussianBlur(view.nir, (0, 0), rng.uniform(0.1, 0.9))
+    return View(rgb, taken(nir, casts[3]), view.box)

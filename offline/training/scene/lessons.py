@@ -1,0 +1,115 @@
+"""Which readers a model needs, and which examples each of them may learn from.
+
+The light must never be what tells two classes apart. If only "shut" was taught at night, a reader
+that learned from those pictures would call every night "shut".
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nirscene.offline.training.examples import Examples
+from nirscene.pipeline.arrays import Indices
+from nirscene.pipeline.manifest import Lighting, ReaderName
+
+NIGHT: tuple[Lighting, ...] = ("nir", "grey")
+# The lights in which each reader has something to see. The first is the one that it is for.
+_LIGHTS_OF_PAIRS: dict[ReaderName, tuple[Lighting, ...]] = {
+    "all": ("both",),
+    "visible": ("visible", "both"),
+    "mono": ("nir", "both"),
+}
+_LIGHTS_OF_COLOUR: dict[ReaderName, tuple[Lighting, ...]] = {
+    "all": ("visible",),
+    "mono": ("grey", "visible"),
+}
+_IN_WORDS: dict[Lighting, str] = {
+    "both": "with both bands lit, as in daylight",
+    "visible": "in visible light alone",
+    "nir": "under the IR lamp",
+    "grey": "in grey, as a camera gives at night",
+}
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What one reader is taught."""
+
+    reader: ReaderName
+    examples: Indices
+    spare: bool  # no example was taken in its own light, so it may be smaller
+    # Some class lacks its light. The light itself may then be what it learned, so it answers only
+    # for a view that is like an example in every part.
+    wary: bool
+
+
+@dataclass(frozen=True)
+class Syllabus:
+    lessons: tuple[Lesson, ...]
+    readers: dict[Lighting, ReaderName]
+    notes: tuple[str, ...]
+
+
+def plan_lessons(examples: Examples) -> Syllabus:
+    """A reader for each band or set of bands that is lit in some example."""
+    table = _LIGHTS_OF_PAIRS if examples.has_nir else _LIGHTS_OF_COLOUR
+    blank = np.array([not item.light.signals for item in examples.items])
+    lights = np.array([item.light.lighting for item in examples.items])
+    if blank.all():
+        lights[:], blank[:] = table["all"][0], False
+    lessons, notes = [], []
+    for reader, usable_lights in table.items():
+        usable = np.isin(lights, usable_lights) & ~blank
+        if usable.any():
+            in_own_light = usable & (lights == usable_lights[0])
+            lesson, lacking = _lesson(reader, examples.labels, usable, in_own_light, blank)
+            lessons.append(lesson)
+            if lacking:
+                names = ", ".join(examples.classes[label] for label in lacking)
+                notes.append(_note(names, usable_lights[0], lesson.wary))
+    # A light without a reader of its own goes to the first that can see in it.
+    readers = {table[lesson.reader][0]: lesson.reader for lesson in lessons}
+    for lesson in lessons:
+        for light in table[lesson.reader]:
+            readers.setdefault(light, lesson.reader)
+    return Syllabus(tuple(lessons), readers, tuple(notes))
+
+
+def _lesson(
+    reader: ReaderName, labels: Indices, usable: Indices, in_own_light: Indices, blank: Indices
+) -> tuple[Lesson, list[int]]:
+    """The lesson, and the classes that lack the reader's own light though others have it."""
+
+    def without(chosen: Indices) -> list[int]:
+        """Classes that are always blank look the same in any light, so they lack none."""
+        return sorted(_classes(labels[~blank]) - _classes(labels[chosen]))
+
+    lacking = without(in_own_light) if in_own_light.any() else without(usable)
+    borrowed = usable & ~in_own_light
+    if lacking and not without(borrowed):
+        # Every class was seen in another light, so the uneven examples can be left out.
+        return Lesson(reader, _with_blank(borrowed, blank, labels), spare=True, wary=False), lacking
+    # A class that has nothing for this reader is taught as it is, dark band and all.
+    taught = usable | np.isin(labels, without(usable))
+    chosen = _with_blank(taught, blank, labels)
+    return Lesson(reader, chosen, spare=not in_own_light.any(), wary=bool(lacking)), lacking
+
+
+def _with_blank(chosen: Indices, blank: Indices, labels: Indices) -> Indices:
+    """Add the blank examples, and all of any class that would have only one to hold out."""
+    chosen = chosen | blank
+    return np.flatnonzero(chosen | (np.bincount(labels, chosen)[labels] < 2))
+
+
+def _classes(labels: Iterable[int]) -> set[int]:
+    return set(map(int, labels))
+
+
+def _note(names: str, light: Lighting, wary: bool) -> str:
+    meanwhile = (
+        "only pictures that are very like an example are named in that light"
+        if wary
+        else "the other classes' examples in that light are not used"
+    )
+    return f"There are no examples of {names} {_IN_WORDS[light]}. Until you add some, {meanwhile}."

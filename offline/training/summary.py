@@ -1,0 +1,76 @@
+"""How training went, judged by the same gates as `classify`."""
+
+from collections import Counter
+
+import numpy as np
+
+from nirscene.offline.pairing import printable
+from nirscene.offline.training.examples import Example, Examples
+from nirscene.offline.training.fitted import Fitted
+from nirscene.pipeline.gates import reason_for_unknown
+from nirscene.pipeline.manifest import Confusion, HeldOutExample, Manifest, Summary
+from nirscene.pipeline.model import Model
+from nirscene.pipeline.stages import Decision
+
+_CONFUSIONS_KEPT = 20
+_HELD_OUT_KEPT = 1000
+_FLAWS_NAMED = 5
+
+
+def summarise(examples: Examples, fitted: Fitted, model: Model) -> Summary:
+    """`model` is the trained one. It judges the examples that its readers were not taught."""
+    sizes = dict(zip(examples.classes, np.bincount(examples.labels).tolist(), strict=True))
+    notes = (*examples.notes, *_flaws(examples, model.manifest), *fitted.notes)
+    if fitted.held_out is None:
+        return Summary(examples=sizes, notes=notes)
+    outcomes = []
+    for index, item in enumerate(examples.items):
+        decision = fitted.held_out.get(index) or model.judge_view(examples.view(index))[2]
+        outcomes.append(_outcome(model.manifest, index, item, decision))
+    mistakes = Counter((one.actual, one.best) for one in outcomes if one.best != one.actual)
+    return Summary(
+        examples=sizes,
+        accuracy=1 - mistakes.total() / len(outcomes),
+        answered=float(np.mean([one.answered for one in outcomes])),
+        confusions=tuple(
+            Confusion(actual=actual, taken_for=best, count=count)
+            for (actual, best), count in mistakes.most_common(_CONFUSIONS_KEPT)
+        ),
+        notes=notes,
+        suggested_region=fitted.suggested_region,
+        held_out=tuple(sorted(outcomes, key=lambda one: one.best == one.actual)[:_HELD_OUT_KEPT]),
+    )
+
+
+def _outcome(manifest: Manifest, index: int, item: Example, decision: Decision) -> HeldOutExample:
+    reason = reason_for_unknown(manifest, item.light, item.same_scene, item.pose, decision)
+    return HeldOutExample(
+        index=index,
+        actual=manifest.classes[item.label],
+        file=printable(item.files.visible.name),
+        best=manifest.classes[int(decision.probabilities.argmax())],
+        confidence=round(float(decision.probabilities.max()), 3),
+        answered=reason is None,
+    )
+
+
+def flaw_of(item: Example, manifest: Manifest) -> str | None:
+    """Why an example is worth a second look, though it is used."""
+    if item.light.signals:
+        return None if item.same_scene else "the two halves show different scenes"
+    plain = {(own.name, own.blind) for own in manifest.plain_classes}
+    return None if (manifest.classes[item.label], item.light.blind) in plain else "blank"
+
+
+def _flaws(examples: Examples, manifest: Manifest) -> list[str]:
+    # Only class and file name: a model gets shared, and must not carry its owner's paths.
+    notes = [
+        f"Check {examples.classes[item.label]}/{printable(item.files.visible.name)}: {flaw}."
+        for item in examples.items
+        if (flaw := flaw_of(item, manifest))
+    ]
+    if len(notes) > _FLAWS_NAMED:
+        notes[_FLAWS_NAMED:] = [
+            f"{len(notes) - _FLAWS_NAMED} more examples are blank or mismatched."
+        ]
+    return notes

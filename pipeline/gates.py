@@ -1,0 +1,27 @@
+"""Reasons to say "unknown" whatever the head thinks. Training's report passes the same gates."""
+
+from nirscene.pipeline.light import Light
+from nirscene.pipeline.manifest import Manifest
+from nirscene.pipeline.stages import Decision, Reason
+from nirscene.pipeline.steadying import Pose
+
+
+def reason_for_unknown(
+    manifest: Manifest, light: Light, same_scene: bool, pose: Pose | None, decision: Decision
+) -> Reason | None:
+    """Why the top class of `decision` is not given as the answer; None if it is."""
+    if not light.signals:
+        best = manifest.classes[int(decision.probabilities.argmax())]
+        taught_as_plain = any(
+            (plain.name, plain.blind) == (best, light.blind)
+            and plain.darkest <= light.white <= plain.brightest
+            for plain in manifest.plain_classes
+        )
+        return decision.doubt if taught_as_plain else "no signal"
+    if not same_scene:
+        return "different scenes"
+    if pose and pose.moved:
+        return "moved"
+    if light.lighting not in manifest.readers:
+        return "unfamiliar light"
+    return decision.doubt

@@ -1,0 +1,98 @@
+"""Whether a view is near enough to a training example for the classifier to be believed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Self
+
+import numpy as np
+
+from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.dense.cells import ORIENTATIONS
+from nirscene.pipeline.errors import ModelError
+from nirscene.pipeline.heads.blocks import Block, Blocks
+from nirscene.pipeline.tiles import TILES
+from nirscene.pipeline.weights import Weights
+
+_WINDOWS = TILES // 2  # along each side
+_FAINT_LAYOUT = 0.5  # added to a layout's squared length, so that a blank one stays near zero
+
+
+class Aspect(StrEnum):
+    """A way in which views are compared. Each has a signature of shape (parts, L)."""
+
+    MATERIALS = "materials"  # what it is made of
+    LAYOUT = "layout"  # where its edges are, however strong they are
+    DETAILS = "details"  # what is in each window of 2×2 tiles; every window must match
+
+
+def _materials(blocks: Blocks) -> Floats:
+    return blocks[Block.WORDS][None]
+
+
+def _layout(blocks: Blocks) -> Floats:
+    edges = blocks[Block.TILES].reshape(TILES**2, -1)[:, :ORIENTATIONS].reshape(1, -1)
+    edges = edges - edges.mean()
+    return np.asarray(edges / np.sqrt(np.einsum("pl,pl->", edges, edges) + _FAINT_LAYOUT))
+
+
+def _details(blocks: Blocks) -> Floats:
+    windows = blocks[Block.TILES].reshape(_WINDOWS, 2, _WINDOWS, 2, -1).mean(axis=(1, 3))
+    return np.reshape(windows, (_WINDOWS**2, -1))
+
+
+SIGNATURES: dict[Aspect, Callable[[Blocks], Floats]] = {
+    Aspect.MATERIALS: _materials,
+    Aspect.LAYOUT: _layout,
+    Aspect.DETAILS: _details,
+}
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    """Signatures of some training examples, and how far from the nearest a view may be."""
+
+    signatures: Floats  # (P, parts, L)
+    limit: float
+
+    @classmethod
+    def read(cls, weights: Weights) -> Self:
+        signatures = weights.rows("signatures")
+        if not signatures.size:
+            raise ModelError("the model stores no examples to compare with")
+        return cls(signatures, weights.number("limit"))
+
+    def weights(self) -> Weights:
+        limit = Weights({"limit": np.array(self.limit)})
+        return Weights.of_rows("signatures", self.signatures) | limit
+
+    def distance(self, signature: Floats) -> float:
+        """From a signature to the nearest stored one, in the part where they differ most."""
+        if signature.shape != self.signatures.shape[1:]:
+            raise ModelError("the stored examples do not match the encoder")
+        offsets = self.signatures - signature
+        return float(np.sqrt(np.einsum("pwl,pwl->pw", offsets, offsets).max(axis=1).min()))
+
+
+@dataclass(frozen=True)
+class Familiarity:
+    """A view must be familiar in every aspect that training chose."""
+
+    aspects: dict[Aspect, Prototypes]
+
+    @classmethod
+    def read(cls, weights: Weights) -> Self:
+        parts = {aspect: weights.part(aspect) for aspect in Aspect}
+        return cls({aspect: Prototypes.read(part) for aspect, part in parts.items() if part.arrays})
+
+    def weights(self) -> Weights:
+        weights = Weights()
+        for aspect, prototypes in self.aspects.items():
+            weights |= prototypes.weights().as_part(aspect)
+        return weights
+
+    def admits(self, blocks: Blocks) -> bool:
+        return all(
+            prototypes.distance(SIGNATURES[aspect](blocks)) <= prototypes.limit
+            for aspect, prototypes in self.aspects.items()
+        )

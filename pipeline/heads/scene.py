@@ -1,0 +1,124 @@
+"""The head of the `scene` and `fused` presets: blocks, a linear classifier, and two doubts."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import cv2
+import numpy as np
+
+from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.errors import ModelError
+from nirscene.pipeline.evidence import patch_evidence
+from nirscene.pipeline.heads.blocks import Block, Blocks, msift_blocks, network_block, patch_blocks
+from nirscene.pipeline.heads.familiarity import Familiarity
+from nirscene.pipeline.heads.fisher import FisherEncoder
+from nirscene.pipeline.heads.linear import LinearClassifier
+from nirscene.pipeline.heads.network import NetworkEncoder
+from nirscene.pipeline.stages import Decision, Features, Reason
+from nirscene.pipeline.tiles import TILES
+from nirscene.pipeline.weights import Weights
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Everything that turns blocks into an answer, as a model file holds it."""
+
+    familiarity: Familiarity
+    min_odds: float  # an answer must be this many times as probable as the runner-up
+    msift: LinearClassifier
+    fusion: LinearClassifier | None = None  # also reads the network
+    sure: float = 2.0  # from this confidence of `msift` up, the network is not asked
+
+    @classmethod
+    def read(cls, weights: Weights) -> Self:
+        fusion = weights.part("fusion")
+        return cls(
+            Familiarity.read(weights.part("familiar")),
+            weights.number("min_odds"),
+            LinearClassifier.read(weights.part("msift")),
+            LinearClassifier.read(fusion) if fusion.arrays else None,
+            weights.number("sure"),
+        )
+
+    def weights(self) -> Weights:
+        return (
+            Weights({"min_odds": np.array(self.min_odds), "sure": np.array(self.sure)})
+            | self.familiarity.weights().as_part("familiar")
+            | self.msift.weights().as_part("msift")
+            | (self.fusion.weights().as_part("fusion") if self.fusion else Weights())
+        )
+
+    def doubt(self, probabilities: Floats, familiar: bool) -> Reason | None:
+        """Why the top class cannot be given as the answer, if it cannot."""
+        if not familiar:
+            return "unfamiliar"
+        second, first = [0.0, *sorted(probabilities.tolist())][-2:]
+        return "weak evidence" if first < self.min_odds * second else None
+
+
+class SceneHead:
+    def __init__(self, weights: Weights, network: NetworkEncoder | None, threads: int) -> None:
+        self._encoder, self._network = FisherEncoder(weights, threads), network
+        self._judge = Judge.read(weights)
+        if (network is None) != (self._judge.fusion is None):
+            raise ModelError("the classifiers do not match the model's head")
+
+    def decide(self, features: Features) -> Decision:
+        judge, blocks = self._judge, msift_blocks(self._encoder, features)
+        classifier, maps = judge.msift, []
+        probabilities = classifier.probabilities(blocks)
+        if self._network and judge.fusion and probabilities.max() < judge.sure:
+            classifier, maps = judge.fusion, self._network.feature_maps(features.view)
+            blocks[Block.NETWORK] = network_block(maps)
+            probabilities = classifier.probabilities(blocks)
+        return Decision(
+            probabilities,
+            judge.doubt(probabilities, judge.familiarity.admits(blocks)),
+            evidence=partial(self._evidence, features, classifier, blocks, maps),
+        )
+
+    def describe(self, features: Features) -> tuple[Floats, Floats]:
+        """The (N, D) descriptors after PCA, and one vector for the whole view."""
+        blocks = msift_blocks(self._encoder, features)
+        if self._network:
+            blocks[Block.NETWORK] = network_block(self._network.feature_maps(features.view))
+        vector = (self._judge.fusion or self._judge.msift).vector(blocks)
+        return self._encoder.encode(features)["reduced"][:, :-1], vector  # the last is the height
+
+    def _evidence(
+        self,
+        features: Features,
+        classifier: LinearClassifier,
+        blocks: Blocks,
+        maps: list[Floats],
+        answer: int,
+        rival: int,
+    ) -> Floats:
+        """Each tile's part in the log odds: from its patches, from itself, and from the network."""
+        contrasts = {
+            block: classifier.contrast(block, answer, rival) for block in classifier.blocks
+        }
+
+        def log_odds(some: Features) -> float:
+            encoded = patch_blocks(self._encoder, some)
+            return sum(float(contrasts[b] @ encoded[b]) for b in encoded if b in contrasts)
+
+        surprise = blocks[Block.TILES] - classifier.blocks[Block.TILES].typical
+        evidence: Floats = (contrasts[Block.TILES] * surprise).reshape(TILES, TILES, -1).sum(axis=2)
+        evidence += patch_evidence(features, log_odds)
+        if maps:
+            typical = classifier.blocks[Block.NETWORK].typical
+            evidence += _network_evidence(maps, contrasts[Block.NETWORK], typical)
+        return evidence
+
+
+def _network_evidence(maps: list[Floats], contrast: Floats, typical: Floats) -> Floats:
+    """Pooling is a mean, so the classifier can be applied to each place before it."""
+    evidence, start = np.zeros((TILES, TILES), np.float32), 0
+    for feature_map in maps:
+        own = slice(start, start := start + len(feature_map))
+        length = max(float(np.linalg.norm(feature_map.mean(axis=(1, 2)))), 1e-12)
+        places = np.tensordot(contrast[own], feature_map, 1) / length - contrast[own] @ typical[own]
+        evidence += cv2.resize(places, (TILES, TILES), interpolation=cv2.INTER_AREA) / TILES**2
+    return evidence

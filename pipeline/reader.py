@@ -1,0 +1,94 @@
+"""A model's stages for one kind of light.
+
+What is lit changes between day and night, so a model keeps up to three readers. One sees all the
+bands; the others see a single picture, and answer when the rest is dark.
+"""
+
+import cv2
+import numpy as np
+
+from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.assembly import build_head
+from nirscene.pipeline.describer import Describer, Description
+from nirscene.pipeline.errors import ModelError
+from nirscene.pipeline.evidence import patch_evidence
+from nirscene.pipeline.heads.scene import SceneHead
+from nirscene.pipeline.light import Light, measure_light
+from nirscene.pipeline.manifest import Manifest, ReaderName
+from nirscene.pipeline.settings import Settings
+from nirscene.pipeline.stages import Decision, Features
+from nirscene.pipeline.stopwatch import Stopwatch
+from nirscene.pipeline.tiles import describe_tiles
+from nirscene.pipeline.view import View
+from nirscene.pipeline.weights import Weights
+
+
+def shown_to(reader: ReaderName, view: View) -> View:
+    """The part of a view that a reader sees. A single band is shown as a grey colour picture."""
+    if reader == "all":
+        return view
+    if reader == "visible":
+        return View(view.rgb, None, view.box)
+    band = view.nir if view.nir is not None else cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY)
+    return View(cv2.cvtColor(band, cv2.COLOR_GRAY2RGB), None, view.box)
+
+
+def settings_of(reader: ReaderName, settings: Settings) -> Settings:
+    """The model's settings, with a colour space and keypoint band that the reader's bands allow."""
+    if reader == "all":
+        return settings
+    space = "l" if reader == "mono" else {"li": "l", "rgbi": "rgb"}.get(settings.colour.space)
+    colour = settings.colour.model_copy(update={"space": space or settings.colour.space})
+    keypoints = settings.keypoints.model_copy(update={"band": "luminance"})
+    return settings.model_copy(update={"colour": colour, "keypoints": keypoints})
+
+
+def stored_as(reader: ReaderName, own: Weights) -> Weights:
+    """A reader's weights under the names that they have in the model file."""
+    return own if reader == "all" else own.as_part(reader)
+
+
+class Reader:
+    def __init__(
+        self, name: ReaderName, manifest: Manifest, weights: Weights, threads: int
+    ) -> None:
+        self._name, self._classes = name, len(manifest.classes)
+        own = weights if name == "all" else weights | weights.part(name)
+        self._describer = Describer(settings_of(name, manifest.settings), own)
+        self._head = build_head(manifest, own, threads)
+
+    def look(self, view: View, light: Light, stopwatch: Stopwatch | None = None) -> Description:
+        """Describe this reader's part of a view, whose `light` as a whole is already measured."""
+        shown = shown_to(self._name, view)
+        return self._describer.describe(shown, stopwatch, light if shown is view else None)
+
+    def check(self, view: View) -> None:
+        """Run every stage once, so that a `ModelError` comes on loading and not in use."""
+        features = self.look(view, measure_light(view)).features
+        self.decide(features)
+        self.describe(features)
+
+    def decide(self, features: Features) -> Decision:
+        decision = self._head.decide(features)
+        probabilities = decision.probabilities
+        if probabilities.shape != (self._classes,) or not np.isfinite(probabilities).all():
+            raise ModelError("the model does not give one probability for each of its classes")
+        return decision
+
+    def evidence(self, features: Features, decision: Decision, answer: int, rival: int) -> Floats:
+        """(TILES, TILES) log odds for `answer` against `rival`, by the head's account if any."""
+        if decision.evidence:
+            return decision.evidence(answer, rival)
+
+        def log_odds(some: Features) -> float:
+            logs = np.log(np.maximum(self.decide(some).probabilities, 1e-300))
+            return float(logs[answer] - logs[rival])
+
+        return patch_evidence(features, log_odds)
+
+    def describe(self, features: Features) -> tuple[Floats, Floats]:
+        """The (N, D) reduced descriptors, and one vector for the whole view."""
+        if isinstance(self._head, SceneHead):
+            return self._head.describe(features)
+        assert features.bands is not None
+        return features.descriptors, describe_tiles(features.bands).ravel()
