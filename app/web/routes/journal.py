@@ -5,6 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Response
 from pydantic import AwareDatetime, BaseModel, Field
 
+from nirscene.offline.images import encode_image
+from nirscene.offline.reports.overlays import evidence_picture
 from nirscene.service import corrections
 from nirscene.service.journal_csv import as_csv
 from nirscene.store.journal_rows import Entry, Period
@@ -21,6 +23,13 @@ Instant = Annotated[AwareDatetime | None, Query(description="With its offset fro
 class Similar(BaseModel):
     id: str = Field(description="Of a stored pair")
     label: str
+
+
+class Evidence(BaseModel):
+    """The classes that `evidence.jpg` sets against each other."""
+
+    best: str
+    runner_up: str | None
 
 
 class Correction(Body):
@@ -60,6 +69,19 @@ def export_journal(period: ThePeriod) -> Response:
 def read_change(service: TheService, number: Number) -> Entry:
     with service.journal.reading() as journal:
         return journal.entry(number)
+
+
+@router.get("/journal/{number}/evidence")
+def evidence_classes(service: TheService, number: Number) -> Evidence:
+    explanation = corrections.explain(service, number)
+    return Evidence(best=explanation.result.best, runner_up=explanation.runner_up)
+
+
+@router.get("/journal/{number}/evidence.jpg", response_class=Response)
+def evidence_map(service: TheService, number: Number) -> Response:
+    """Where the present model finds evidence for its answer, and for the runner-up."""
+    picture = evidence_picture(corrections.explain(service, number))
+    return Response(encode_image(picture, ".jpg"), media_type="image/jpeg")
 
 
 @router.get("/journal/{number}/{view}.jpg", response_class=Response)
