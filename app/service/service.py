@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from threading import Event as Flag
-from threading import Lock, RLock, Thread
+from threading import RLock, Thread
 from typing import Any, Self
 
 from nirscene.live.events import Changed, Health, Reading, StateChange
 from nirscene.live.loop import LiveLoop
-from nirscene.mqtt.bridge import Bridge
 from nirscene.pipeline.arrays import Bytes
-from nirscene.pipeline.errors import InputError, NirsceneError
+from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.pair import Pair
+from nirscene.service.collector import Collector
 from nirscene.service.inbox import Inbox
+from nirscene.service.journal import JournalKeeper
 from nirscene.service.memory import give_back
+from nirscene.service.mqtt_link import MqttLink
 from nirscene.service.setup import Setup
 from nirscene.service.training import Trainer
 from nirscene.service.training_job import Delivery, Job
@@ -44,30 +45,29 @@ class Service:
         say: Callable[[str], None],
     ) -> None:
         self.loop, self.data, self._say = loop, data, say
-        self.watchers: set[Callable[[], object]] = set()  # called on changes; must not block
-        self.collection_problem = ""
-        self._inboxes: dict[str, Inbox] = {}
-        self._editing, self._collecting = RLock(), Lock()
+        self.collector = Collector(self.changed, say)
+        self._editing = RLock()
         with ExitStack() as stack:
             stack.enter_context(locked(data))
             self.trainer = Trainer(self.changed)
             self.setup = Setup(loop, rig_settings)
-            self.history = History(data / "history.json")
-            self.mqtt = Bridge(loop, data / "mqtt.yaml", self.changed, say)
             self.folder = DataFolder(data, reserved=loop.models)
+            self.history = History(data / "history.json")
+            self.journal = stack.enter_context(JournalKeeper(data, loop, say))
+            self.mqtt = MqttLink(data, self.changed, say)
             for recogniser in self.recognisers.values():
                 self._admit(recogniser)
             for problem in self.problems:
-                say(problem)
+                if problem != self.journal.problem:  # the journal says its own
+                    say(problem)
             self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
-        self._stack.callback(self.history.save)
+        enter, events = self._stack.enter_context, self.loop.events
         self._stack.callback(self.trainer.close)
-        self._stack.enter_context(self.mqtt)
-        self._stack.enter_context(self._ageing_trash())
-        self._follow(self._record, Reading, StateChange, Health, capacity=256)
-        self._stack.enter_context(self.loop.events.listen(self._tell_watchers, Changed))
+        enter(self._ageing_trash())
+        enter(events.listen(lambda _: self.changed(), Reading, StateChange, Health))
+        self._follow(lambda _: give_back(), Reading, capacity=1)  # the next may be minutes away
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -80,20 +80,20 @@ class Service:
     @property
     def problems(self) -> list[str]:
         """A sentence for each thing that is wrong with what is stored."""
-        collecting = DISK_FULL if disk_is_full(self.data) else self.collection_problem
+        collecting = DISK_FULL if disk_is_full(self.data) else self.collector.problem
         own = [problem for each in self.recognisers.values() for problem in each.problems]
-        return [*filter(None, [collecting]), *self.folder.faults.values(), *own]
+        return [
+            *filter(None, [collecting, self.journal.problem]),
+            *self.folder.faults.values(),
+            *own,
+        ]
 
     def start_collecting(self) -> None:
         """Fill the inboxes from now on."""
-        self._follow(self._collect, Reading, capacity=2)
+        self._follow(self.collector.collect, Reading, capacity=2)
 
     def changed(self) -> None:
         self.loop.events.publish(Changed())
-
-    def _tell_watchers(self, _: Changed) -> None:
-        for watcher in self.watchers.copy():
-            watcher()
 
     def recogniser(self, name: str) -> Recogniser:
         return self.folder.get(name)
@@ -117,7 +117,7 @@ class Service:
         for label in classes:
             labels.append(new_class_name(label, labels))
         checked_settings(settings)
-        with self._editing, self._collecting:
+        with self._editing, self.collector.paused:
             recogniser = self.folder.create(name)
             self._admit(recogniser)
         with self.editing(recogniser.name):
@@ -140,40 +140,44 @@ class Service:
         return recogniser
 
     def rename(self, name: str, new_name: str) -> Recogniser:
-        with self.editing(name), self._collecting:
+        with self.editing(name), self.collector.paused:
             renamed = self.folder.rename(name, new_name)
             self._dismiss(name)
+            self.journal.rename(name, renamed.name)
             self._admit(renamed)
             return renamed
 
     def delete(self, name: str) -> None:
         """Move a recogniser to the trash."""
-        with self.editing(name), self._collecting:
-            self.folder.delete(name)
+        with self.editing(name), self.collector.paused:
+            key = self.folder.delete(name)
             self._dismiss(name)
-            self.history.forget(name)
+            self.journal.rename(name, _hidden(key))
 
     def undelete(self, key: str) -> Recogniser:
         """Bring a recogniser back from the trash."""
-        with self._editing, self._collecting:
-            self._admit(recogniser := self.folder.restore(key))
+        with self._editing, self.collector.paused:
+            recogniser = self.folder.restore(key)
+            self.journal.rename(_hidden(key), recogniser.name)
+            self._admit(recogniser)
             return recogniser
 
     def erase(self, key: str) -> None:
         """Erase a recogniser in the trash for good."""
         with self._editing:
             self.folder.erase(key)
+            self.journal.forget(_hidden(key))
         self.changed()
 
     def capture(self, name: str, label: str) -> StoredPair:
         """Take a fresh pair as an example of `label`."""
-        with self._collecting:  # or the inbox would keep the same pair
+        with self.collector.paused:  # or the inbox would keep the same pair
             collection = self.recogniser(name).collection
             place = collection.place_of(label)
             pair = self.setup.take_pair().pair
             pair.require_light()
             stored = collection.add(pair, place, {"captured": True} | pair.notes)
-            self._inboxes[name].settle(pair)
+            self.collector.inboxes[name].settle(pair)
         self.examples_changed(name)
         return stored
 
@@ -230,18 +234,14 @@ class Service:
 
     def restore(self, unpacked: Path) -> Restored:
         """Put an unpacked backup in place, and carry on with what it holds."""
-        with self._editing, self._collecting:
+        with self._editing, self.collector.paused:
             if busy := self.trainer.busy_with:
                 self._refuse_during_training(busy)
             try:
-                restored = restore(unpacked, self.data, self.setup.path, from_page=True)
+                with self.journal.closed():
+                    restored = restore(unpacked, self.data, self.setup.path, from_page=True)
             finally:
-                before = set(self.recognisers)
-                self.folder.open_all()
-                for name in before - set(self.recognisers):
-                    self._dismiss(name)
-                for recogniser in self.recognisers.values():
-                    self._admit(recogniser)
+                self._reopen()
         if restored.camera_settings:
             self.setup.reload()
         return restored
@@ -250,26 +250,34 @@ class Service:
         if self.trainer.busy_with == name:
             raise ConflictError(f"{name!r} is training; try again when it is done")
 
+    def _reopen(self) -> None:
+        before = set(self.recognisers)
+        self.folder.open_all()
+        for name in before - set(self.recognisers):
+            self._dismiss(name)
+        for recogniser in self.recognisers.values():
+            self._admit(recogniser)
+        self.mqtt.reload()
+
     def _admit(self, recogniser: Recogniser) -> None:
-        self._inboxes[recogniser.name] = Inbox(recogniser)
+        self.collector.inboxes[recogniser.name] = Inbox(recogniser)
         self._go_live(recogniser)
         self.changed()
 
     def _dismiss(self, name: str) -> None:
-        del self._inboxes[name]
+        del self.collector.inboxes[name]
         self.loop.set_model(name, None)
-        self.mqtt.publish()
 
     def _go_live(self, recogniser: Recogniser) -> None:
         self.loop.set_model(recogniser.name, recogniser.shelf.model)
-        self.mqtt.publish()
 
     @contextmanager
     def _ageing_trash(self) -> Iterator[None]:
         def age() -> None:
             while not stopping.wait(AGE_TRASH_EVERY_S):
                 with self._editing, suppress(OSError):  # the status tells of a failing disk
-                    self.folder.age_trash(AGE_TRASH_EVERY_S)
+                    for key in self.folder.age_trash(AGE_TRASH_EVERY_S):
+                        self.journal.forget(_hidden(key))
                 self.changed()
 
         stopping = Flag()
@@ -280,29 +288,12 @@ class Service:
             stopping.set()
             thread.join()
 
-    def _record(self, event: object) -> None:
-        if isinstance(event, StateChange):
-            self.history.changes.append(replace(event, reading=None))
-        self.mqtt.publish()
-        self.changed()
-        self.history.save_if_due()
-        give_back()  # the next pair may be minutes away
-
-    def _collect(self, reading: Reading) -> None:
-        with self._collecting:
-            for inbox in self._inboxes.values():
-                try:
-                    if not inbox.offer(reading):
-                        continue
-                    problem = ""
-                except (NirsceneError, OSError) as error:
-                    problem = f"Nothing is being collected for review: {error}"
-                if problem and problem != self.collection_problem:
-                    self._say(problem)
-                self.collection_problem = problem
-                self.changed()
-
     def _follow(self, handle: Callable[[Any], None], *kinds: type, capacity: int) -> None:
         self._stack.enter_context(
             self.loop.events.follow(handle, *kinds, capacity=capacity, on_error=self._say)
         )
+
+
+def _hidden(trash_key: str) -> str:
+    """A deleted recogniser's name in the journal, which lists no name that begins with a dot."""
+    return f".{trash_key}"

@@ -16,9 +16,7 @@ from typing import Any, Protocol
 from nirscene.offline.pairing import PairFiles, Problem, find_pairs, fold_name, printable
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.errors import InputError
-from nirscene.store.disk import DISK_FULL as DISK_FULL
-from nirscene.store.disk import disk_is_full as disk_is_full
-from nirscene.store.disk import remove_empty_folders, subfolders
+from nirscene.store.disk import DISK_FULL, disk_is_full, remove_empty_folders, subfolders
 from nirscene.store.errors import DiskFullError, DuplicateError, MissingError
 from nirscene.store.layout import class_homes, steps_to_gather
 from nirscene.store.names import new_class_name

@@ -100,13 +100,14 @@ class DataFolder:
             folder = recogniser.folder.rename(recogniser.folder.with_name(new_name))
         return self._open(folder, replacing=name)
 
-    def delete(self, name: str) -> None:
-        """Move a recogniser to the trash, with its examples and models."""
+    def delete(self, name: str) -> str:
+        """Move a recogniser to the trash, with its examples and models. Returns its id there."""
         recogniser, key = self.get(name), secrets.token_hex(8)
         self._deletions.enter({key: name})
         with recogniser.collection.lock:
             take_steps(self.path, [Step("move", recogniser.folder, self.path / DELETED / key)])
         self.recognisers = {n: r for n, r in self.recognisers.items() if n != name}
+        return key
 
     def deleted(self) -> dict[str, Deletion]:
         """The recognisers in the trash by id, newest first. A deletion's origin is the name."""
@@ -126,13 +127,15 @@ class DataFolder:
         """Erase a recogniser in the trash for good."""
         erase_tree(self._deleted_folder(key).rename(self.path / f"{SCRATCH}{key}"))
 
-    def age_trash(self, elapsed_s: float) -> None:
-        """Count time towards the end of everything deleted, and erase what is due."""
-        # A whole recogniser always gets its 30 days, however large it is.
-        for key in self._deletions.age(dict.fromkeys(self.deleted(), 0), elapsed_s):
-            self.erase(key)
+    def age_trash(self, elapsed_s: float) -> list[str]:
+        """Count time towards the end of everything deleted. Returns the recognisers erased."""
         for recogniser in self.recognisers.values():
             recogniser.collection.age_trash(elapsed_s)
+        # A whole recogniser always gets its 30 days, however large it is.
+        due = self._deletions.age(dict.fromkeys(self.deleted(), 0), elapsed_s)
+        for key in due:
+            self.erase(key)
+        return due
 
     def _new_folder(self, name: str) -> Path:
         name = new_recogniser_name(name, self.names)

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.web.broker import Mosquitto, find_mosquitto
+from benchmarks.broker import Mosquitto, find_mosquitto
 from tests.web.running import PATIENCE_S, running
 
 

@@ -11,6 +11,7 @@ from nirscene.device.clock import RealClock
 from nirscene.live.loop import LiveLoop
 from nirscene.live.settings_file import load_settings
 from nirscene.live.simulation import Simulation
+from nirscene.mqtt.connector import MqttConnector
 from nirscene.service.service import Service
 from nirscene.web.server import serving
 
@@ -38,6 +39,7 @@ def running(scenes, data, listed_hosts=(), **rig_changes):
     loop, said = LiveLoop(simulation.source, simulation.cue), []
     with (
         Service(loop, data, data / "rig.yaml", said.append) as service,
+        MqttConnector(service),
         serving(service, simulation, 0, listed_hosts=listed_hosts) as page,
         httpx.Client(base_url=f"{page.url}api", timeout=PATIENCE_S, trust_env=False) as http,
     ):

@@ -174,8 +174,8 @@ def test_the_inbox_keeps_unsure_views_once_and_within_its_caps(
     monkeypatch.setattr(inbox, "PAIRS_PER_HOUR", 4)
     site.create(classes=["forest", "lake"])
     recogniser = site.service.recogniser("garden")
-    with site.service._collecting:
-        offers = site.service._inboxes.pop("garden")  # so that only this test offers pairs
+    with site.service.collector.paused:
+        offers = site.service.collector.inboxes.pop("garden")  # so that only this test offers pairs
 
     def kept(folder=None):
         site.show(folder) if folder else site.ok("POST", "/live/refresh")
@@ -197,7 +197,7 @@ def test_a_pair_waits_for_review_if_there_is_no_model_or_it_is_unsure(site, synt
     site.show("lake")
     eventually(lambda: site.ok("GET", f"{GARDEN}/pairs"))
     site.service.install("garden", synthetic_model_path.read_bytes(), "the model")
-    with site.service._collecting:  # so that only this test offers pairs
+    with site.service.collector.paused:  # so that only this test offers pairs
         site.show("street")
         reading, recogniser = site.loop.latest, site.service.recogniser("garden")
 
@@ -242,6 +242,7 @@ def test_pictures_are_encoded_only_when_asked_for_and_once(site, synthetic_model
 
 def test_the_stream_tells_of_changes_while_another_viewer_is_stalled(site, synthetic_model_path):
     site.create(model=synthetic_model_path)
+    hearers = len(site.loop.events.listeners)
     with socket.create_connection(("127.0.0.1", urlsplit(site.page.url).port)) as stalled:
         stalled.sendall(b"GET /api/events HTTP/1.1\r\nHost: localhost\r\n\r\n")
         with site.http.stream("GET", "/events") as stream:
@@ -250,7 +251,7 @@ def test_the_stream_tells_of_changes_while_another_viewer_is_stalled(site, synth
             site.show("street")
             changes = (json.loads(next(lines)[6:]) for line in lines if line == "event: state")
             assert any(change["state"] == "street" for change in changes)
-    eventually(lambda: not site.service.watchers)
+    eventually(lambda: len(site.loop.events.listeners) == hearers)
 
 
 def test_everything_is_back_after_a_restart(synthetic_dataset, synthetic_model_path, tmp_path):
