@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
 
-from nirscene.mqtt.settings import host_name
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import SettingsError
+from nirscene.store.mqtt_settings import host_name
 
 TOKEN_FILE = "token"
 _MIN_TOKEN_CHARACTERS = 20

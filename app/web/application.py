@@ -13,7 +13,7 @@ from nirscene.pipeline.errors import NirsceneError
 from nirscene.store.errors import ConflictError, DiskFullError, MissingError
 from nirscene.web.access import Access
 from nirscene.web.guard import Guard, refusal
-from nirscene.web.routes import pairings, pairs, presets, setup, teach, watch
+from nirscene.web.routes import journal, mqtt, pairings, pairs, presets, setup, teach, watch
 from nirscene.web.site import Site
 from nirscene.web.status import VERSION
 from nirscene.web.uploads import DropStalledUploads
@@ -33,7 +33,7 @@ def build_application(site: Site, access: Access) -> Guard:
         redoc_url=None,
     )
     api.state.site = site
-    for routes in (watch, teach, pairs, pairings, setup):
+    for routes in (watch, journal, teach, presets, pairs, pairings, mqtt, setup):
         api.include_router(routes.router, prefix="/api")
     api.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
 

@@ -6,16 +6,25 @@ from typing import Literal, NamedTuple
 from nirscene.live.events import Reading
 from nirscene.offline.images import encode_image, read_pair
 from nirscene.offline.pairing import PairFiles
-from nirscene.offline.reports.overlays import attention_overlay, entropy_overlay, false_colour
+from nirscene.offline.reports.overlays import (
+    attention_overlay,
+    entropy_overlay,
+    evidence_picture,
+    false_colour,
+)
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.view import fit_within, make_view, shrink
 from nirscene.service.memory import give_back
 from nirscene.store.errors import MissingError
 
-LiveView = Literal["visible", "nir", "false-colour", "attention", "entropy"]
+LiveView = Literal["visible", "nir", "false-colour", "evidence", "attention", "entropy"]
 StoredView = Literal["thumbnail", "visible", "nir"]
-OVERLAYS = {"attention": attention_overlay, "entropy": entropy_overlay}
+OVERLAYS = {
+    "evidence": evidence_picture,
+    "attention": attention_overlay,
+    "entropy": entropy_overlay,
+}
 _THUMBNAIL_PX = 240
 _DECODERS = Semaphore(2)  # a page of thumbnails must leave cores and memory for recognition
 

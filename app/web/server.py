@@ -10,9 +10,9 @@ from threading import Thread
 import uvicorn
 
 from nirscene.live.simulation import Simulation
-from nirscene.mqtt.settings import host_name
 from nirscene.pipeline.errors import SettingsError
 from nirscene.service.service import Service
+from nirscene.store.mqtt_settings import host_name
 from nirscene.web.access import Access
 from nirscene.web.application import build_application
 from nirscene.web.site import Site

@@ -6,10 +6,10 @@ from importlib.metadata import version
 from pydantic import BaseModel, Field
 
 from nirscene.live.events import Notice, Reading
-from nirscene.mqtt.bridge import MqttStatus
 from nirscene.pipeline.manifest import Summary
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.settings import Region
+from nirscene.service.mqtt_link import MqttStatus
 from nirscene.service.service import Service
 from nirscene.service.training import Training
 from nirscene.store.collection import DATASET, INBOX, TRASH
@@ -83,7 +83,7 @@ class Status(BaseModel):
     rig: RigStatus
     reading: ReadingStatus | None
     recognisers: list[RecogniserStatus]
-    last_change: datetime | None = Field(description="The time of the newest entry in the history")
+    last_change: datetime | None = Field(description="The time of the journal's newest entry")
     training: Training | None
     mqtt: MqttStatus
     problems: list[str]
@@ -109,7 +109,7 @@ def status_of(site: Site) -> Status:
         ),
         reading=reading_status(reading) if reading else None,
         recognisers=[recogniser_status(service, name) for name in names],
-        last_change=changes[-1].time if (changes := service.history.changes) else None,
+        last_change=service.journal.last_change,
         training=service.trainer.latest,
         mqtt=service.mqtt.status,
         problems=service.problems,

@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from nirscene.mqtt.settings import host_name
 from nirscene.pipeline.errors import SettingsError
+from nirscene.store.mqtt_settings import host_name
 from nirscene.web import guard, server
 from nirscene.web.access import Access
 from tests.web.running import running

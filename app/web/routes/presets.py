@@ -3,6 +3,8 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from nirscene.offline.export.network import why_unavailable
+
 router = APIRouter(tags=["teach"])
 
 
@@ -14,4 +16,5 @@ class Preset(BaseModel):
 @router.get("/presets")
 def list_presets() -> list[Preset]:
     """The best choice for most uses comes first."""
-    return [Preset(name="scene"), Preset(name="place")]
+    fused = Preset(name="fused", unavailable=why_unavailable())
+    return [fused, Preset(name="scene"), Preset(name="place")]

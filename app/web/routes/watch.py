@@ -42,12 +42,6 @@ async def events(site: TheSite) -> StreamingResponse:
     return StreamingResponse(_stream(site), media_type="text/event-stream")
 
 
-@router.get("/history")
-async def history(service: TheService) -> list[StateChange]:
-    """The latest changes of state, oldest first."""
-    return list(service.history.changes)
-
-
 @router.get("/live/{view}.jpg", response_class=Response)
 def live_picture(site: TheSite, view: LiveView, recogniser: WhichModel = None) -> Response:
     """A view of the latest pair."""
