@@ -16,6 +16,7 @@ from nirscene.pipeline.view import compose, scaling
 
 RIG_SIZED = 1, 0.015, 8  # degrees, scale, pixels
 LARGE = 15, 0.1, 20
+_DRAWS = 3  # warps of each pair: several pairs lie so near to 2 px that one draw is noisy
 BANNERS = "a bar at the top", "text at the bottom", "a bar at each end"
 
 
@@ -102,8 +103,8 @@ def compare(dataset, pairs):
         "OpenCV ORB": opencv(cv2.ORB.create(1000, edgeThreshold=16), cv2.NORM_HAMMING),
     }
     for title, limits in (("rig-sized", RIG_SIZED), ("large", LARGE)):
-        cases = [(rgb, *warped(nir, limits, rng)) for rgb, nir in pairs]
-        times = interleaved_ms(methods, [case[:2] for case in cases], statistics.mean)
+        cases = [(rgb, *warped(nir, limits, rng)) for rgb, nir in pairs * _DRAWS]
+        times = interleaved_ms(methods, [case[:2] for case in cases[: len(pairs)]], statistics.mean)
         for name, fit in methods.items():
             rows.append([f"{title}, {name}", *_outcome(fit, cases), f"{times[name]:.2f}"])
     print_table(["Warp", *_OUTCOME, "mean ms"], rows)
