@@ -19,7 +19,7 @@ from nirscene.pipeline.view import compose
 # pairs in benchmarks/registration.py.
 WORKING_PX = 320  # long side
 CHANCE_LIKENESS = 5.4  # the most that unrelated pictures reach
-_CLEAR_LIKENESS = 8.0
+_CLEAR_LIKENESS = 7.0
 _CLEAR_RUNNER_UP = 0.45  # of the likeness
 _USUAL_RUNNER_UP = 4.7  # what chance gives in a view that does not repeat
 _MIN_SUPPORT = 5.0
@@ -51,9 +51,9 @@ class Fitting:
         self.fits.append(fit)
         return self.is_sound(fit) and self._stands_alone(fit)
 
-    def try_near(self, matrix: Floats) -> bool:
+    def try_near(self, matrix: Floats, *, quickly: bool = False) -> bool:
         """Try a matrix that should be right to within several pixels."""
-        matrix = self.matcher.search_near(matrix)
+        matrix = self.matcher.search_near(matrix, quickly=quickly)
         if any(fit.settled and self.matcher.apart_px(matrix, fit.matrix) < 1 for fit in self.fits):
             return False
         return self.try_exactly(matrix)
@@ -61,7 +61,8 @@ class Fitting:
     def try_shifts(self) -> bool:
         """Try every shift with little turn, which is the usual case."""
         self._unturned = guess = self.matcher.search_shifts(unmoved := np.eye(2, 3))
-        return self.try_near(guess.matrix if guess.likeness > CHANCE_LIKENESS else unmoved)
+        start = guess.matrix if guess.likeness > CHANCE_LIKENESS else unmoved
+        return self.try_near(start, quickly=guess.likeness > 3 * CHANCE_LIKENESS)
 
     def try_turns(self) -> bool:
         """Try turns of up to 15° and scales within 10%."""

@@ -68,11 +68,18 @@ class Matcher:
         dx, dy = (x + width // 2) % width - width // 2, (y + height // 2) % height - height // 2
         return Guess(self._moved(around, (dx, dy, 0, 0), _QUARTER), likeness, runner_up)
 
-    def search_near(self, around: Floats) -> Floats:
-        """The best similarity within a few pixels of `around`, at half size."""
-        radius_px = math.hypot(*self.size) / 4
+    def search_near(self, around: Floats, *, quickly: bool = False) -> Floats:
+        """The best similarity within a few pixels of `around`, at half size.
+
+        `quickly` looks at every other block.
+        """
+        radius_px, step = math.hypot(*self.size) / 4, 2 if quickly else 1
         centres, shifts, surfaces = correlate_blocks(
-            self._reference.half, self._moving_field(around, _HALF), _NO_MOTION, _NEAR_REACH_PX, 1
+            self._reference.half,
+            self._moving_field(around, _HALF),
+            _NO_MOTION,
+            _NEAR_REACH_PX,
+            step,
         )
         motion = search_motion(centres, surfaces, radius_px)
         peaks = find_peaks(centres, shifts, surfaces, motion)
@@ -89,7 +96,7 @@ class Matcher:
             if not quickly or math.hypot(start[2], start[3]) > _MAX_UNWARPED:
                 warp, moving, start = matrix, self._moving_field(matrix, _FULL), _NO_MOTION
             blocks = correlate_blocks(self._reference.full, moving, start, _FINE_REACH_PX, step)
-            found = fit_motion(find_peaks(*blocks, start), start, radius_px, 4)
+            found = fit_motion(find_peaks(*blocks, start), start, radius_px, 3 if quickly else 4)
             matrix = self._moved(warp, found.motion.tolist(), _FULL)
             settled = self._reach_px(found.motion - start) <= _SETTLED_PX
             if settled or found.support * step < HOPELESS_SUPPORT:
