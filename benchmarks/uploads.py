@@ -49,18 +49,18 @@ def pictures():
     yield "JPEG, 50 MP", by_pillow(enlarged(50), "JPEG", quality=97)
     yield "JPEG, 119 MP", by_pillow(enlarged(119), "JPEG")
     yield "progressive JPEG, 50 MP", by_pillow(enlarged(50), "JPEG", progressive=True)
-    yield "progressive JPEG, 70 MP", by_pillow(enlarged(70), "JPEG", progressive=True)
-    yield "PNG, 39 MP", by_pillow(enlarged(39, flat) & 128, "PNG", compress_level=1)
-    yield "16-bit PNG, 19 MP", encode_image((enlarged(19, flat) & 128).astype(np.uint16) * 257)
+    yield "progressive JPEG, 64 MP", by_pillow(enlarged(64), "JPEG", progressive=True)
+    yield "PNG, 36 MP", by_pillow(enlarged(36, flat) & 128, "PNG", compress_level=1)
+    yield "16-bit PNG, 18 MP", encode_image((enlarged(18, flat) & 128).astype(np.uint16) * 257)
     yield "PNG, 119 MP", encode_image(enlarged(119, flat) & 128)
-    yield "WebP, 19 MP", by_pillow(enlarged(19, flat) & 128, "WEBP", lossless=True, method=0)
-    yield "GIF, 9 MP", by_pillow(enlarged(9, PHOTO.nir), "GIF")
-    yield "TIFF, 39 MP", by_tifffile(enlarged(39, flat) & 128)
+    yield "WebP, 18 MP", by_pillow(enlarged(18, flat) & 128, "WEBP", lossless=True, method=0)
+    yield "GIF, 8 MP", by_pillow(enlarged(8, PHOTO.nir), "GIF")
+    yield "TIFF, 36 MP", by_tifffile(enlarged(36, flat) & 128)
     yield (
-        "float TIFF, 9.8 MP",
-        by_tifffile((enlarged(9.8, flat) & 128) / np.float32(255), photometric="rgb"),
+        "float TIFF, 9 MP",
+        by_tifffile((enlarged(9, flat) & 128) / np.float32(255), photometric="rgb"),
     )
-    yield "four-band TIFF, 18 MP", by_tifffile(enlarged(18, four_bands))
+    yield "four-band TIFF, 16 MP", by_tifffile(enlarged(16, four_bands))
 
 
 def peak_mb(http, send):

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
+from threading import RLock
 
 import cv2
 from PIL import Image
@@ -25,9 +26,10 @@ MAX_FILE_BYTES = 1 << 30
 WRITABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp")
 # Under `memory_limit`: what decoding one file may take, and the size at which it is then kept.
 # With the service's own memory and the pair's other half, that stays under 600 MB.
-_LIMITED_DECODING_BYTES = 240_000_000
+_LIMITED_DECODING_BYTES = 220_000_000
 _LIMITED_PIXELS = 13_000_000  # a 12-megapixel photo stays whole, and a 50-megapixel one is halved
 _is_limited = ContextVar("is_limited", default=False)
+_one_at_a_time = RLock()
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # both byte orders, and BigTIFF
 # What Pillow, tifffile and their codecs raise on damaged bytes.
@@ -88,10 +90,14 @@ def read_if_deep(path: Path) -> Picture | None:
 
 @contextmanager
 def memory_limit() -> Iterator[None]:
-    """In this block and thread, shrink or refuse any picture that a Pi has no room for."""
+    """In this block and thread, shrink or refuse any picture that a Pi has no room for.
+
+    There is room for only one such block at a time, so other threads wait their turn.
+    """
     token = _is_limited.set(True)
     try:
-        yield
+        with _one_at_a_time:
+            yield
     finally:
         _is_limited.reset(token)
 

@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Lock
 
 from fastapi import HTTPException, UploadFile
 from starlette.formparsers import MultiPartParser
@@ -25,7 +24,6 @@ from nirscene.service.memory import give_back
 STALLED_S = 30.0
 MAX_MODEL_BYTES = 24 << 20  # unpacked; opening an msift-paper model took 11 times its size
 _MAX_NAME_BYTES = 255  # of a file name, on Linux, macOS and Windows
-_ONE_AT_A_TIME = Lock()  # a decoded photo takes much of a Pi's memory
 
 # By default each file of up to 1 MB waits in memory, and a request may hold a thousand.
 MultiPartParser.spool_max_size = 4096
@@ -60,7 +58,7 @@ def as_files(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
 
     Pictures that are read inside the block are held to `memory_limit`.
     """
-    with _ONE_AT_A_TIME, memory_limit(), TemporaryDirectory(prefix="nirscene-") as root:
+    with memory_limit(), TemporaryDirectory(prefix="nirscene-") as root:
         paths, repeats = [], Counter[str]()
         for upload in uploads:
             name = _file_name(upload)
