@@ -57,13 +57,13 @@ class SplitPlan:
         return [split for split in splits if len(split[1])]
 
     def draw(self, labels: Sequence[int], classes: Sequence[str]) -> list[Indices]:
-        """The training examples of each split, for a dataset that has its own test part."""
+        """The training examples of each split, for a dataset that has its own test part.
+
+        A class with fewer than `train_per_class` examples gives all that it has.
+        """
         count, members = self.train_per_class, _members(labels, classes)
         if count is None:  # every split would be the same
             return [np.arange(len(labels))]
-        for name, indices in zip(classes, members, strict=True):
-            if len(indices) < count:
-                raise InputError(f"'{name}' has {len(indices)} training examples, not {count}")
         rng = np.random.default_rng(self.seed)
         return [
             np.sort(np.concatenate([rng.permutation(indices)[:count] for indices in members]))

@@ -178,6 +178,9 @@ def _evaluate_training(
     _say_notes(taught, tested)
     count = f"on {plan.train_per_class} a class" if plan.train_per_class else "one model on all"
     say(f"Training {count} of {len(taught.files)} examples; testing on {len(tested.files)} others.")
+    for label, name in enumerate(taught.classes):
+        if (size := taught.labels.count(label)) < (plan.train_per_class or 0):
+            say(f"'{name}' has only {size} training examples, so every split uses them all.")
     with progress_display() as progress:
         return evaluate_parts(taught, tested, settings, plan, aligned=aligned, progress=progress)
 
@@ -224,4 +227,12 @@ def describe_model(model: "Model", path: Path) -> str:
             for entry in summary.confusions[:_CONFUSIONS_SHOWN]
         ]
         lines.append(f"Confuses: {', '.join(confused) or 'none'}")
-    return "\n".join([*lines, *summary.notes])
+    lines += summary.notes
+    if region := summary.suggested_region:
+        sides = ", ".join(f"{side}: {round(at, 3):g}" for side, at in region.model_dump().items())
+        lines += [
+            "The classes differ mostly in one part of the view. To look only there, put this line "
+            "in a settings file and train again with --config:",
+            f"roi: {{{sides}}}",
+        ]
+    return "\n".join(lines)

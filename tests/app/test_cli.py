@@ -9,7 +9,10 @@ import cv2
 import numpy as np
 import pytest
 
+from nirscene.api import settings_from
 from nirscene.offline.synthetic import write_dataset
+from nirscene.pipeline.model import Model
+from nirscene.pipeline.settings import Region
 
 FIELDS = {"path", "label", "best", "confidence", "scores", "registered"}
 
@@ -21,15 +24,30 @@ def small(tmp_path):
 
 def test_train_inspect_and_classify(cli, small, tmp_path):
     model = tmp_path / "new folder" / "m.nirscene"
+    (small / "notes.txt").touch()
     trained = cli("train", small, "-o", model)
     assert trained.status == 0
     assert "Cross-validated accuracy 100.0%" in trained.out
     assert "Encoding" in trained.err
-    assert "lake (4), street (4)" in cli("inspect", model).out
+    for text in (trained.out, cli("inspect", model).out):
+        assert "lake (4), street (4)" in text
+        assert "Passed over 1 file (notes.txt): not a picture." in text
     assert cli("inspect", model, "--json").lines[0]["classes"] == ["lake", "street"]
     [line] = cli("classify", model, small / "lake/synthetic0001_nir.jpg", "--json").lines
     assert set(line) >= FIELDS
     assert (line["path"], line["label"]) == (str(small / "lake/synthetic0001_rgb.jpg"), "lake")
+
+
+def test_the_suggested_region_can_be_pasted_into_a_settings_file(cli, tmp_path, synthetic_model):
+    region = Region(left=0, top=0.25, right=0.625, bottom=1)
+    summary = synthetic_model.summary.model_copy(update={"suggested_region": region})
+    manifest = synthetic_model.manifest.model_copy(update={"summary": summary})
+    Model(manifest, synthetic_model.weights).save(tmp_path / "m")
+    [line] = [
+        text for text in cli("inspect", tmp_path / "m").out.splitlines() if text.startswith("roi:")
+    ]
+    (tmp_path / "region.yaml").write_text(line)
+    assert settings_from(None, tmp_path / "region.yaml").roi == region
 
 
 def test_classify_names_each_bad_input_and_carries_on(cli, small, synthetic_model_path):
@@ -99,7 +117,8 @@ def test_evaluate_draws_from_train_and_tests_on_all_of_test(cli, tmp_path):
     assert figures["confusion"] == [[6, 0, 0], [0, 0, 2], [0, 0, 0]]
     assert (figures["splits"], figures["accuracy"], figures["top"]) == (2, 0.75, 0.5)
     assert "Passed over" not in done.err
-    assert "has 4 training examples" in cli("evaluate", tmp_path, "--train-per-class", 5).err
+    short = cli("evaluate", tmp_path, "--train-per-class", 5, "--splits", 1, "--aligned")
+    assert (short.status, "'lake' has only 4 training examples" in short.err) == (0, True)
     assert cli("evaluate", tmp_path, "--protocol", "blocked").status == 2
 
 
