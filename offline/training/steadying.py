@@ -27,7 +27,8 @@ from nirscene.pipeline.weights import Weights
 
 _SAMPLED = 48  # examples that the reference is made from; more would hardly change their mean
 _PROBED, _ANCHORS = 8, 3  # few, so that a model of many views is known for one quickly
-_LEAST_FITTED = 0.5  # of the examples; the rest may be too dark or foggy to tell
+_LEAST_FITTED = 0.7  # of the examples; the rest may be too dark or foggy to tell
+_ALWAYS_FITTED = 0.9  # with fewer, the view is often hidden, and losing it does not mean "moved"
 _MOST_ELSEWHERE = 0.1  # of the examples may plainly show another view
 _FAINTEST_EDGE = 0.25 * STRONG_EDGE  # weaker edges are mostly what averaging left of passing things
 _LEAST_AGREEMENT = 0.5  # mean cosine between two classes' edges, over a block
@@ -46,7 +47,8 @@ def steady_examples(
     reference = _learn(examples) if settings.steady and settings.sampler == "dense" else None
     if reference is None:
         return examples, Weights()
-    steadier = Steadier(Reference.read(reference.as_weights()) or reference, settings.roi)
+    stored = Reference.read(reference.as_weights()) or reference  # rounded, as in the model file
+    steadier = Steadier(replace(stored, reports_moved=True), settings.roi)
 
     def steady(item: Example) -> tuple[Example, bool]:
         pair = read_for(item.files, settings)
@@ -58,7 +60,10 @@ def steady_examples(
     items, moved = zip(*in_parallel(steady, examples.items, "Steadying", progress), strict=True)
     if np.mean(moved) > _MOST_ELSEWHERE:
         return examples, Weights()
-    return replace(examples, items=items), replace(reference, one_aim=not any(moved)).as_weights()
+    if any(moved):  # a model must not call its own examples moved
+        reference = replace(reference, reports_moved=False)
+        items = tuple(replace(item, pose=replace(item.pose, moved=False)) for item in items)
+    return replace(examples, items=items), reference.as_weights()
 
 
 def _learn(examples: Examples) -> Reference | None:
@@ -182,7 +187,7 @@ def _from_poses(frames: _Frames, poses: Poses, sample: list[int]) -> Reference |
     if len(poses) < _LEAST_FITTED * len(lit) or set(labels[list(poses)]) != set(labels[lit]):
         return None
     levels = (max(float(grey.mean()) for grey in frames.bands(index)) for index in poses)
-    return Reference(edges, min(levels))
+    return Reference(edges, min(levels), len(poses) >= _ALWAYS_FITTED * len(lit))
 
 
 def _shared_edges(frames: _Frames, poses: Poses) -> Edges:

@@ -12,7 +12,7 @@ from nirscene.pipeline.registration.fitting import WORKING_PX
 from nirscene.pipeline.weights import Weights
 
 _FIELDS = tuple(f"steadying_edges_{name}" for name in Edges._fields)
-_DIMMEST_LEVEL, _ONE_AIM = "steadying_dimmest_level", "steadying_one_aim"
+_DIMMEST_LEVEL, _REPORTS_MOVED = "steadying_dimmest_level", "steadying_reports_moved"
 _STEP = 42  # seven levels fit as well as 255 do, and compress to a fraction of the size
 
 
@@ -20,7 +20,7 @@ _STEP = 42  # seven levels fit as well as 255 do, and compress to a fraction of 
 class Reference:
     edges: Edges
     dimmest_level: float  # the mean grey level of the darkest example that showed these edges
-    one_aim: bool = True  # False: a few examples showed another view, so none is called moved
+    reports_moved: bool  # False if some examples did not show the view either, or hid it
 
     @classmethod
     def read(cls, weights: Weights) -> Self | None:
@@ -36,9 +36,12 @@ class Reference:
             for level, name in enumerate(_FIELDS)
         )
         edges = Edges(*(field * np.int16(_STEP) for field in steps))
-        return cls(edges, weights.number(_DIMMEST_LEVEL), bool(weights.number(_ONE_AIM)))
+        return cls(edges, weights.number(_DIMMEST_LEVEL), bool(weights.number(_REPORTS_MOVED)))
 
     def as_weights(self) -> Weights:
         steps = (np.rint(field / _STEP).astype(np.int8) for field in self.edges)
-        numbers = {_DIMMEST_LEVEL: np.array(self.dimmest_level), _ONE_AIM: np.array(self.one_aim)}
+        numbers = {
+            _DIMMEST_LEVEL: np.array(self.dimmest_level),
+            _REPORTS_MOVED: np.array(self.reports_moved),
+        }
         return Weights(dict(zip(_FIELDS, steps, strict=True)) | numbers)

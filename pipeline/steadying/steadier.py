@@ -54,7 +54,7 @@ class Steadier:
             elsewhere |= bright and matcher.detail_at(expected) >= _LEAST_DETAIL
         if still_there:
             return replace(last, moved=self._out_of_sight(last))
-        return replace(last, moved=True) if elsewhere and self._reference.one_aim else last
+        return replace(last, moved=True) if elsewhere and self._reference.reports_moved else last
 
     def _pose_of(self, matrix: Floats, matcher: Matcher) -> Pose:
         if matcher.apart_px(matrix, _AS_TAUGHT) < _STILL_PX:
@@ -63,7 +63,7 @@ class Steadier:
         return replace(pose, moved=self._out_of_sight(pose))
 
     def _out_of_sight(self, pose: Pose) -> bool:
-        return self._reference.one_aim and pose.share_in_sight(self._roi) < _LEAST_IN_SIGHT
+        return self._reference.reports_moved and pose.share_in_sight(self._roi) < _LEAST_IN_SIGHT
 
 
 def fit_view(matcher: Matcher, expected: Floats = _AS_TAUGHT) -> Fitting:

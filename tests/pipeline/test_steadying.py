@@ -9,9 +9,13 @@ from hypothesis import strategies as st
 import nirscene
 from benchmarks import knocks
 from benchmarks.registration import corner_error_px, with_banner
+from nirscene.offline.dataset import read_dataset
+from nirscene.offline.evaluation import SplitPlan
 from nirscene.offline.images import encode_image
 from nirscene.offline.synthetic import render_scene
-from nirscene.pipeline.settings import Region
+from nirscene.offline.training.examples import load_examples
+from nirscene.offline.training.steadying import steady_examples
+from nirscene.pipeline.settings import Region, resolve_settings
 from nirscene.pipeline.steadying import Pose, Reference
 from nirscene.pipeline.weights import Weights
 
@@ -193,6 +197,13 @@ def test_a_damaged_reference_is_refused(model, shape):
     damaged = model.weights | Weights({"steadying_edges_full": np.ones(shape, np.int8)})
     with pytest.raises(nirscene.ModelError):
         Reference.read(damaged)
+
+
+def test_a_view_that_a_cat_hides_half_of_the_time_is_not_steadied(shared_data):
+    dataset = read_dataset(shared_data / "footage/cat-flap/train")
+    examples = load_examples(dataset, resolve_settings())
+    for draw in SplitPlan(splits=3, train_per_class=10).draw(dataset.labels, dataset.classes):
+        assert Reference.read(steady_examples(examples.subset(draw))[1]) is None
 
 
 def test_a_real_webcam_taught_by_day_is_steadied_by_day_and_at_night(shared_data):
