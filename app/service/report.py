@@ -50,10 +50,11 @@ def report_on(recogniser: Recogniser) -> Report:
                 )
     flaws = {taught.flaw for taught in lesson.examples.values()} if lesson else set()
     about_one_example = tuple(f": {flaw}." for flaw in flaws if flaw)
+    region = model.summary.suggested_region
     return Report(
         comparison=lesson.comparison if lesson else None,
         suspects=sorted(suspects, key=lambda suspect: -suspect.confidence),
         flawed=flawed,
         notes=[note for note in model.summary.notes if not note.endswith(about_one_example)],
-        suggested_region=None,
+        suggested_region=None if region == recogniser.settings.roi else region,
     )

@@ -25,7 +25,6 @@ from nirscene.store.collection import MAX_CLASSES, label_of
 from nirscene.store.disk import DISK_FULL, disk_is_full
 from nirscene.store.errors import ConflictError
 from nirscene.store.folder import DataFolder, locked
-from nirscene.store.history import History
 from nirscene.store.names import free_recogniser_name, new_class_name
 from nirscene.store.recogniser import Recogniser, checked_settings, choices_of
 from nirscene.store.shelf import checked_model
@@ -52,7 +51,6 @@ class Service:
             self.trainer = Trainer(self.changed)
             self.setup = Setup(loop, rig_settings)
             self.folder = DataFolder(data, reserved=loop.models)
-            self.history = History(data / "history.json")
             self.journal = stack.enter_context(JournalKeeper(data, loop, say))
             self.mqtt = MqttLink(data, self.changed, say)
             for recogniser in self.recognisers.values():

@@ -1,7 +1,9 @@
 """What the training process does with an order. Only that process imports the training code."""
 
+from collections.abc import Iterator
+
 from nirscene.offline.images import read_for
-from nirscene.offline.training.examples import load_examples
+from nirscene.offline.training.examples import Examples, load_examples
 from nirscene.offline.training.summary import flaw_of
 from nirscene.offline.training.trainer import fit_model
 from nirscene.offline.work import Progress, in_parallel
@@ -14,11 +16,22 @@ from nirscene.store.lesson import Taught
 def carry_out(order: Order, progress: Progress) -> Delivery:
     examples = load_examples(order.dataset, order.settings, progress=progress)
     model = fit_model(examples, progress)
-    taught = tuple(
-        Taught(label=examples.classes[item.label], flaw=flaw_of(item, model.manifest))
-        for item in examples.items
+    return Delivery(
+        model.to_bytes(), tuple(_taught(examples, model)), _ask_live_model(order, progress)
     )
-    return Delivery(model.to_bytes(), taught, _ask_live_model(order, progress))
+
+
+def _taught(examples: Examples, model: Model) -> Iterator[Taught]:
+    listed = model.summary.held_out
+    held_out = {one.index: one for one in listed}
+    # The summary of a large set lists its mistakes first, and leaves out some right answers.
+    rest_are_right = bool(listed) and listed[-1].best == listed[-1].actual
+    for index, item in enumerate(examples.items):
+        label, flaw = examples.classes[item.label], flaw_of(item, model.manifest)
+        if one := held_out.get(index):
+            yield Taught(label=label, best=one.best, confidence=one.confidence, flaw=flaw)
+        else:
+            yield Taught(label=label, best=label if rest_are_right else None, flaw=flaw)
 
 
 def _ask_live_model(order: Order, progress: Progress) -> dict[int, str]:

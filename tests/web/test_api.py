@@ -263,7 +263,8 @@ def test_everything_is_back_after_a_restart(synthetic_dataset, synthetic_model_p
     with running(synthetic_dataset, tmp_path) as site:
         assert site.ok("GET", f"{GARDEN}/pairs", params={"place": "dataset/no"}) == [captured]
         assert site.recogniser()["teaching"]["roi"]["left"] == 0.5
-        assert site.ok("GET", "/history")[: len(history)] == history
+        times = [change["time"] for change in site.ok("GET", "/history")]
+        assert times[: len(history)] == [change["time"] for change in history]
         eventually(lambda: site.recogniser()["state"] == "forest")
         site.ok("DELETE", GARDEN)
         assert not list((tmp_path / "recognisers").iterdir())
