@@ -1,10 +1,9 @@
 """nirscene beside the paper recipe and both neural rivals: accuracy, time, memory and size.
 
 Every recogniser gets the same splits, and all are timed in turn on the same decoded pairs, on one
-thread. Names given on the command line run those sections alone.
+thread. Times are means. Names given on the command line run those sections alone.
 """
 
-import argparse
 import statistics
 import subprocess
 import sys
@@ -17,74 +16,82 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-import nirscene
-from benchmarks.common import EPFL, PROTOCOLS, interleaved_ms, load_pairs, print_table
+from benchmarks import edits
+from benchmarks.common import (
+    EPFL,
+    PROTOCOLS,
+    interleaved_ms,
+    load_pairs,
+    print_table,
+    run_sections,
+)
 from benchmarks.paper_recipe import PaperRecipe
-from benchmarks.rivals import large_rival, small_rival
+from benchmarks.rivals import HEADS, RIVALS
+from benchmarks.variants import network_alone
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.evaluation import cross_evaluate
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.settings import resolve_settings
 
-RIVALS = {"small rival": small_rival, "large rival": large_rival}
+PRESETS = "scene", "fused"
 VARIANTS = {
-    "scene": {},
-    "scene, RGB alone": {"bands": "rgb"},
+    "scene, without NIR": {"bands": "rgb"},
+    "scene, regular grid": {"dense": {"attention": "grid"}},
     "scene, all patches": {"dense": {"attention": "all"}},
-    "scene, regular quarter": {"dense": {"attention": "grid"}},
-    "scene, random quarter": {"dense": {"attention": "random"}},
+    "fused, without NIR": {"preset": "fused", "bands": "rgb"},
 }
+ONE_IN = 32  # of the timed pairs cannot be registered
 load_pairs = cache(load_pairs)
 
 
-def our_accuracy(overrides, root, protocol, seeds=1):
-    figures = []
-    for seed in range(seeds):
-        settings = resolve_settings(None, {**overrides, "seed": seed})
-        dataset = read_dataset(root, use_nir=settings.bands != "rgb")
-        figures.append(cross_evaluate(dataset, settings, protocol).as_dict()["accuracy"])
-    return f"{100 * np.mean(figures):.1f}"
+def our_accuracy(overrides, root, protocol):
+    """With the halves registered, as by default."""
+    settings = resolve_settings(None, overrides)
+    dataset = read_dataset(root, use_nir=settings.bands != "rgb")
+    return f"{100 * cross_evaluate(dataset, settings, protocol).as_dict()['accuracy']:.1f}"
 
 
 def rival_accuracy(rival, root, protocol):
     dataset, pairs = load_pairs(root)
     features, labels = np.array([rival.features(*p) for p in pairs]), np.array(dataset.labels)
-    right = [
-        rival.fit(features[train], labels[train]).scores(features[test]).argmax(1) == labels[test]
-        for train, test in protocol.split(labels, dataset.classes)
-    ]
-    return f"{100 * np.concatenate(right).mean():.1f}"
+
+    def right(head, train, test):
+        fitted = rival.fit(features[train], labels[train], head)
+        return fitted.scores(features[test]).argmax(axis=1) == labels[test]
+
+    splits = protocol.split(labels, dataset.classes)
+    best = max(np.concatenate([right(head, *split) for split in splits]).mean() for head in HEADS)
+    return f"{100 * best:.1f}"
 
 
 def accuracy():
-    scorers = {preset: partial(our_accuracy, {"preset": preset}) for preset in ("scene", "fused")}
+    scorers = {preset: partial(our_accuracy, {"preset": preset}) for preset in PRESETS}
     scorers |= {name: partial(rival_accuracy, make()) for name, make in RIVALS.items()}
     rows = [[name, *(score(*p) for p in PROTOCOLS.values())] for name, score in scorers.items()]
     print_table(["Accuracy %", *PROTOCOLS], rows)
 
 
 def ablations():
-    """Three training seeds each, because these differences are as small as the noise."""
     protocols = dict(list(PROTOCOLS.items())[:2])
-    rows = [
-        [name, *(our_accuracy(overrides, *p, seeds=3) for p in protocols.values())]
-        for name, overrides in VARIANTS.items()
-    ]
-    print_table(["Accuracy %, mean of 3 seeds", *protocols], rows)
+
+    def row(name, overrides):
+        return [name, *(our_accuracy(overrides, *protocol) for protocol in protocols.values())]
+
+    rows = [row(name, overrides) for name, overrides in VARIANTS.items()]
+    with network_alone() as overrides:  # by day the network sees only colour, so NIR adds nothing
+        rows.append(row("fused, without MSIFT", overrides))
+        rows.append(row("fused, without MSIFT or NIR", overrides | {"bands": "rgb"}))
+    print_table(["Accuracy %", *protocols], rows)
 
 
 @cache
 def first_split():
-    """Training pairs and labels, and pairs that were not trained on."""
+    """Training indices, pairs and labels, and pairs that were not trained on."""
     dataset, pairs = load_pairs(EPFL)
     train, test = PROTOCOLS["EPFL random"][1].split(dataset.labels, dataset.classes)[0]
-    return (
-        train,
-        [pairs[i] for i in train],
-        np.array(dataset.labels)[train],
-        [pairs[i] for i in test],
-    )
+    labels = np.array(dataset.labels)[train]
+    return train, [pairs[i] for i in train], labels, [pairs[i] for i in test]
 
 
 def trained(overrides):
@@ -92,64 +99,88 @@ def trained(overrides):
     return fit_model(examples.subset(first_split()[0]))
 
 
-def peak_mb(statement):
-    """Of a new process that imports what it needs and recognises one pair."""
+def with_strays(pairs):
+    """One pair in `ONE_IN` gets the NIR half of another scene, the slowest kind to refuse."""
+    mixed = list(pairs)
+    for index in range(0, len(pairs), ONE_IN):
+        rgb, other = pairs[index][0], pairs[index - 9][1]
+        mixed[index] = rgb, cv2.resize(other, rgb.shape[1::-1])
+    return mixed
+
+
+def in_new_process(statement, *arguments):
+    """The seconds and peak MB of a process that runs `statement`."""
     program = (
-        "import sys, cv2\n"
-        "rgb, nir = cv2.imread(sys.argv[1])[..., ::-1].copy(), cv2.imread(sys.argv[2], 0)\n"
-        f"{statement}\n"
+        f"import sys\n{statement}\n"
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
+    started = time.perf_counter()
+    output = subprocess.check_output([sys.executable, "-c", program, *arguments])
+    return time.perf_counter() - started, int(output) * 1024 / 1e6
+
+
+def peak_mb(statement):
+    """Of a new process that imports what it needs and recognises one pair."""
+    read = "import cv2; rgb, nir = cv2.imread(sys.argv[1])[..., ::-1], cv2.imread(sys.argv[2], 0)"
     files = load_pairs(EPFL)[0].files[0]
-    output = subprocess.check_output([sys.executable, "-c", program, files.visible, files.nir])
-    return f"{int(output) / 1024:.0f}"
+    _, mb = in_new_process(f"{read}; rgb = rgb.copy(); {statement}", files.visible, files.nir)
+    return f"{mb:.0f}"
 
 
 def speed():
     _, known, labels, unseen = first_split()
-    started = time.perf_counter()
-    nirscene.train(EPFL)
-    print(f"Training scene on 180 pairs, all cores: {time.perf_counter() - started:.1f} s\n")
-    models = {preset: trained({"preset": preset}) for preset in ("scene", "fused")}
-    every_patch = trained(VARIANTS["scene, all patches"])
+    models = {preset: trained({"preset": preset}) for preset in PRESETS}
     rivals = {name: make() for name, make in RIVALS.items()}
     for rival in rivals.values():
-        rival.fit([rival.features(*pair) for pair in known], labels)
-    contenders = {name: partial(model.classify, register=False) for name, model in models.items()}
-    contenders |= {
-        "scene with registration": models["scene"].classify,
-        "scene, all patches": partial(every_patch.classify, register=False),
-        **{name: rival.predict for name, rival in rivals.items()},
-    }
+        rival.fit([rival.features(*pair) for pair in known], labels, "logistic")
+    contenders = {}
+    for name, model in models.items():
+        contenders[f"{name}, aligned"] = partial(model.classify, register=False)
+        contenders[f"{name}, registering"] = model.classify
+    contenders |= {name: rival.predict for name, rival in rivals.items()}
+    inputs = with_strays(unseen * 16)
     cv2.setNumThreads(1)
-    with threadpool_limits(1), tempfile.TemporaryDirectory() as folder:
-        medians = interleaved_ms(contenders, unseen * 10)
-        means = interleaved_ms(contenders, unseen * 10, statistics.mean)
-        laps = [models["scene"].classify(*pair).timings_ms for pair in unseen * 5]
-        costs = {}
+    with threadpool_limits(1):
+        models["scene"].classify(*inputs[0])  # loads the kernels of a refusal
+        times = interleaved_ms(contenders, inputs)
+        laps = [models["scene"].classify(*pair).timings_ms for pair in inputs]
+    print_table(
+        ["", "ms", *(f"speed ÷ {name}'s" for name in rivals)],
+        [
+            [name, f"{ms:.2f}", *(f"{times[rival] / ms:.2f}" for rival in rivals)]
+            for name, ms in times.items()
+        ],
+    )
+    stages = [f"{statistics.mean(lap[stage] for lap in laps):.2f}" for stage in laps[0]]
+    print_table(["scene alone", *laps[0]], [["ms", *stages]])
+    _print_sizes(models, rivals)
+
+
+def _print_sizes(models, rivals):
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
         for name, model in models.items():
             model.save(path := Path(folder) / name)
             statement = f"import nirscene; nirscene.load({str(path)!r}).classify(rgb, nir)"
-            costs[name] = f"{path.stat().st_size / 1e6:.2f}", peak_mb(statement)
-    for name, make in RIVALS.items():
-        statement = f"from benchmarks import rivals; rivals.{make.__name__}().features(rgb, nir)"
-        costs[name] = f"{rivals[name].size_bytes / 1e6:.1f}", peak_mb(statement)
-    print_table(
-        ["", "median ms", "speed / small rival", "mean ms", "time / large rival", "MB", "peak MB"],
-        [
-            [
-                name,
-                f"{medians[name]:.2f}",
-                f"{medians['small rival'] / medians[name]:.2f}×",
-                f"{means[name]:.2f}",
-                f"{means[name] / means['large rival']:.2f}×",
-                *costs.get(name, ("", "")),
-            ]
-            for name in contenders
-        ],
-    )
-    stages = [f"{statistics.median(lap[stage] for lap in laps):.2f}" for stage in laps[0]]
-    print_table(["scene", *laps[0]], [["median ms", *stages]])
+            rows.append([name, f"{path.stat().st_size / 1e6:.2f}", peak_mb(statement)])
+    for name, rival in rivals.items():
+        statement = f"from benchmarks import rivals; rivals.RIVALS[{name!r}]().features(rgb, nir)"
+        rows.append([name, f"{rival.size_bytes / 1e6:.1f}", peak_mb(statement)])
+    print_table(["", "model MB", "peak MB"], rows)
+
+
+def training():
+    """From process start to exit, on both cores, with the network's weights at hand."""
+    dataset, pairs = load_pairs(EPFL)
+    few = {name: pairs[20 * label :][:10] for label, name in enumerate(dataset.classes[:3])}
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        roots = {"3 × 10": edits.write_examples(Path(folder), few), "9 × 20": EPFL}
+        for preset in PRESETS:
+            statement = f"import nirscene; nirscene.train(sys.argv[1], {preset!r})"
+            costs = [in_new_process(statement, root) for root in roots.values()]
+            rows.append([preset, *(f"{seconds:.1f} s, {mb:.0f} MB" for seconds, mb in costs)])
+    print_table(["Training on pairs", *roots], rows)
 
 
 def paper():
@@ -171,10 +202,5 @@ def paper():
     )
 
 
-SECTIONS = {section.__name__: section for section in (speed, accuracy, paper, ablations)}
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
-    for name in parser.parse_args().sections or SECTIONS:
-        SECTIONS[name]()
+    run_sections(__doc__, speed, training, accuracy, ablations, paper)

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 import nirscene
 from benchmarks.common import DATA, EPFL, interleaved_ms, load_pairs, print_table
 from benchmarks.paper_recipe import PaperRecipe
-from nirscene.offline.evaluation import Protocol
+from nirscene.offline.evaluation import SplitPlan
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.keypoints.sampler import find_keypoints, grey_descriptors
@@ -173,7 +173,7 @@ def place():
 def msift():
     """Both are trained on the first random split, and timed on one test pair of each class."""
     dataset, pairs = load_pairs(EPFL)
-    train, test = Protocol().split(dataset.labels, dataset.classes)[0]
+    train, test = SplitPlan().split(dataset.labels, dataset.classes)[0]
     examples = load_examples(dataset, resolve_settings("msift-paper"), aligned=True)
     model = fit_model(examples.subset(train))
     rival = PaperRecipe().fit([pairs[i] for i in train], [dataset.labels[i] for i in train])

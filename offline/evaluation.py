@@ -76,9 +76,6 @@ class SplitPlan:
         return self.test_per_class or max(1, round(size / 5))
 
 
-Protocol = SplitPlan  # its earlier name
-
-
 def _members(labels: Sequence[int], classes: Sequence[str]) -> list[Indices]:
     return [np.flatnonzero(np.equal(labels, label)) for label in range(len(classes))]
 

@@ -38,6 +38,14 @@ def shared_data():
     return SHARED_DATA
 
 
+@pytest.fixture(scope="session")
+def real_pairs(shared_data):
+    """A street, a room, a forest and a lake."""
+    names = ["street/*", "indoor/*", "forest/*", "water/*"]
+    paths = [sorted(shared_data.glob(f"epfl-9x20/{name}_rgb.jpg"))[3] for name in names]
+    return [nirscene.read_pair(path) for path in paths]
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """CI installs every real part, so there a skip means that something went untested."""

@@ -23,17 +23,17 @@ _SMALLEST_POSTERIOR = 1e-10  # keeps denormal numbers, which are slow, out of th
 def encoder_graph(vocabularies: Mapping[str, Vocabulary]) -> bytes:
     """The graph that `FisherEncoder` runs.
 
-    Each vocabulary reads the input of its name and gives the output `NAME_block`. `words` is the
-    root of each Gaussian's share of the patches, and `reduced` is the first input after PCA.
+    Each vocabulary reads the input of its name and gives the output `NAME_block`. Of the first,
+    `words` is the root of each Gaussian's share of the patches, and `reduced` the input after PCA.
     """
     graph = GraphBuilder()
-    blocks, words, reduced = {}, [], []
+    blocks, counts, reduced = {}, [], []
     for name, vocabulary in vocabularies.items():
         reduced.append(_reduce(graph, name, vocabulary))
-        blocks[f"{name}_block"], counts = _fisher_vector(graph, reduced[-1], vocabulary)
-        words.append(graph.add("Sqrt", counts))
-    shares = graph.unit(graph.add("Concat", *words, axis=0))
-    return graph.finish(**blocks, words=shares, reduced=reduced[0])
+        blocks[f"{name}_block"], own_counts = _fisher_vector(graph, reduced[-1], vocabulary)
+        counts.append(own_counts)
+    words = graph.unit(graph.add("Sqrt", counts[0]))
+    return graph.finish(**blocks, words=words, reduced=reduced[0])
 
 
 def _reduce(graph: GraphBuilder, name: str, vocabulary: Vocabulary) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nirscene.offline.dataset import Dataset, read_dataset
-from nirscene.offline.evaluation import Protocol, Split
+from nirscene.offline.evaluation import Split, SplitPlan
 from nirscene.offline.images import read_pair
 from nirscene.offline.studies.cache import Cache
 from nirscene.offline.training.examples import Examples, load_examples
@@ -83,7 +83,7 @@ class Lab:
         rest = np.setdiff1d(np.arange(len(labels)), self.set_aside)
         aside = len(self.set_aside) // len(classes)
         others = effort.train_per_class and effort.train_per_class - aside
-        protocol = Protocol("random", effort.splits, effort.test_per_class, others, effort.seed)
+        protocol = SplitPlan("random", effort.splits, effort.test_per_class, others, effort.seed)
         try:
             splits = protocol.split(labels[rest].tolist(), classes)
         except InputError as error:

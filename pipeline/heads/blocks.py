@@ -16,7 +16,7 @@ class Block(StrEnum):
 
     DESCRIPTORS = "descriptors_block"  # the Fisher vector of the MSIFT descriptors
     LEVELS = "levels_block"  # the Fisher vector of the patches' band levels
-    WORDS = "words"  # how the patches are shared among the vocabularies' Gaussians
+    WORDS = "words"  # how the patches are shared among the descriptors' Gaussians
     TILES = "tiles"  # what is where
     NETWORK = "network"  # the network's pooled outputs, end to end
 

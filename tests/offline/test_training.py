@@ -27,13 +27,6 @@ def small(tmp_path):
     return write_dataset(tmp_path / "small", range(3), ["lake", "street"])
 
 
-@pytest.fixture(scope="module")
-def real(shared_data):
-    names = ["street/*", "indoor/*", "forest/*", "water/*"]
-    paths = [sorted(shared_data.glob(f"epfl-9x20/{name}_rgb.jpg"))[3] for name in names]
-    return [nirscene.read_pair(path) for path in paths]
-
-
 def test_real_pairs_are_recognised_by_a_small_model(shared_data):
     dataset = read_dataset(shared_data / "epfl-9x20")
     figures = cross_evaluate(dataset, resolve_settings(), SplitPlan(splits=2)).as_dict()
@@ -95,19 +88,22 @@ def test_a_model_taught_with_one_dark_band_answers_from_the_other(tmp_path, dark
 
 
 @pytest.mark.parametrize("kind", ["5% of the frame", "NIR only"])
-def test_states_taught_from_near_duplicates_survive_a_change_of_light(real, kind):
+def test_states_taught_from_near_duplicates_survive_a_change_of_light(real_pairs, kind):
     rng = np.random.default_rng(0)
-    states = states_of(kind, real[0], real[1:], rng)
+    states = states_of(kind, real_pairs[0], real_pairs[1:], rng)
     model = teach(states, edits.retaken, rng)
     assert "near-duplicates" in model.summary.notes[-1]
     for name, pair in states.items():
         for stops in (-1, 1):
             assert model.classify(*edits.retaken(edits.exposed(pair, stops), rng)).label == name
-    assert [model.classify(*elsewhere).label for elsewhere in real[1:]] == [None] * 3
+    assert [model.classify(*elsewhere).label for elsewhere in real_pairs[1:]] == [None] * 3
 
 
-def test_a_state_and_its_mirror_image_can_be_different_classes(real):
-    states = {"left": real[0], "right": [np.ascontiguousarray(band[:, ::-1]) for band in real[0]]}
+def test_a_state_and_its_mirror_image_can_be_different_classes(real_pairs):
+    states = {
+        "left": real_pairs[0],
+        "right": [np.ascontiguousarray(band[:, ::-1]) for band in real_pairs[0]],
+    }
     model = teach(states, edits.another_hour, np.random.default_rng(0))
     assert [model.classify(*pair).label for pair in states.values()] == list(states)
 

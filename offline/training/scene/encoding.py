@@ -9,7 +9,7 @@ import numpy as np
 from nirscene.offline.export.encoder import encoder_graph
 from nirscene.offline.training.examples import Examples
 from nirscene.offline.training.scene.copies import relit_copies, some_of_each_class
-from nirscene.offline.training.scene.relight import flip
+from nirscene.offline.training.scene.relight import mirror
 from nirscene.offline.training.scene.vocabulary import Vocabulary, fit_vocabulary
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Indices
@@ -26,7 +26,6 @@ _VOCABULARY_PATCHES = 20000
 _AUGMENTED_EXAMPLES = 1000  # a larger set has variety of its own
 _ROWS_WANTED = 400  # small sets are filled up towards this with relit copies
 _MAX_COPIES = 12
-_STRANGERS = 20
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,6 @@ class Rows:
     fold: Indices  # (R,)
     mirrored: Indices  # (R,) bool
     original: Indices  # (N,) each example's own row
-    strangers: Blocks  # of a few views turned upside down, which are surely not the same scene
 
 
 def fit_encoder(
@@ -50,7 +48,7 @@ def fit_encoder(
     patches_each = _VOCABULARY_PATCHES // divisor // len(views)
 
     def sample(index: int) -> Features:
-        view = flip(examples.view(index), 1) if index % 2 else examples.view(index)
+        view = mirror(examples.view(index)) if index % 2 else examples.view(index)
         features = describer.describe(view).features
         order = np.random.default_rng([seed, index]).permutation(len(features.frames))
         some = features.only(order[:patches_each])
@@ -82,16 +80,14 @@ def encode_examples(
 
     def encode_copies(index: int) -> list[Blocks]:
         view = examples.view(index)
-        views = [view, flip(view, 1), *relit_copies(examples, index, copies - 2, stream=1)]
+        views = [view, mirror(view), *relit_copies(examples, index, copies - 2, stream=1)]
         return [encode(copy) for copy in views[:copies]]
 
     encoded = in_parallel(encode_copies, range(count), "Encoding", progress)
     blocks = _stack(chain.from_iterable(encoded), count * copies)
-    some = some_of_each_class(examples, _STRANGERS, np.random.default_rng(examples.settings.seed))
-    strangers = _stack((encode(flip(examples.view(index), -1)) for index in some), len(some))
     example, copy = np.divmod(np.arange(count * copies), copies)
     original = np.flatnonzero(copy == 0)
-    return Rows(blocks, examples.labels[example], folds[example], copy == 1, original, strangers)
+    return Rows(blocks, examples.labels[example], folds[example], copy == 1, original)
 
 
 def _stack(encoded: Iterable[Blocks], count: int) -> Blocks:

@@ -13,9 +13,9 @@ from nirscene.pipeline.heads.familiarity import SIGNATURES, Aspect, Familiarity,
 _ADMITTED = 0.98  # of held-out examples, relit ones included
 _MARGIN = 1.15
 _PROTOTYPES = {Aspect.MATERIALS: 96, Aspect.LAYOUT: 24, Aspect.DETAILS: 48}  # some 25 kB each
-# Ten examples, or one burst, show little of how a view varies. So the limit is also at least this
-# share of the way to the strangers. A stranger has the same materials, only upside down.
-_SHARE_OF_STRANGER = {Aspect.MATERIALS: 0.5, Aspect.LAYOUT: 0.9, Aspect.DETAILS: 0}
+# Ten examples, or one burst, show little of how a view varies, so a limit is never below this.
+# Unrelated layouts are 1.0 to 1.4 apart, and 0.9 is a correlation of 0.6.
+_LEAST_LIMIT = {Aspect.MATERIALS: 0.4, Aspect.LAYOUT: 0.9, Aspect.DETAILS: 0.01}
 
 
 def fit_familiarity(rows: Rows, aspects: Iterable[Aspect]) -> tuple[Familiarity, Indices]:
@@ -36,11 +36,9 @@ def _fit(rows: Rows, aspect: Aspect) -> tuple[Prototypes, Indices]:
         others = prototypes_of(rows.original[rows.fold[rows.original] != fold])
         inside = (rows.fold == fold) & ~rows.mirrored
         held_out[inside] = [others.distance(signature) for signature in signatures[inside]]
-    prototypes = prototypes_of(rows.original)
-    to_strangers = np.median([prototypes.distance(s) for s in _signatures(rows.strangers, aspect)])
-    admits_own = _MARGIN * np.quantile(held_out[~rows.mirrored], _ADMITTED)
-    limit = float(max(admits_own, _SHARE_OF_STRANGER[aspect] * to_strangers, 1e-2))
-    return replace(prototypes, limit=limit), held_out[rows.original] <= limit
+    admits_own = _MARGIN * float(np.quantile(held_out[~rows.mirrored], _ADMITTED))
+    limit = max(admits_own, _LEAST_LIMIT[aspect])
+    return replace(prototypes_of(rows.original), limit=limit), held_out[rows.original] <= limit
 
 
 def _signatures(stacked: Blocks, aspect: Aspect) -> Floats:

@@ -40,10 +40,11 @@ def lamplight(view: View, rng: np.random.Generator) -> View:
     return _lit(view, stops + rng.uniform(-_MAX_STOPS, _MAX_STOPS), 0, rng)
 
 
-def flip(view: View, axis: int) -> View:
-    """Mirrored left to right (`axis` 1), or turned upside down (−1)."""
-    nir = None if view.nir is None else cv2.flip(view.nir, axis)
-    return View(cv2.flip(view.rgb, axis), nir, view.box)
+def mirror(view: View) -> View:
+    """Left and right exchanged."""
+    return View(
+        cv2.flip(view.rgb, 1), None if view.nir is None else cv2.flip(view.nir, 1), view.box
+    )
 
 
 def _lit(view: View, stops: Floats, cast_stops: float, rng: np.random.Generator) -> View:
