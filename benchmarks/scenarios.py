@@ -153,6 +153,19 @@ class Yard:
 
         return script
 
+    def fiddling(self, from_s, until_s):
+        """A script in which someone stands moving at the bin, and leaves it open."""
+        random = np.random.default_rng(0)
+
+        def script(stage, time_s):
+            bands = self.view(tuple(Band) if time_s >= until_s else ())
+            for band in bands if from_s <= time_s < until_s else ():
+                band[self._bin] = random.integers(100, 180, band[self._bin].shape[1:])
+                band[self._bin][: random.integers(8)] //= 2
+            stage.world.optics.show(*bands)
+
+        return script
+
     def traffic(self, stage, time_s):
         """A script: two thirds of the view jumps and changes its brightness, stopping briefly."""
         if stage.showing == (step := int(time_s / 3)):

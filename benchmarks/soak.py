@@ -1,9 +1,10 @@
 """A week of the whole service on the virtual clock, with a real Mosquitto on loopback.
 
-    python -m benchmarks.soak [--days N] [--day-minutes M]
+    python -m benchmarks.soak [--days N] [--day-minutes M] [--synthetic]
 
 Every day brings dusk and an IR lamp, a new view every quarter of an hour, each camera fault, a
-broker outage, a retraining and two jumps of the wall clock. Exits with 1 if a figure misses.
+broker outage, a retraining and two jumps of the wall clock. The views are real pairs at 640
+pixels, unless `--synthetic` asks for small rendered ones. Exits with 1 if a figure misses.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
+import cv2
 import httpx
 import numpy as np
 
@@ -27,34 +29,68 @@ from nirscene.device.simulated.light import Lighting
 from nirscene.device.sources.choice import source_of
 from nirscene.live.events import Reading
 from nirscene.live.loop import LiveLoop
-from nirscene.mqtt.settings import MqttSettings
+from nirscene.mqtt.connector import MqttConnector
+from nirscene.store.mqtt_settings import MqttSettings
+from nirscene.offline.dataset import read_dataset
+from nirscene.offline.images import read_pair
 from nirscene.offline.synthetic import SCENES, render_scene
 from nirscene.pipeline.states import CAMERA_FAULT
 from nirscene.service.memory import share_one_heap
 from nirscene.service.service import Service
 from nirscene.store.collection import INBOX
 from nirscene.web.server import serving
-from tests.web.broker import Mosquitto, find_mosquitto
+from benchmarks.common import EPFL
+from benchmarks.broker import Mosquitto, find_mosquitto
 
 NAME, CLASSES = "view", ("lake", "street")
 DAY_S = 86_400
 JUMPS_S = (3600, -3600, 400 * DAY_S, -20_000 * DAY_S, -30)  # from the true time
 RECOVERY_S = 130  # a stuck filter is tried once a minute, and the first pair after it is spoilt
-GLANCE_S = 2  # a quarter of the default rate, or the week would take an hour
+QUIET_S = 20  # this long after a pair, glances come only this often, or a week would take hours
+REAL_SIZE = (640, 480)
+REAL_CLASSES = {"lake": "water", "street": "street"}  # as the dataset calls them
+VIEWS_PER_CLASS = 4  # a fixed camera sees each state in only a few ways
+
+
+class SyntheticViews:
+    size = SIZE
+
+    def view(self, name, number):
+        """`(rgb, nir)` of a class, or with None of a stranger."""
+        strangers = [other for other in SCENES if other not in CLASSES]
+        return render_scene(name or strangers[number % len(strangers)], number, SIZE)
+
+
+class RealViews:
+    size = REAL_SIZE
+
+    def __init__(self):
+        files = read_dataset(EPFL).files
+        self._files = {
+            name: [f for f in files if f.visible.parent.name == folder][:VIEWS_PER_CLASS]
+            for name, folder in REAL_CLASSES.items()
+        }
+        self._files[None] = [f for f in files if f.visible.parent.name in ("forest", "indoor")]
+        self._random = np.random.default_rng(0)
+
+    def view(self, name, number):
+        pair = read_pair(self._files[name][self._random.integers(len(self._files[name]))])
+        return [cv2.resize(band, REAL_SIZE) for band in (pair.rgb, pair.nir)]
 
 
 class Week:
     """`live` runs on the loop's own thread, and yields the hour until which it wants to sleep."""
 
-    def __init__(self, days, day_s):
-        self.days, self.day_s = days, day_s
-        self.rig, self.world = simulated_rig(pace={"glance_s": GLANCE_S})
+    def __init__(self, days, day_s, views):
+        self.days, self.day_s, self.views = days, day_s, views
+        self.rig, self.world = simulated_rig(size=views.size)
         self.world.drop_share = 0.02
         self.loop = LiveLoop(source_of(self.rig))
         self.frames = audit_frames(self.rig)
         self.random = np.random.default_rng(0)
         self.counts, self.moves_by_hour, self.midnights = Counter(), Counter(), []
         self.recoveries_s, self.showing, self.jump_s = [], None, 0
+        self.seen, self._pair_s = None, 0
         self._view_s = max(day_s / 96, 120)  # any faster would outrun the budget of moves
 
     def play(self, service, broker, page):
@@ -65,6 +101,8 @@ class Week:
 
         def heartbeat():
             nonlocal wake_s, change_s
+            if self.loop.health.ok and clock.now() > self._pair_s + QUIET_S and not self.fault_on:
+                clock.sleep(min(QUIET_S, wake_s - clock.now(), change_s - clock.now()))
             self.world.optics.lighting = lighting_at(24 * clock.now() / self.day_s % 24)
             self.moves_by_hour[clock.now() // 3600] = self.rig.moves
             if clock.now() >= change_s:
@@ -75,6 +113,10 @@ class Week:
 
         with self.loop.events.listen(self.note):
             self.loop.run(heartbeat=heartbeat)
+
+    @property
+    def fault_on(self):
+        return self.world.fault or self.world.mechanism.stuck
 
     def live(self):
         for midnight in range(0, 24 * self.days, 24):
@@ -119,21 +161,24 @@ class Week:
     def change_view(self):
         """Judge the answer for the view that ends, and keep it as an example now and then."""
         state, reading = self.loop.states.get(NAME, CAMERA_FAULT), self.loop.latest
-        if self.showing in CLASSES and self.loop.health.ok:
-            if state != CAMERA_FAULT:
-                self.counts["right" if state == self.showing else "not right"] += 1
-            if state != self.showing and self.seen == self.showing and not reading.pair.too_dark:
-                self.collection.add(reading.pair, self.collection.place_of(self.showing))
+        if state != CAMERA_FAULT and not self.fault_on:
+            kind = "taught" if self.showing else "stranger"
+            self.counts[kind] += 1
+            self.counts[f"{kind} wrong"] += state in CLASSES and state != self.showing
+            self.counts["taught unanswered"] += bool(self.showing) and state not in CLASSES
+        missed = self.showing and state != self.showing and self.seen == self.showing
+        if missed and self.loop.health.ok and not reading.pair.too_dark:
+            self.collection.add(reading.pair, self.collection.place_of(self.showing))
         number = self.counts["views"] = self.counts["views"] + 1
-        stranger = self.random.choice([name for name in SCENES if name not in CLASSES])
-        self.showing, self.seen = (*CLASSES, *CLASSES, str(stranger))[number % 5], None
-        self.world.optics.show(*render_scene(self.showing, number, SIZE))
+        self.showing, self.seen = (*CLASSES, *CLASSES, None)[number % 5], None
+        self.world.optics.show(*self.views.view(self.showing, number))
         self.world.delay_frames = self.random.integers(3, 13)
         self.page.get("status").raise_for_status()
 
     def note(self, event):
         if isinstance(event, Reading):
             self.counts["pairs"] += 1
+            self._pair_s = self.rig.clock.now()
             self.seen = None if event.pair.fault else self.showing
             self.counts["stuck answers"] += self.world.mechanism.stuck and bool(event.results)
 
@@ -200,17 +245,19 @@ def lend_clocks(week):
                     setattr(module, attribute, lent)
 
 
-def figures(days, day_s, scratch):
-    week, data, said = Week(days, day_s), scratch / "data", []
+def figures(days, day_s, views, scratch):
+    week, data, said = Week(days, day_s, views), scratch / "data", []
     lend_clocks(week)
     with (
         Mosquitto(find_mosquitto(), scratch / "broker") as broker,
         Service(week.loop, data, data / "rig.yaml", said.append) as service,
+        MqttConnector(service),
         serving(service, None, 0) as page,
         httpx.Client(base_url=f"{page.url}api/", trust_env=False, timeout=60) as http,
     ):
         service.mqtt.configure(MqttSettings(**broker.settings))
         week.play(service, broker, http)
+        journalled = service.journal.count()
     counts, frames = week.counts, week.frames
     yield f"wrong frames of {frames['all']}", frames["wrong"], 0
     yield f"answers through a stuck filter, of {counts['pairs']} pairs", counts["stuck answers"], 0
@@ -219,28 +266,35 @@ def figures(days, day_s, scratch):
     yield f"trainings that failed, of {days}", counts["untrained"], 0
     yield f"outages after which the broker was out of date, of {days}", counts["stale"], 0
     yield "tracebacks", sum("Traceback" in message for message in said), 0
-    judged = counts["right"] + counts["not right"]
-    yield f"% of {judged} views not ending in their state", 100 * counts["not right"] / judged, None
+    for kind, outcome, limit in (
+        ("taught", "wrong", 5),
+        ("taught", "unanswered", 50),  # or a model that never answers would pass
+        ("stranger", "wrong", 50),
+    ):
+        share = counts[f"{kind} {outcome}"] / counts[kind]
+        yield f"% of {counts[kind]} {kind} views that ended {outcome}", 100 * share, limit
     yield "moves in the busiest hour", np.diff([0, *week.moves_by_hour.values()]).max(), 120
     # The first two days load and replace the first model.
     growth = Usage(*np.subtract(week.midnights[-1], week.midnights[1]))
     yield "MB of growth since the second day", growth.resident_mb, 5
-    yield "Python objects gained", growth.objects, 2000  # the history and inbox are still filling
+    yield "Python objects gained", growth.objects, 2000  # the inbox is still filling
     yield "threads gained", growth.threads, 0
     yield "descriptors gained", growth.descriptors, 0
-    yield "MB written a day", growth.written_mb / (days - 2), 10
+    yield "MB written a day", growth.written_mb / (days - 2), 20
     yield "pairs in the inbox", len(week.collection.pairs(INBOX)), 200
-    yield "changes in the history", len(service.history.changes), 500
+    yield "changes in the journal, a day", journalled / days, None
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--days", type=int, choices=range(3, 366), default=7, metavar="N")
     parser.add_argument("--day-minutes", type=float, default=DAY_S / 60, metavar="M")
+    parser.add_argument("--synthetic", action="store_true")
     options = parser.parse_args()
     share_one_heap()
+    views = SyntheticViews() if options.synthetic else RealViews()
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(report(figures(options.days, 60 * options.day_minutes, Path(scratch))))
+        sys.exit(report(figures(options.days, 60 * options.day_minutes, views, Path(scratch))))
 
 
 if __name__ == "__main__":

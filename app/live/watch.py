@@ -19,6 +19,8 @@ LIGHT_CHANGE = 0.7  # of most of a region: a lamp was switched
 RESTLESS_FACTOR = 4  # a cell that keeps moving must change by this many of its usual steps
 DRIFT_RATE = 0.02  # at each glance
 RESTLESS_RATE = 0.05
+CALMING_RATE = 0.01  # slower, so that leaves are remembered from one gust to the next
+RECENT_FADE = 0.6  # a cell that has stopped loses its excuse within about four glances
 MAX_CELLS = (40, 30)  # across and down a region
 MIN_CELL_PX = 4  # a smaller cell would not average the noise away
 _NOISE_LEVEL = 0.004  # linear, of full scale
@@ -81,8 +83,10 @@ class _Area:
         self._previous, self._whole_previous = cells, whole
         self._changed = np.zeros(cells.clipped.shape, bool)
         self._restless: Floats = np.zeros(cells.clipped.shape, np.float32)
+        self._recent = self._restless.copy()  # each cell's largest step, fading
         if old:  # a steadied region's grid can gain or lose a cell from pair to pair
             self._restless = cv2.resize(old._restless, cells.clipped.shape[::-1])
+            self._recent = cv2.resize(old._recent, cells.clipped.shape[::-1])
 
     def compare(self, cells: _Cells, whole: _Cells) -> tuple[float, float]:
         """The shares of the cells that differ from the last pair, and from the last glance."""
@@ -93,14 +97,19 @@ class _Area:
             self._reference[blind] = cells.light[blind]
         difference = cells.light - self._reference
         whole_difference = whole.light - self._whole_reference
-        threshold = CELL_CHANGE + RESTLESS_FACTOR * self._restless
-        self._changed = _change(difference, whole_difference) > threshold
-        self._restless += RESTLESS_RATE * (step - self._restless)
+        change = _change(difference, whole_difference)
+        self._recent = np.maximum(step, RECENT_FADE * self._recent)
+        threshold = CELL_CHANGE + RESTLESS_FACTOR * np.minimum(self._restless, 2 * self._recent)
+        self._changed = change > threshold
+        rate = np.where(step > self._restless, RESTLESS_RATE, CALMING_RATE)
+        self._restless += rate * (step - self._restless)
         self._previous, self._whole_previous = cells, whole
-        moving = float((step > threshold).mean())
+        moving = float((step > np.where(self._changed, CELL_CHANGE, threshold)).mean())
         if np.abs(_typical(difference)).max() >= LIGHT_CHANGE:
-            return 1.0, moving
-        self._reference += DRIFT_RATE * difference * ~self._changed[..., None]
+            return 1.0, max(moving, float(np.median(step) > CELL_CHANGE))
+        # A cell that differs follows only the light, or a change that was excused would fade away.
+        same = change[..., None] < CELL_CHANGE
+        self._reference += DRIFT_RATE * np.where(same, difference, _typical(whole_difference))
         self._whole_reference += DRIFT_RATE * whole_difference
         return float(self._changed.mean()), moving
 

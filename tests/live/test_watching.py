@@ -39,6 +39,11 @@ def test_a_change_inside_the_smallest_region_is_seen_at_once(rig, lighting):
     assert stage.readings_between(20, 22)
 
 
+def test_a_change_left_behind_by_long_movement_is_seen_once_that_stops():
+    stage = Stage(looking_at_the_bin(), YARD.fiddling(10, 25)).play(30)
+    assert stage.readings_between(25.5, 29.5)
+
+
 @pytest.mark.parametrize("band", Band)
 def test_movement_outside_every_region_costs_no_move(band):
     busy, still = (

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.web.broker import find_mosquitto
+from benchmarks.broker import find_mosquitto
 
 
 def test_three_short_days_of_faults_outages_and_retraining(pytestconfig):
@@ -11,6 +11,7 @@ def test_three_short_days_of_faults_outages_and_retraining(pytestconfig):
     if not find_mosquitto():
         pytest.skip("mosquitto is not installed")
     command = [sys.executable, "-m", "benchmarks.soak", "--days", "3", "--day-minutes", "30"]
+    command.append("--synthetic")
     soak = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert soak.returncode == 0, soak.stdout + soak.stderr
     assert "faults not reported, of 12" in soak.stdout
