@@ -83,7 +83,7 @@ class Scripted:
 
     def __init__(self, *labels, roi=None, telling_bands=("visible",)):
         self.settings = SimpleNamespace(roi=roi)
-        self.manifest = SimpleNamespace(telling_bands=telling_bands)
+        self.manifest = SimpleNamespace(telling_bands=telling_bands, plain_classes=())
         self.classes = tuple(sorted({label for label in labels if label}))
         self._labels, self._calls = labels, 0
 

@@ -68,11 +68,7 @@ class Recognisers:
     @property
     def interest(self) -> Interest:
         entries = self._entries
-        bands = (
-            band
-            for entry in entries.values()
-            for band in getattr(entry.model.manifest, "telling_bands", ("visible",))
-        )
+        bands = (band for entry in entries.values() for band in entry.model.manifest.telling_bands)
         return Interest(
             {name: entry.region for name, entry in entries.items()},
             frozenset(map(Band, bands)),
@@ -147,9 +143,12 @@ def _answer(entry: _Entry, pair: CapturedPair) -> Result | str:
         return str(pair.fault)
     if model.needs_nir and pair.nir is None:
         return NEEDS_NIR
-    if pair.too_dark or (not model.needs_nir and Band.VISIBLE in pair.dark_bands):
+    dark = pair.too_dark or (not model.needs_nir and Band.VISIBLE in pair.dark_bands)
+    if dark and not any(plain.blind for plain in model.manifest.plain_classes):
         return TOO_DARK
     try:
-        return model.classify(pair.rgb, pair.nir, register=pair.alignment, last_pose=entry.pose)
+        result = model.classify(pair.rgb, pair.nir, register=pair.alignment, last_pose=entry.pose)
     except InputError as error:  # such as a region too small for this camera
         return str(error)
+    # A class may have been taught from black pictures, such as those inside a shut box.
+    return TOO_DARK if dark and result.label is None else result

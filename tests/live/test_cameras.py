@@ -25,6 +25,7 @@ from nirscene.device.sources.choice import source_for
 from nirscene.live.settings_file import load_settings, save_settings
 from nirscene.offline.synthetic import render_scene
 from nirscene.pipeline.errors import SettingsError
+from nirscene.store.saving import save_pair
 from tests.live.test_source_contract import keep_trying, shows
 
 VIEW, OTHER = scene(0)[0], scene(1)[0]
@@ -244,3 +245,14 @@ def test_a_model_that_needs_nir_says_so_on_a_colour_camera(cli, synthetic_model_
     video = write_video(tmp_path / "a.mp4", [(VIEW, 3), (VIEW * 0, 6)])
     finished = cli("run", "--camera", video, "--model", synthetic_model_path)
     assert finished.err.count("taught with NIR") == 1
+
+
+def test_darkness_is_a_state_unless_it_was_taught_as_a_class(cli, tmp_path):
+    noise = np.random.default_rng(0).integers(0, 3, (4, *VIEW.shape), np.uint8)
+    video = write_video(tmp_path / "a.mp4", [(noise[0], 6)])
+    for other, state in (OTHER // 2, "too dark"), (VIEW * 0, "shut"):
+        for name, rgb in ("open", VIEW // 2), ("shut", other):
+            for picture in rgb + noise:
+                save_pair(tmp_path / state / name, picture, None, {})
+        nirscene.train(tmp_path / state).save(model := tmp_path / "box.nirscene")
+        assert cli("run", "--camera", video, "--model", model, "--json").lines[-1]["state"] == state
