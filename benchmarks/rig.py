@@ -23,7 +23,7 @@ from benchmarks.common import EPFL
 from benchmarks.rigs import simulated_rig
 from benchmarks.scenarios import Scripted, Stage, Yard
 from nirscene.device.clock import RealClock, VirtualClock
-from nirscene.device.simulated.light import LIGHTINGS
+from nirscene.device.simulated.light import LIGHTINGS, Lighting
 from nirscene.live.bench import time_pairs
 from nirscene.live.events import StateChange
 from nirscene.live.loop import LiveLoop
@@ -69,6 +69,8 @@ def moves(options):
     for name, lighting in LIGHTINGS.items():
         count = in_an_hour(Scripted("a"), scenarios.drifting_light(lighting), name)
         yield f"moves an hour, still view in drifting light, {name}", count, 10
+    count = in_an_hour(Scripted("a"), scenarios.drifting_light(Lighting(0, 0)))
+    yield "moves an hour, darkness", count, 10
     yield "moves an hour, foliage", in_an_hour(options.model, scenarios.waving_foliage()), 120
     yield "moves an hour, flickering label", in_an_hour(Scripted("a", "b")), 120
     count = in_an_hour(Scripted("a", "b"), scenarios.restless_view)

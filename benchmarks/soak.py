@@ -22,6 +22,8 @@ import cv2
 import httpx
 import numpy as np
 
+from benchmarks.broker import Mosquitto, find_mosquitto
+from benchmarks.common import EPFL
 from benchmarks.rig import megabytes, report
 from benchmarks.rigs import SIZE, simulated_rig
 from benchmarks.scenarios import audit_frames
@@ -30,7 +32,6 @@ from nirscene.device.sources.choice import source_of
 from nirscene.live.events import Reading
 from nirscene.live.loop import LiveLoop
 from nirscene.mqtt.connector import MqttConnector
-from nirscene.store.mqtt_settings import MqttSettings
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.images import read_pair
 from nirscene.offline.synthetic import SCENES, render_scene
@@ -38,9 +39,8 @@ from nirscene.pipeline.states import CAMERA_FAULT
 from nirscene.service.memory import share_one_heap
 from nirscene.service.service import Service
 from nirscene.store.collection import INBOX
+from nirscene.store.mqtt_settings import MqttSettings
 from nirscene.web.server import serving
-from benchmarks.common import EPFL
-from benchmarks.broker import Mosquitto, find_mosquitto
 
 NAME, CLASSES = "view", ("lake", "street")
 DAY_S = 86_400

@@ -12,6 +12,7 @@ from nirscene.device.clock import RealClock
 from nirscene.live.loop import LiveLoop
 from nirscene.live.settings_file import load_settings
 from nirscene.live.simulation import HOLD_S, Simulation
+from nirscene.mqtt.connector import MqttConnector
 from nirscene.offline.pairing import PairFiles
 from nirscene.service.service import Service
 from nirscene.web.server import serving
@@ -43,6 +44,7 @@ def serve_demo(root: Path | None, output: Path, port: int) -> None:
         suppress(KeyboardInterrupt),
         stopped_by_signals(),
         Service(loop, data, saved, say) as service,
+        MqttConnector(service),
         serving(service, simulation, port) as page,
     ):
         if (name := dataset.root.resolve().name) not in service.recognisers:

@@ -100,9 +100,11 @@ def run(
         for name, loaded in models.items():
             loop.set_model(name, loaded)
         if data:
+            from nirscene.mqtt.connector import MqttConnector
             from nirscene.service.service import Service
 
             service = stack.enter_context(Service(loop, data, config or data / RIG_SETTINGS, say))
+            stack.enter_context(MqttConnector(service, short_run=bool(pairs)))
             if port is not None:
                 from nirscene.web.server import serving
 
@@ -112,6 +114,8 @@ def run(
             say("No --model was given, so nothing is recognised.")
         report.systemd.send("READY=1\nSTATUS=Watching")
         loop.run(pairs=pairs, heartbeat=report.systemd.beat)
+        if data and pairs:
+            service.journal.record_unchanged(loop.latest)
         if report.gave_up:
             raise NirsceneError(loop.health.message)
 

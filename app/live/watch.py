@@ -23,7 +23,7 @@ CALMING_RATE = 0.01  # slower, so that leaves are remembered from one gust to th
 RECENT_FADE = 0.6  # a cell that has stopped loses its excuse within about four glances
 MAX_CELLS = (40, 30)  # across and down a region
 MIN_CELL_PX = 4  # a smaller cell would not average the noise away
-_NOISE_LEVEL = 0.004  # linear, of full scale
+_NOISE_LEVEL = 0.012  # linear, of full scale: about what a Pi camera shows in the dark
 _CLIPPED_CODE = 250
 
 
@@ -104,14 +104,15 @@ class _Area:
         rate = np.where(step > self._restless, RESTLESS_RATE, CALMING_RATE)
         self._restless += rate * (step - self._restless)
         self._previous, self._whole_previous = cells, whole
-        moving = float((step > np.where(self._changed, CELL_CHANGE, threshold)).mean())
         if np.abs(_typical(difference)).max() >= LIGHT_CHANGE:
-            return 1.0, max(moving, float(np.median(step) > CELL_CHANGE))
+            return 1.0, float(np.median(step) > CELL_CHANGE)
         # A cell that differs follows only the light, or a change that was excused would fade away.
         same = change[..., None] < CELL_CHANGE
         self._reference += DRIFT_RATE * np.where(same, difference, _typical(whole_difference))
         self._whole_reference += DRIFT_RATE * whole_difference
-        return float(self._changed.mean()), moving
+        # A changed cell is at rest once its step is small beside its change.
+        at_rest = np.where(self._changed, np.clip(change / 2, CELL_CHANGE, threshold), threshold)
+        return float(self._changed.mean()), float((step > at_rest).mean())
 
 
 def _change(difference: Floats, whole_difference: Floats) -> Floats:

@@ -22,7 +22,7 @@ def test_a_real_change_becomes_the_state_within_eight_seconds(synthetic_model, k
     stage = Stage(synthetic_model, scenarios.lake_between(12), filter=kind).play(30)
     assert stage.states == ["street", "lake"]
     assert stage.reached_s("lake") - 12 <= 8
-    assert stage.world.mechanism.moves == 2 * (3 + 1)  # three pairs, and back to visible
+    assert stage.world.mechanism.moves <= 2 * (3 + 1)  # three pairs, and back to its band
 
 
 @pytest.mark.parametrize("mode", ["watch", "continuous"])

@@ -1,27 +1,16 @@
-"""The rig, the MQTT broker and the simulated scene."""
+"""The camera and its settings, and the simulated scene."""
 
 from typing import Any
 
 from fastapi import APIRouter
-from pydantic import BaseModel
 
 from nirscene.device.doctor import Check
 from nirscene.device.settings import RigSettings
 from nirscene.device.sources.checks import UsbCamera, usb_cameras
-from nirscene.mqtt.settings import Broker, MqttSettings
 from nirscene.store.errors import MissingError
 from nirscene.web.site import Body, TheService, TheSite
 
 router = APIRouter(tags=["set up"])
-
-
-class MqttShown(BaseModel):
-    broker: Broker | None
-    has_password: bool
-
-
-class MqttBody(MqttSettings, Body):
-    pass
 
 
 class Scene(Body):
@@ -56,26 +45,6 @@ def check_rig(service: TheService, changes: dict[str, Any] | None = None) -> lis
 def calibrate_rig(service: TheService) -> RigSettings:
     """What `nirscene calibrate` does. Answers after about a minute."""
     return service.setup.calibrate()
-
-
-@router.get("/mqtt")
-async def mqtt_settings(service: TheService) -> MqttShown:
-    """The password is never sent back."""
-    saved = service.mqtt.settings
-    broker = saved and Broker.model_construct(**saved.model_dump(exclude={"password"}))
-    return MqttShown(broker=broker, has_password=bool(saved and saved.password))
-
-
-@router.put("/mqtt", status_code=204)
-def set_mqtt(service: TheService, settings: MqttBody) -> None:
-    """Leave the password out to keep the saved one."""
-    service.mqtt.configure(settings)
-
-
-@router.delete("/mqtt", status_code=204)
-def stop_mqtt(service: TheService) -> None:
-    """Forget the broker, and remove the entities from Home Assistant."""
-    service.mqtt.configure(None)
 
 
 @router.post("/simulation", status_code=204)
