@@ -19,7 +19,7 @@ from nirscene.service.memory import give_back
 from nirscene.store.errors import MissingError
 
 LiveView = Literal["visible", "nir", "false-colour", "evidence", "attention", "entropy"]
-StoredView = Literal["thumbnail", "visible", "nir"]
+StoredView = Literal["visible", "nir", "lit", "thumbnail"]  # "lit" is visible, unless that is dark
 OVERLAYS = {
     "evidence": evidence_picture,
     "attention": attention_overlay,
@@ -47,11 +47,9 @@ class LivePictures:
         with self._lock:
             if reading.number != self._number:
                 self._number, self._made = reading.number, {}
-            if (view, recogniser) not in self._made:
-                self._made[view, recogniser] = encode_image(
-                    _draw(reading, view, recogniser), ".jpg"
-                )
-            return self._made[view, recogniser]
+            if (key := (view, recogniser)) not in self._made:
+                self._made[key] = encode_image(_draw(reading, view, recogniser), ".jpg")
+            return self._made[key]
 
 
 def stored_jpeg(files: PairFiles, view: StoredView) -> bytes:
@@ -66,9 +64,9 @@ def _read(files: PairFiles, view: StoredView) -> Bytes:
     if path is None:
         raise MissingError("This example has no NIR half")
     image = read_pair(PairFiles(path), short_side_px=480).rgb
+    if view in ("lit", "thumbnail") and files.nir and not image.any():
+        image = read_pair(PairFiles(files.nir), short_side_px=480).rgb
     if view == "thumbnail":
-        if files.nir and not image.any():  # at night there is only NIR
-            image = read_pair(PairFiles(files.nir), short_side_px=480).rgb
         image = shrink(image, fit_within(image.shape[1], image.shape[0], _THUMBNAIL_PX))
     return image
 

@@ -54,6 +54,7 @@ class Teaching(BaseModel):
     bands: str
     roi: Region | None
     examples: dict[str, int]
+    labels: list[str] = Field(description="The classes, then any others of an uploaded model")
     inbox: int
     trash: int
     out_of_date: bool = Field(description="The live model was not trained on exactly these")
@@ -153,11 +154,14 @@ def _model_status(model: Model) -> ModelStatus:
 def _teaching(recogniser: Recogniser) -> Teaching:
     collection, shelf, settings = recogniser.collection, recogniser.shelf, recogniser.settings
     edits, sizes = collection.edits, collection.sizes()
+    # A model trained here may still hold a class that was since renamed or removed on purpose.
+    uploaded = shelf.model.classes if shelf.model and not shelf.lesson else ()
     return Teaching(
         preset=settings.preset,
         bands=settings.bands,
         roi=settings.roi,
         examples={label: sizes[f"{DATASET}/{label}"] for label in collection.classes},
+        labels=list(dict.fromkeys([*collection.classes, *uploaded])),
         inbox=sizes[INBOX],
         trash=sizes[TRASH],
         out_of_date=recogniser.out_of_date,

@@ -1,0 +1,42 @@
+// The changes and gaps of a span as a list, newest first.
+
+import { path } from "../shared/api.js";
+import { colourOf } from "../shared/colours.js";
+import { dot, h } from "../shared/dom.js";
+import { duration, when } from "../shared/format.js";
+import { image } from "../shared/loading.js";
+import { backgroundOf } from "./band.js";
+import { showChange } from "./change.js";
+
+function changeLine(change, classes) {
+  const { id, state, corrected, time, has_picture } = change;
+  const src = path`journal/${id}/thumbnail.jpg`;
+  return h(
+    "button.change",
+    { onclick: () => showChange(change) },
+    has_picture ? image({ src, loading: "lazy" }) : h("span.no-picture"),
+    dot(colourOf(state, classes)),
+    h("span.grow", state, corrected && h("small", ` filed as ${corrected}`)),
+    h("small", when(time)),
+  );
+}
+
+function gapLine({ start, end }) {
+  const text = `Not running for ${duration(Date.parse(end) - Date.parse(start))}`;
+  const parts = [dot(backgroundOf(null)), h("span.grow", text), h("small", when(start))];
+  return h(".change.gap", h("span.no-picture"), parts);
+}
+
+export function newestLines({ changes, gaps }, classes, limit) {
+  const lines = [
+    ...changes.map((change) => ({ time: change.time, draw: () => changeLine(change, classes) })),
+    ...gaps.map((gap) => ({ time: gap.start, draw: () => gapLine(gap) })),
+  ]
+    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
+    .slice(-limit)
+    .reverse();
+  return h(
+    "ul.lines.changes",
+    lines.map(({ draw }) => h("li", draw())),
+  );
+}

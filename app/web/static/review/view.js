@@ -1,0 +1,66 @@
+// The pairs in one place: the inbox, a class or the trash.
+
+import { path } from "../shared/api.js";
+import { card, h, linkTo, slot } from "../shared/dom.js";
+import { placeOf } from "../shared/examples.js";
+import { count, percent, when } from "../shared/format.js";
+import { loader } from "../shared/loading.js";
+import { reasonInWords } from "../shared/wording.js";
+import { trainControls } from "../teach/training.js";
+import { actionBar } from "./actions.js";
+import { tileGrid } from "./tiles.js";
+
+const INBOX = {
+  empty: "Nothing is waiting. New views that the model is unsure of will gather here.",
+  caption: ({ best, confidence, reason, time }) => [
+    best && h("b", `${best}? ${percent(confidence)}`),
+    reason && h("small", reasonInWords(reason)),
+    h("small", when(time)),
+  ],
+};
+const TRASH = {
+  empty: "The trash is empty. What you delete waits here for 30 days.",
+  caption: ({ deleted_from, days_left }) => [
+    deleted_from && h("b", `from ${deleted_from.replace(/^dataset\//, "")}`),
+    h("small", `${count(days_left, "day")} left`),
+  ],
+};
+const CLASS = { empty: "No examples yet.", caption: ({ time }) => h("small", when(time)) };
+
+export function reviewView({ name }, place = "inbox") {
+  const kind = place === "inbox" ? INBOX : place === "trash" ? TRASH : CLASS;
+  const link = (text, where, size) =>
+    h(
+      "a.button.chip",
+      { href: linkTo("review", name, where), "aria-current": where === place },
+      text,
+      h("small", size),
+    );
+  const places = slot(".chips", (inbox, examples, trash) => [
+    link("Inbox", "inbox", inbox),
+    Object.entries(examples).map(([label, size]) => link(label, placeOf(label), size)),
+    link("Trash", "trash", trash),
+  ]);
+  const empty = h("p.nothing", { hidden: true }, kind.empty);
+  const grid = tileGrid(name, kind.caption, () => {
+    actions.redraw();
+    empty.hidden = grid.size() > 0;
+  });
+  const actions = actionBar(name, place, grid);
+  const loading = loader(grid.show);
+  const training = trainControls(name);
+  const element = h(
+    ".stack",
+    { onkeydown: actions.onKey },
+    card(null, training),
+    card(null, places, actions.element, loading, grid.element, empty),
+  );
+  function update(status, recogniser) {
+    const { inbox, examples, labels, trash, edits } = recogniser.teaching;
+    places.show(inbox, examples, trash);
+    actions.offer(labels);
+    training.show(status, recogniser);
+    loading.load(path`recognisers/${name}/pairs?place=${place}`, edits);
+  }
+  return { element, update };
+}

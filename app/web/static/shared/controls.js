@@ -1,0 +1,94 @@
+// Buttons and forms. Each runs its action once at a time, and puts a failure in words.
+
+import { h } from "./dom.js";
+import { closeToast, complain, toast } from "./toast.js";
+import { inPlainWords } from "./wording.js";
+
+const DOUBLE_TAP = { ms: 500, px: 16 }; // about what phones and desktops allow for one
+
+/** The second half of a double tap must not press whatever the first half put under the finger. */
+export function ignoreStrayTaps() {
+  let last;
+  function judge(event) {
+    const control = event.target.closest("button, a, dialog");
+    if (!event.detail || !control) return; // `detail` is 0 for the keyboard and for scripts
+    const [x, y, ms] = [event.clientX, event.clientY, event.timeStamp];
+    const isSecond =
+      last && ms - last.ms < DOUBLE_TAP.ms && Math.hypot(x - last.x, y - last.y) < DOUBLE_TAP.px;
+    // A link such as the journal's "Earlier" is drawn anew at each step, and may be tapped fast.
+    const name = control.href && control.ariaLabel;
+    if (isSecond && control !== last.control && !(name && name === last.name)) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else last = { control, name, x, y, ms };
+  }
+  addEventListener("click", judge, { capture: true });
+}
+
+/** Run `action` with `element` shown busy, unless it is busy already. */
+export async function attempt(element, action, report = complain) {
+  if (element.ariaBusy === "true") return;
+  element.ariaBusy = "true";
+  try {
+    await action();
+  } catch (error) {
+    report(error);
+  } finally {
+    element.ariaBusy = "false";
+  }
+}
+
+/** `kind` is CSS classes, such as ".primary". */
+export function button(text, action, kind = "", properties = {}) {
+  const element = h(`button${kind}`, { type: "button", ...properties }, text);
+  element.onclick = () => attempt(element, action);
+  return element;
+}
+
+/** A toast with an Undo button, which stays on offer if undoing fails. */
+export function toastWithUndo(message, undo) {
+  const action = button("Undo", () =>
+    undo().then(closeToast, (error) => toast(error.message, { action, failed: true })),
+  );
+  toast(message, { action });
+}
+
+/** A button that asks for files and passes them to `action`. */
+export function fileButton(text, inputProperties, action, properties = {}) {
+  const chooser = h("input", { type: "file", hidden: true, ...inputProperties });
+  const element = h("button", { type: "button", ...properties }, text);
+  element.onclick = () => element.ariaBusy !== "true" && chooser.click();
+  chooser.onchange = () => {
+    const files = [...chooser.files];
+    chooser.value = ""; // or the same file could not be chosen twice
+    if (files.length) attempt(element, () => action(files));
+  };
+  return [element, chooser];
+}
+
+/** A form that keeps what was typed, and shows a refusal below its buttons so that none moves. */
+export function form(selector, action, submitText, fields, ...otherButtons) {
+  const submit = h("button.primary", submitText);
+  const refusal = h("p.refusal", { role: "alert" });
+  const element = h(`form${selector}`, fields, h(".row", submit, otherButtons), refusal);
+  element.onsubmit = (event) => {
+    event.preventDefault();
+    refusal.replaceChildren();
+    attempt(submit, action, (error) => refusal.replaceChildren(...inPlainWords(error.message)));
+  };
+  return element;
+}
+
+export const field = (text, control, hint) =>
+  h(".field", h("label", h("span", text), control), hint && h("small", hint));
+
+export const tick = (text, control) => h("label.tick", control, text);
+
+export const nameInput = (properties = {}) =>
+  h("input", { required: true, autocapitalize: "none", autocomplete: "off", ...properties });
+
+/** `options` holds [value, text] for each. */
+export function select(options, properties = {}) {
+  const choices = options.map(([value, text]) => h("option", { value }, text));
+  return Object.assign(h("select", choices), properties);
+}

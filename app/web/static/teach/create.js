@@ -1,0 +1,65 @@
+// The form for a new recogniser.
+
+import { call, path } from "../shared/api.js";
+import { cameraControls, livePicture, plainView } from "../shared/camera.js";
+import { button, field, form, nameInput } from "../shared/controls.js";
+import { card, h, linkTo } from "../shared/dom.js";
+import { presetField } from "./presets.js";
+
+const INTRODUCTION =
+  "Name the things to tell apart. Next you show it a few examples of each, " +
+  "and it learns in seconds.";
+
+export function createView() {
+  const name = h("input", {
+    required: true,
+    placeholder: "such as Garage door",
+    autocomplete: "off",
+  });
+  const preset = presetField();
+  const classes = h(".stack");
+  function addClass(placeholder = "") {
+    const number = classes.children.length + 1;
+    const input = nameInput({
+      placeholder,
+      required: number === 1,
+      "aria-label": `Class ${number}`,
+    });
+    classes.append(input);
+    return input;
+  }
+  addClass("such as open");
+  addClass("such as closed");
+
+  async function create() {
+    const created = await call("POST", path`recognisers`, {
+      name: name.value,
+      preset: preset.menu.value,
+      classes: [...classes.children].map((input) => input.value.trim()).filter(Boolean),
+    });
+    location.hash = linkTo("teach", created.name);
+  }
+
+  const picture = livePicture("What the camera sees");
+  const controls = cameraControls();
+  const another = button("Add a class", () => addClass().focus(), ".quiet");
+  const element = h(
+    ".columns",
+    card(
+      "What should it recognise?",
+      h("p", INTRODUCTION),
+      form(".stack", create, "Create", [
+        field("Name", name),
+        h("fieldset.field", h("legend", "Classes"), classes, h(".row", another)),
+        preset,
+      ]),
+    ),
+    card("Aim the camera", picture, controls),
+  );
+  function update(status) {
+    preset.load();
+    picture.show(status.reading, plainView(status.reading));
+    controls.show(status);
+  }
+  return { element, update };
+}

@@ -1,0 +1,133 @@
+// The region of interest: dragged on the picture, typed, or taken from training's suggestion.
+
+import { attempt, button, field, form } from "../shared/controls.js";
+import { changeDetector, h } from "../shared/dom.js";
+
+const SIDES = ["left", "top", "right", "bottom"];
+const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
+const TAP_SHARE = 0.01; // a drag narrower than this share of the picture was meant as a tap
+
+function place(box, region) {
+  box.hidden = !region;
+  const { left, top, right, bottom } = region ?? WHOLE;
+  box.style.inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" ");
+}
+
+function describe(region, model) {
+  const isLive = model && SIDES.every((side) => region?.[side] === model.roi?.[side]);
+  if (region)
+    return isLive
+      ? "It looks only inside the frame."
+      : "Once you train, it will look only inside the frame.";
+  return model && !isLive
+    ? "Once you train, it will look at the whole view."
+    : "A small subject is easier with a region round it.";
+}
+
+/** While `picture` has the class "drawing", a drag calls `move` and then `drop` with a region. */
+function followDrags(picture, move, drop) {
+  let start = null;
+  function pointOf(event) {
+    const frame = picture.getBoundingClientRect();
+    const within = (share) => Math.min(Math.max(Math.round(1000 * share) / 1000, 0), 1);
+    return [
+      within((event.clientX - frame.x) / frame.width),
+      within((event.clientY - frame.y) / frame.height),
+    ];
+  }
+  function regionTo(event) {
+    const [[x0, y0], [x1, y1]] = [start, pointOf(event)];
+    const [left, right] = [Math.min(x0, x1), Math.max(x0, x1)];
+    return { left, top: Math.min(y0, y1), right, bottom: Math.max(y0, y1) };
+  }
+  picture.onpointerdown = (event) => {
+    if (!picture.classList.contains("drawing")) return;
+    start = pointOf(event);
+    picture.setPointerCapture(event.pointerId);
+  };
+  picture.onpointermove = (event) => start && move(regionTo(event));
+  picture.onpointerup = picture.onpointercancel = (event) => {
+    if (!start) return;
+    const region = regionTo(event);
+    start = null;
+    const isTap = Math.min(region.right - region.left, region.bottom - region.top) < TAP_SHARE;
+    drop(isTap || event.type === "pointercancel" ? null : region);
+  };
+}
+
+/** Draws over `picture`; `save` gets the region in fractions of the picture, or null. */
+export function regionEditor(picture, save) {
+  const box = h(".region");
+  const suggestedBox = h(".region.suggested", { hidden: true });
+  const inputs = SIDES.map(() => h("input", { type: "number", min: 0, max: 100, required: true }));
+  const hint = h("small.grow.two-lines");
+  const draw = h("button", { "aria-pressed": false }, "Draw a region");
+  const clear = button("Clear", () => save(null));
+  const offer = h(
+    ".row.notice",
+    { hidden: true },
+    h("span.grow", "Training found that the classes differ inside the dashed frame."),
+    button("Use that region", () => save(suggested)),
+  );
+  const changed = changeDetector();
+  let saved, suggested, liveModel;
+
+  function showWords() {
+    const drawing = picture.classList.contains("drawing");
+    hint.textContent = drawing
+      ? "Drag across the picture, or type the edges."
+      : describe(saved, liveModel);
+    offer.hidden = !suggested || Boolean(saved);
+    place(suggestedBox, offer.hidden ? null : suggested);
+  }
+  function setDrawing(drawing) {
+    draw.ariaPressed = picture.classList.toggle("drawing", drawing);
+    typed.hidden = !drawing;
+    showWords();
+  }
+  async function finish(region) {
+    await save(region);
+    saved = region;
+    setDrawing(false);
+    draw.focus();
+  }
+  const typedRegion = () =>
+    Object.fromEntries(SIDES.map((side, index) => [side, inputs[index].value / 100]));
+  const typed = form(
+    ".edges",
+    () => finish(typedRegion()),
+    "Set region",
+    SIDES.map((side, index) => field(`${side} %`, inputs[index])),
+  );
+
+  draw.onclick = () => setDrawing(draw.ariaPressed !== "true");
+  picture.append(box, suggestedBox);
+  followDrags(
+    picture,
+    (region) => place(box, region),
+    async (region) => {
+      if (region) await attempt(draw, () => finish(region));
+      place(box, saved);
+    },
+  );
+
+  const element = h(".stack", h(".row", hint, clear, draw), typed, offer);
+  element.show = (region, model) => {
+    liveModel = model;
+    if (changed(region)) {
+      saved = region;
+      place(box, region);
+      clear.hidden = !region;
+      SIDES.forEach((side, index) => {
+        inputs[index].value = Math.round(100 * (region ?? WHOLE)[side]);
+      });
+      setDrawing(false);
+    }
+    showWords();
+  };
+  element.suggest = (region) => {
+    suggested = region;
+    showWords();
+  };
+  return element;
+}

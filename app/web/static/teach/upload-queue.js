@@ -1,0 +1,91 @@
+// Sends chosen files one example at a time, whichever page is open, and remembers each outcome.
+
+import { call, path, UNREACHABLE, upload } from "../shared/api.js";
+
+export const batches = []; // one for each choice of files: see `enqueue`
+export const uploadEvents = new EventTarget(); // "change" at each step, "idle" after the last
+
+let lastTurn = Promise.resolve();
+let sending = false;
+
+/** Run `step` once the steps before it have ended, so that an upload never meets a rename. */
+function inTurn(step) {
+  const turn = lastTurn.then(step);
+  lastTurn = turn.catch(() => {});
+  return turn;
+}
+
+const announce = (type) => uploadEvents.dispatchEvent(new Event(type));
+
+/** Only the service knows which names make a pair, so it groups the files. */
+async function groupFiles(batch, files) {
+  const groups = await call("POST", path`pairings`, { names: files.map((file) => file.name) });
+  batch.waiting.unshift(...groups.map((group) => group.map((index) => files[index])));
+  batch.grouped = true;
+}
+
+async function sendExample(batch, files) {
+  const url = path`recognisers/${batch.name}/classes/${batch.label}/examples`;
+  const { added, refused, duplicates } = await upload(url, "files", files);
+  batch.added += added.length;
+  batch.skipped.push(...refused, ...duplicates);
+}
+
+async function sendNext(batch) {
+  const files = batch.waiting.shift();
+  try {
+    await (batch.grouped ? sendExample(batch, files) : groupFiles(batch, files));
+  } catch (error) {
+    if (error.message === UNREACHABLE) batch.unsent.push(files, ...batch.waiting.splice(0));
+    else batch.skipped.push(`${files.map((file) => file.name).join(", ")}: ${error.message}`);
+  }
+  batch.filesLeft = batch.waiting.flat().length;
+}
+
+const nextBatch = () => batches.find((batch) => batch.waiting.length);
+
+async function sendAll() {
+  announce("change");
+  if (sending) return;
+  sending = true;
+  while (nextBatch()) {
+    await inTurn(() => sendNext(nextBatch()));
+    announce("change");
+  }
+  sending = false;
+  announce("idle");
+}
+
+export function enqueue(name, label, files) {
+  batches.push({
+    name,
+    label,
+    total: files.length,
+    filesLeft: files.length,
+    grouped: false,
+    waiting: [files], // once grouped, the files of one example each
+    unsent: [], // groups that a lost connection held back
+    added: 0,
+    skipped: [], // a sentence for each refusal or duplicate
+  });
+  sendAll();
+}
+
+export function sendAgain(batch) {
+  batch.waiting.push(...batch.unsent.splice(0));
+  batch.filesLeft = batch.waiting.flat().length;
+  sendAll();
+}
+
+/** Run `rename` between two uploads, then send the batches that match `from` to the new name. */
+export const renameWhileUploading = (from, to, rename) =>
+  inTurn(async () => {
+    await rename();
+    const matches = (batch) => Object.keys(from).every((key) => batch[key] === from[key]);
+    for (const batch of batches.filter(matches)) Object.assign(batch, to);
+    announce("change");
+  });
+
+addEventListener("beforeunload", (event) => {
+  if (sending) event.preventDefault(); // the browser asks before the queue is lost
+});

@@ -1,0 +1,47 @@
+// The steady state, and what the latest picture alone was taken for.
+
+import { colourOf, NEUTRAL } from "../shared/colours.js";
+import { dot, h, linkTo, slot } from "../shared/dom.js";
+import { percent } from "../shared/format.js";
+import { inPlainWords, reasonInWords } from "../shared/wording.js";
+import { bar } from "./bars.js";
+
+const CLASSES_SHOWN = 8;
+
+const invitation = (name) => [
+  h("h2", "Nothing is recognised yet"),
+  h("p", "Show the camera a few examples of each thing to tell apart. Training takes seconds."),
+  h(".row", h("a.button.primary", { href: linkTo("teach", name) }, "Teach it")),
+];
+
+function latestInWords(result, withheld) {
+  if (!result) return withheld ?? "none yet";
+  return result.label ?? `unknown, because ${reasonInWords(result.reason)}`;
+}
+
+function scoreBars({ label, scores }, classes) {
+  const best = Object.entries(scores).sort((a, b) => b[1] - a[1]);
+  const bars = best
+    .slice(0, CLASSES_SHOWN)
+    .map(([each, score]) =>
+      bar(each, score, percent(score), label ? colourOf(each, classes) : NEUTRAL),
+    );
+  return h(".bars", bars);
+}
+
+export function verdictCard(name) {
+  const content = slot(".stack", (classes, state, result, withheld) => {
+    if (!classes) return invitation(name);
+    const faulty = state === "camera fault"; // any result is then from before the fault
+    return [
+      h("h2.eyebrow.live-heading", "State"),
+      h("p.state.live", dot(colourOf(state, classes)), h("span", state)),
+      !faulty && h("small", "Latest picture: ", inPlainWords(latestInWords(result, withheld))),
+      !faulty && result && h(".live", scoreBars(result, classes)),
+    ];
+  });
+  const element = h("section.card.verdict", content);
+  element.show = ({ model, state, result, withheld } = {}) =>
+    content.show(model?.classes, state, result, withheld);
+  return element;
+}

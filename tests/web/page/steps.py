@@ -1,0 +1,38 @@
+"""What a person does on the page."""
+
+from playwright.sync_api import expect
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).click()
+
+
+def visit(page, tab):
+    link = page.get_by_role("navigation").get_by_role("link", name=tab)
+    link.click()
+    expect(link).to_have_attribute("aria-current", "page")  # the old view stays for a moment
+
+
+def choose_files(page, button, files):
+    with page.expect_file_chooser() as chooser:
+        press(page, button)
+    chooser.value.set_files(files)
+
+
+def made_up_file(name, content=b"not a picture"):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+
+
+def sees(page, text):
+    expect(page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+
+def fits_the_screen(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def has_loaded(images):
+    """Wait until the browser has decoded each of `images`."""
+    expect(images.first).to_be_visible()
+    for image in images.all():
+        expect(image).not_to_have_js_property("naturalWidth", 0)
