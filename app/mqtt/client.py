@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from threading import Event
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
@@ -12,6 +13,7 @@ from nirscene.store.mqtt_settings import MqttSettings
 
 KEEPALIVE_S = 30
 LONGEST_RETRY_S = 30
+_CLOSING_S = 2.0
 _UNUSED_TOPIC = "nirscene/unused"
 
 
@@ -78,6 +80,13 @@ class BrokerClient:
 
     def close(self) -> None:
         """What has been published is sent first. The will is not."""
+        # A socket closed with messages still coming in is reset, and the broker then drops
+        # whatever it had not yet read from us.
+        if self._client.is_connected():
+            caught_up = Event()
+            self._client.on_unsubscribe = lambda *_: caught_up.set()
+            self.catch_up()
+            caught_up.wait(_CLOSING_S)
         self._client.disconnect()
         self._client.loop_stop()
 

@@ -41,6 +41,9 @@ def correct(service: Service, number: int, label: str | None) -> Entry:
     entry, _ = kept_pair(service, number)
     with service.editing(entry.model, during_training=True) as recogniser:
         _, kept = kept_pair(service, number)  # again, now that no other correction can run
+        model = recogniser.shelf.model
+        if model and label in model.classes:  # an uploaded model may know further classes
+            label = recogniser.collection.ensure_class(label)
         place = TRASH if label is None else recogniser.collection.place_of(label)
         example = kept.example
         try:

@@ -14,14 +14,14 @@ _Cells = tuple[str | float | None, ...]
 
 def as_csv(period: Period) -> str:
     """A row for each change and each gap, by time. Times are local, with their offset."""
-    rows: list[tuple[datetime, datetime, _Cells]] = [
-        (gap.start, gap.end, (None,) * 6 + ("service off",)) for gap in period.gaps
-    ]
+    rows: list[tuple[datetime, datetime, _Cells]] = []
     for entry in period.changes:
         confidence = None if entry.confidence is None else round(entry.confidence, 3)
         note = "clock behind" if entry.clock_behind else None
         cells = entry.model, entry.previous, entry.state, confidence, entry.reason, entry.corrected
         rows.append((entry.time, entry.until, (*cells, note)))
+    no_change = (None,) * 6
+    rows += [(gap.start, gap.end, (*no_change, "service off")) for gap in period.gaps]
     lines = [csv_row(_HEADER)]
     for start, end, rest in sorted(rows, key=lambda row: row[0]):
         seconds = round((end - start).total_seconds())

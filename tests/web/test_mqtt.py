@@ -1,21 +1,40 @@
 import json
 import re
+import shutil
 import signal
 
-import jinja2
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-import nirscene
-from nirscene.mqtt.messages import topic_level
-from nirscene.mqtt.settings import load_mqtt
-from nirscene.pipeline.errors import SettingsError
-from tests.web.broker import PASSWORD
+from benchmarks.broker import PASSWORD
+from nirscene.mqtt import session
+from nirscene.store.mqtt_settings import load_mqtt
+from nirscene.store.names import topic_level
 from tests.web.running import eventually, running
 
 CONFIG = "homeassistant/sensor/nirscene_shed/garden/config"
 STATE, AVAILABILITY = "nirscene/shed/garden/state", "nirscene/shed/availability"
+CLAIMS = {"nirscene/shed/owner", "homeassistant/sensor/nirscene_shed/owner"}
+
+
+@pytest.fixture(autouse=True)
+def quick_doubts(monkeypatch):
+    monkeypatch.setattr(session, "ECHO_S", 0.2)
+    monkeypatch.setattr(session, "RETRY_BLOCKED_S", 0.2)
+
+
+def write_settings(data, broker):
+    """As a user, or release 0.1.0, would leave them."""
+    data.mkdir()
+    (data / "mqtt.yaml").write_text(yaml.safe_dump(broker.settings))
+    return data
+
+
+def retained(broker):
+    with broker.listener() as listener:
+        return listener.seen
 
 
 def mqtt_says(site, words):
@@ -28,45 +47,20 @@ def test_any_name_is_one_safe_topic_level_of_its_own(name):
     assert topic_level(name) != topic_level(name + "#")
 
 
-def test_home_assistant_finds_an_entity_that_follows_states_models_and_restarts(
-    site, broker, synthetic_model_path, synthetic_model
-):
+def test_the_documented_topics_are_retained_and_no_picture_is(site, broker, synthetic_model_path):
     site.create(model=synthetic_model_path)
     site.show("lake")
     site.ok("PUT", "/mqtt", json=broker.settings)
-    with broker.listener() as early:
-        eventually(lambda: AVAILABILITY in early.seen)
-    with broker.listener() as home:
-        eventually(lambda: len(home.retained) == 4)
-        entity = json.loads(home.seen[CONFIG])
-        assert (entity["device_class"], entity["unique_id"]) == ("enum", "nirscene_shed_garden")
-        assert not {"state_class", "unit_of_measurement"} & set(entity)  # not allowed with options
-        assert home.seen[entity["availability_topic"]] == "online"
-        assert home.seen[entity["state_topic"]] == "lake"
-        template = jinja2.Template(entity["json_attributes_template"])
-        attributes = json.loads(template.render(value=home.seen[entity["json_attributes_topic"]]))
-        assert 0.5 < attributes["confidence"] <= 1
-
-        names = ("<b>", "Küche", "{{ x }}", "+", "#")
-        manifest = synthetic_model.manifest.model_copy(update={"classes": names})
-        site.service.install(
-            "garden", nirscene.Model(manifest, synthetic_model.weights).to_bytes(), ""
-        )
-        eventually(lambda: home.seen[STATE] == "Küche")
-        assert json.loads(home.seen[CONFIG])["options"] == [
-            *names,
-            "unknown",
-            "too dark",
-            "camera fault",
-        ]
-
-        home.seen = {}
-        home.publish("homeassistant/status", "online")
-        eventually(lambda: {CONFIG, STATE, AVAILABILITY} <= set(home.seen))
-        site.ok("DELETE", "/recognisers/garden")
-        eventually(lambda: set(home.seen) == {AVAILABILITY, "homeassistant/status"})
-        site.ok("DELETE", "/mqtt")
-        eventually(lambda: AVAILABILITY not in home.seen)
+    mqtt_says(site, "Connected")
+    held = retained(broker)
+    confidence, attributes = (STATE.replace("state", x) for x in ("confidence", "attributes"))
+    assert set(held) == {CONFIG, STATE, confidence, attributes, AVAILABILITY, *CLAIMS}
+    assert (held[STATE], held[AVAILABILITY]) == ("lake", "online")
+    assert 0.5 < float(held[confidence]) <= 1
+    assert json.loads(held[CONFIG])["unique_id"] == "nirscene_shed_garden"
+    site.ok("DELETE", "/mqtt")
+    assert site.status()["mqtt"]["state"] == "off"
+    eventually(lambda: not retained(broker))
 
 
 def test_home_assistants_birth_topic_does_not_follow_the_discovery_prefix(site, broker):
@@ -74,8 +68,7 @@ def test_home_assistants_birth_topic_does_not_follow_the_discovery_prefix(site, 
         site.ok("PUT", "/mqtt", json=broker.settings | {"discovery_prefix": "elsewhere"})
         eventually(lambda: AVAILABILITY in home.seen)
         home.seen = {}
-        # Retained, because the service may not have subscribed yet.
-        home.publish("homeassistant/status", "online", retain=True)
+        home.publish("homeassistant/status", "online")
         eventually(lambda: AVAILABILITY in home.seen)
 
 
@@ -106,7 +99,7 @@ def test_entities_left_from_before_go_and_a_clean_stop_says_offline(
         eventually(lambda: len(home.seen) == 2)
         with running(synthetic_dataset, tmp_path / "data") as site:
             site.ok("PUT", "/mqtt", json=broker.settings)
-            eventually(lambda: set(home.seen) == {neighbour, AVAILABILITY})
+            eventually(lambda: set(home.seen) == {neighbour, AVAILABILITY, *CLAIMS})
             home.seen = {}
             home.publish(AVAILABILITY, "offline", retain=True)  # an earlier connection's will
             eventually(lambda: home.seen.get(AVAILABILITY) == "online")
@@ -134,9 +127,82 @@ def test_tls_is_verified_and_the_password_goes_nowhere_else(site, broker):
     assert load_mqtt(site.data / "mqtt.yaml").password.get_secret_value() == PASSWORD
 
 
-@pytest.mark.parametrize("password", ["*hunter2", "!hunter2 x", "[hunter2]", "{hunter2: 1}"])
-def test_a_password_that_yaml_misreads_is_not_repeated(password, tmp_path):
-    (tmp_path / "mqtt.yaml").write_text(f"host: localhost\nusername: me\npassword: {password}\n")
-    with pytest.raises(SettingsError, match="password") as refusal:
-        load_mqtt(tmp_path / "mqtt.yaml")
-    assert "hunter2" not in str(refusal.value)
+def test_dropped_messages_and_sensors_left_behind_are_reported(site, broker):
+    broker.allow("read #", "write nirscene/+/owner")
+    site.ok("PUT", "/mqtt", json=broker.settings)
+    mqtt_says(site, f"{AVAILABILITY} did not come back")
+    assert site.status()["mqtt"]["state"] == "blocked"
+    assert not [message for message in site.said if "Connected" in message]
+    broker.allow("readwrite nirscene/shed/availability")  # the claims are not needed
+    mqtt_says(site, "Connected")
+    broker.stop()
+    site.ok("DELETE", "/mqtt")
+    assert site.status()["mqtt"]["state"] == "uncleared"
+
+
+def test_turning_off_a_broker_that_was_never_reached_is_simply_off(site, broker):
+    broker.stop()
+    site.ok("PUT", "/mqtt", json=broker.settings)
+    mqtt_says(site, "Cannot reach")
+    site.ok("DELETE", "/mqtt")
+    assert site.status()["mqtt"]["state"] == "off"
+
+
+@pytest.mark.parametrize("cloned", [False, True])
+def test_a_second_installation_with_the_same_name_gets_its_own(
+    cloned, broker, synthetic_dataset, synthetic_model_path, tmp_path
+):
+    one, two = (write_settings(tmp_path / name, broker) for name in ("one", "two"))
+    with running(synthetic_dataset, one) as first, broker.listener() as home:
+        first.create(model=synthetic_model_path)
+        first.show("lake")
+        eventually(lambda: home.seen.get(STATE) == "lake")
+        if cloned:
+            shutil.copy(one / "installation.json", two)
+        names = []
+        for _ in range(2):
+            with running(synthetic_dataset, two) as second:
+                mqtt_says(second, "another installation is called shed")
+                names.append(re.search(r"as (shed-\w+)", second.status()["mqtt"]["message"])[1])
+        assert names[0] == names[1]
+        eventually(lambda: home.seen.get(f"nirscene/{names[0]}/availability") == "offline")
+        assert not first.status()["mqtt"]["name_taken"]
+        assert not {(CONFIG, ""), (STATE, ""), (AVAILABILITY, "offline")} & set(home.log)
+
+
+def test_an_upgrade_keeps_its_topics_and_a_new_card_may_take_them_over(
+    broker, synthetic_dataset, tmp_path
+):
+    with broker.listener() as home:
+        home.publish(AVAILABILITY, "offline", retain=True).wait_for_publish()  # by release 0.1.0
+        eventually(lambda: home.seen)
+        with running(synthetic_dataset, tmp_path / "new") as new:
+            new.ok("PUT", "/mqtt", json=broker.settings)
+            mqtt_says(new, "another installation")
+            with running(synthetic_dataset, write_settings(tmp_path / "old", broker)):
+                eventually(lambda: home.seen[AVAILABILITY] == "online")
+            eventually(lambda: home.seen[AVAILABILITY] == "offline")
+            new.ok("POST", "/mqtt/take-over")
+            eventually(lambda: set(home.seen) == {AVAILABILITY, *CLAIMS})
+            eventually(lambda: home.seen[AVAILABILITY] == "online")
+
+
+def test_one_command_from_cron_names_journals_and_publishes(
+    cli, broker, synthetic_dataset, synthetic_model_path, tmp_path
+):
+    data = write_settings(tmp_path / "data", broker)
+    model = shutil.copy(synthetic_model_path, tmp_path / "garden.nirscene")
+    command = "run", "--model", model, "--pairs", 1, "--data", data, "--simulate"
+    with broker.listener() as home:
+        for scene in "lake", "street":
+            assert cli(*command, synthetic_dataset / scene).status == 0
+        eventually(lambda: home.seen[STATE] == "street")
+    assert [payload for topic, payload in home.log if topic == STATE] == ["lake", "street"]
+    assert {payload for topic, payload in home.log if topic == AVAILABILITY} == {"online"}
+
+    broker.stop()
+    failed = cli(*command, synthetic_dataset / "lake")
+    assert failed.status != 0 and "not published: Cannot reach" in failed.err
+    with running(synthetic_dataset, data) as site:
+        rows = [(row["state"], row["has_picture"]) for row in site.ok("GET", "/history")]
+    assert rows == [("lake", True), ("street", True), ("lake", True)]

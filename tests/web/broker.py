@@ -1,1 +1,0 @@
-from benchmarks.broker import Mosquitto, find_mosquitto  # noqa: F401

@@ -1,0 +1,121 @@
+"""The journal through the HTTP API of a running service."""
+
+import csv
+import io
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+from tests.web.running import eventually, running
+
+GARDEN = "/recognisers/garden"
+
+
+def change_to(site, state):
+    site.show(state)
+    return eventually(lambda: [r for r in site.ok("GET", "/history") if r["state"] == state])[-1]
+
+
+def picture(site, url):
+    response = site.http.get(url)
+    assert response.status_code == 200, response.text
+    return cv2.imdecode(np.frombuffer(response.content, np.uint8), cv2.IMREAD_COLOR)[..., ::-1]
+
+
+def examples(site):
+    return site.recogniser()["teaching"]["examples"]
+
+
+@pytest.fixture
+def garden(site, synthetic_model_path):
+    site.create(classes=["lake", "street"], model=synthetic_model_path)
+    return site
+
+
+def test_a_change_is_kept_with_its_pair_evidence_and_most_similar_example(
+    garden, synthetic_dataset
+):
+    row = change_to(garden, "street")
+    street = garden.loop.latest.pair
+    url = f"/journal/{row['id']}"
+    assert garden.http.get(f"{url}/similar").status_code == 404
+    for label in "lake", "street":
+        garden.upload(label, sorted((synthetic_dataset / label).iterdir())[:4])
+    change_to(garden, "lake")
+
+    assert (row["model"], row["reason"], row["has_nir"]) == ("garden", None, True)
+    assert row["confidence"] > 0.5
+    assert cv2.PSNR(picture(garden, f"{url}/visible.jpg"), street.rgb) > 25
+    assert cv2.PSNR(picture(garden, f"{url}/nir.jpg")[..., 0], street.nir) > 25
+    assert picture(garden, f"{url}/evidence.jpg").std() > 10
+    evidence = garden.ok("GET", f"{url}/evidence")
+    assert evidence["best"] == "street" != evidence["runner_up"]
+    similar = garden.ok("GET", f"{url}/similar")
+    streets = garden.ok("GET", f"{GARDEN}/pairs", params={"place": "dataset/street"})
+    assert similar["label"] == "street" and similar["id"] in {pair["id"] for pair in streets}
+
+
+def test_a_correction_makes_one_example_however_often_it_is_changed(garden):
+    url = f"/journal/{change_to(garden, 'street')['id']}"
+    for label in "lake", "lake", "street":
+        assert garden.ok("PUT", f"{url}/label", json={"label": label})["corrected"] == label
+        assert examples(garden) == {"lake": 0, "street": 0} | {label: 1}
+    assert garden.http.get(f"{url}/similar").status_code == 404  # not like itself
+    assert garden.http.put(f"{url}/label", json={"label": "../inbox"}).status_code == 404
+    assert garden.ok("DELETE", f"{url}/label")["corrected"] is None
+    assert examples(garden) == {"lake": 0, "street": 0}
+    garden.ok("PUT", f"{url}/label", json={"label": "lake"})
+    assert examples(garden) == {"lake": 1, "street": 0}
+    garden.ok("PUT", f"{url}/label", json={"label": "forest"})  # a class of the model alone
+    assert examples(garden) == {"forest": 1, "lake": 0, "street": 0}
+
+
+def test_a_fault_is_kept_with_its_reason_and_bad_requests_are_refused(garden):
+    change_to(garden, "lake")
+    garden.simulation.world.fault = "unplugged"
+    garden.http.post("/live/refresh")
+    [row] = eventually(
+        lambda: [r for r in garden.ok("GET", "/history") if r["state"] == "camera fault"]
+    )
+    assert row["reason"] and not row["has_picture"]
+    for url, status in {
+        f"/journal/{row['id']}/visible.jpg": 404,
+        "/journal/999": 404,
+        f"/journal/{1 << 63}": 422,
+        "/journal?start=2026-01-01T00:00:00": 422,  # whose midnight?
+        "/journal?start=0001-01-01T00:00:00Z&end=9999-12-31T23:59:59Z": 200,
+    }.items():
+        assert garden.http.get(url).status_code == status, url
+
+
+def test_old_history_gaps_and_awkward_names_reach_the_csv(synthetic_dataset, tmp_path):
+    old = {"time": "2026-05-01T08:00:00.123456Z", "model": "=door", "previous": "unknown"}
+    old["state"] = '@Tür, "offen"'
+    (tmp_path / "history.json").write_text(json.dumps([old]))
+    with running(synthetic_dataset, tmp_path) as site:
+        [row] = site.ok("GET", "/history")
+        assert old.items() <= row.items()
+        assert site.ok("GET", "/journal", params={"recogniser": "other"})["changes"] == []
+        text = site.http.get("/journal.csv").content.decode("utf-8-sig")
+    change, gap = csv.DictReader(io.StringIO(text))
+    assert (change["recogniser"], change["state"]) == ("'=door", "'" + old["state"])
+    assert (gap["note"], gap["time"], gap["state"]) == ("service off", change["until"], "")
+
+
+def test_a_short_run_that_ends_unknown_is_journalled_with_its_reason(
+    cli, synthetic_dataset, synthetic_model_path, tmp_path
+):
+    model = shutil.copy(synthetic_model_path, tmp_path / "garden.nirscene")
+    (scenes := tmp_path / "scenes").mkdir()
+    squares = (np.indices((240, 320)) // 20).sum(axis=0) % 2 * 200.0 + 20
+    for band in "rgb", "nir":
+        cv2.imwrite(str(scenes / f"board_{band}.png"), squares.astype(np.uint8))
+    command = "run", "--model", model, "--pairs", 1, "--data", tmp_path, "--simulate", scenes
+    [answer] = cli(*command, "--json").lines
+    with running(synthetic_dataset, tmp_path) as site:
+        [row] = site.ok("GET", "/history")
+        assert (row["state"], row["reason"]) == ("unknown", answer["reason"])
+        assert picture(site, f"/journal/{row['id']}/thumbnail.jpg").any()
