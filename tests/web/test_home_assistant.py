@@ -70,7 +70,8 @@ def test_a_sensor_follows_states_renamed_classes_pictures_and_erasing(
     board = (np.indices((240, 320)) // 20).sum(axis=0).astype(np.uint8) % 2 * 200 + 20
     site.simulation.world.optics.show(np.dstack([board] * 3), board)
     site.ok("POST", "/live/refresh")
-    assert (reason := site.recogniser()["result"]["reason"])
+    reason = site.recogniser()["result"]["reason"]
+    assert reason
     eventually(lambda: home.entities[SENSOR]["attributes"]["reason"] == reason)
     eventually(lambda: home.state(SENSOR) == "unknown")
 
