@@ -15,9 +15,10 @@ const picker = slot("", (names, chosen, tab) => {
     location.hash = linkTo(tab, event.target.value);
   };
   const options = names.map((name) => [name, name]);
+  if (!chosen) options.unshift(["", "Choose…"]);
   return [
     names.length > 1
-      ? select(options, { value: chosen, ariaLabel: "Recogniser", onchange })
+      ? select(options, { value: chosen ?? "", ariaLabel: "Recogniser", onchange })
       : h("span.chosen", chosen),
     h("a.button", { href: "#new", "aria-label": "New recogniser" }, "+ New"),
   ];

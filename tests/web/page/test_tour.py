@@ -62,6 +62,7 @@ def test_from_a_bare_camera_to_home_assistant(page, broker, synthetic_dataset, t
         expect(page.locator(".class").first).to_contain_text("Still to see")
         choose_files(page, "Upload water", sorted((synthetic_dataset / "lake").iterdir()))
         sees(page, "Added 6 examples")
+        expect(page.get_by_text("No examples of")).to_have_count(0)  # that refusal is out of date
         press(page, "Train")
         sees(page, "right on examples it had not seen")
         sees(page, "It looks only inside the frame")

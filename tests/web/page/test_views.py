@@ -1,10 +1,15 @@
 """What each of the pages is for."""
 
 import re
+import time
 import zipfile
 
 from playwright.sync_api import expect
 
+from nirscene.live.events import Notice
+from nirscene.pipeline.settings import Region
+from nirscene.service.mqtt_link import MqttStatus
+from nirscene.web.routes import presets, teach, watch
 from tests.web.page.steps import (
     choose_files,
     fits_the_screen,
@@ -14,7 +19,7 @@ from tests.web.page.steps import (
     sees,
     visit,
 )
-from tests.web.running import eventually
+from tests.web.running import eventually, running
 
 
 def examples_of(site):
@@ -83,10 +88,13 @@ def test_the_journal_shows_why_and_files_a_mistake_as_an_example(page, garden):
     has_loaded(pictures := page.get_by_role("dialog").get_by_role("img"))
     expect(pictures).to_have_count(4)
     press(page, "forest")
-    sees(page, "Filed as an example of “forest”")
-    assert examples_of(garden) == {"lake": 2, "forest": 1}
+    press(page, "Undo")
+    sees(page, "becomes an example")
+    press(page, "street")  # the uploaded model knows it, though it was not taught here
+    sees(page, "Filed as an example of “street”")
+    assert examples_of(garden) == {"lake": 2, "street": 1}
     press(page, "Close")
-    expect(page.locator(".changes")).to_contain_text("filed as forest")
+    expect(page.locator(".changes")).to_contain_text("filed as street")
     assert fits_the_screen(page)
     with page.expect_download() as download:
         press(page, "Download as CSV", "link")
@@ -120,6 +128,55 @@ def test_training_shows_a_mislabelled_picture_and_notices_changes_by_content(
     expect(page.locator(".doubt")).to_have_count(0)
 
 
+def test_the_journal_shows_a_time_without_power_as_a_gap(
+    page, synthetic_dataset, synthetic_model_path, tmp_path
+):
+    with running(synthetic_dataset, tmp_path) as site:
+        site.create(model=synthetic_model_path)
+        eventually(lambda: site.recogniser()["state"] == "forest")
+    stopped_s = time.time()
+    eventually(lambda: time.time() > stopped_s + 0.2)  # a shorter stop does not count as a gap
+    with running(synthetic_dataset, tmp_path) as site:
+        page.goto(f"{site.page.url}#journal/garden/week")
+        expect(page.locator(".changes li")).to_contain_text(["forest", "Not running for", "forest"])
+        expect(page.locator(".key")).to_contain_text("not running")
+
+
+def test_offers_and_warnings_reach_the_page(page, garden, monkeypatch):
+    region = Region(left=0.25, top=0.5, right=0.75, bottom=1)
+    report_on, status_of = teach.report_on, watch.status_of
+
+    def with_a_suggestion(recogniser):
+        return report_on(recogniser).model_copy(update={"suggested_region": region})
+
+    def with_warnings(site):
+        status = status_of(site)
+        status.rig.notices = [Notice("unconfirmed", "Run `nirscene calibrate` in daylight")]
+        status.mqtt = MqttStatus("blocked", "The broker drops our messages", name_taken=True)
+        return status
+
+    monkeypatch.setattr(teach, "report_on", with_a_suggestion)
+    monkeypatch.setattr(watch, "status_of", with_warnings)
+    monkeypatch.setattr(presets, "why_unavailable", lambda: None)
+    page.goto(f"{garden.page.url}#new")
+    expect(page.get_by_label("Method")).to_have_value("fused")
+    sees(page, "Run “Calibrate” in daylight")
+    monkeypatch.setattr(presets, "why_unavailable", lambda: "Run `nirscene fetch` first.")
+    page.reload()
+    expect(page.get_by_label("Method")).to_have_value("scene")
+    sees(page, "“fused” cannot be trained here. Run nirscene fetch first.")
+
+    visit(page, "Watch")
+    sees(page, "The filter is not confirmed to move")
+    visit(page, "Set up")
+    sees(page, "The broker drops our messages")
+    sees(page, "This replaces that installation")
+    visit(page, "Teach")
+    press(page, "Use that region")
+    sees(page, "Once you train, it will look only inside the frame")
+    assert garden.recogniser()["teaching"]["roi"] == region.model_dump()
+
+
 def test_set_up_tests_what_is_on_screen_and_saves_only_what_was_edited(page, site):
     page.set_viewport_size({"width": 390, "height": 600})
     page.goto(f"{site.page.url}#setup")
@@ -128,7 +185,9 @@ def test_set_up_tests_what_is_on_screen_and_saves_only_what_was_edited(page, sit
     failure = page.locator(".findings li").first
     expect(failure).to_contain_text("change “The two positions are reversed”")
     expect(failure).to_be_in_viewport()
+    sees(page, "Press Save to keep them")
     assert not site.ok("GET", "/rig")["switcher"]["reversed"]
+    expect(page.get_by_label("The two positions are reversed")).to_be_checked()
 
     page.get_by_label("The two positions are reversed").uncheck()
     page.get_by_label("Pulse, seconds").fill("0.02")

@@ -28,15 +28,15 @@ function gapLine({ start, end }) {
 }
 
 export function newestLines({ changes, gaps }, classes, limit) {
-  const lines = [
-    ...changes.map((change) => ({ time: change.time, draw: () => changeLine(change, classes) })),
-    ...gaps.map((gap) => ({ time: gap.start, draw: () => gapLine(gap) })),
-  ]
-    .sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
-    .slice(-limit)
-    .reverse();
-  return h(
-    "ul.lines.changes",
-    lines.map(({ draw }) => h("li", draw())),
-  );
+  // The changes keep the journal's order, which is right even where a clock was wrong.
+  const lines = [];
+  const [changesLeft, gapsLeft] = [[...changes], [...gaps]];
+  while (lines.length < limit && changesLeft.length + gapsLeft.length > 0) {
+    const [change, gap] = [changesLeft.at(-1), gapsLeft.at(-1)];
+    const gapIsNewer = gap && (!change || Date.parse(gap.start) >= Date.parse(change.time));
+    lines.push(
+      h("li", gapIsNewer ? gapLine(gapsLeft.pop()) : changeLine(changesLeft.pop(), classes)),
+    );
+  }
+  return h("ul.lines.changes", lines);
 }

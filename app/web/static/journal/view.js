@@ -13,7 +13,9 @@ const DAYS = { day: 1, week: 7 };
 const LINES_AT_A_TIME = 50;
 const HOURS_MARKED = ["0:00", "6:00", "12:00", "18:00", "24:00"];
 
-function spanChooser(linkToSpan, span, lastDay, today) {
+const today = () => dayOf(connection.status.time); // the camera's clock stamps the journal
+
+function spanChooser(linkToSpan, span, lastDay) {
   const spanLink = (other, text) =>
     h("a.button.chip", { href: linkToSpan(other, lastDay), "aria-current": other === span }, text);
   const step = (direction, label, arrow) => {
@@ -25,7 +27,10 @@ function spanChooser(linkToSpan, span, lastDay, today) {
     const day = parseDay(date.value);
     if (day) location.hash = linkToSpan(span, day);
   };
-  const todayLink = h("a.button.chip", { href: linkToSpan(span, today) }, "Today");
+  const todayLink = h("a.button.chip", { href: linkToSpan(span, today()) }, "Today");
+  todayLink.onclick = () => {
+    todayLink.href = linkToSpan(span, today()); // the page may have been open since yesterday
+  };
   return h(
     ".row",
     h(".chips.grow", spanLink("day", "Day"), spanLink("week", "Week"), todayLink),
@@ -36,8 +41,7 @@ function spanChooser(linkToSpan, span, lastDay, today) {
 export function journalView({ name }, more = "") {
   const [asked, date] = more.split(" ");
   const span = Object.hasOwn(DAYS, asked) ? asked : "day";
-  const today = dayOf(connection.status.time); // the camera's clock stamps the journal
-  const lastDay = parseDay(date) ?? today;
+  const lastDay = parseDay(date) ?? today();
   const days = Array.from({ length: DAYS[span] }, (_, back) => addDays(lastDay, -back)).reverse();
   const [start, end] = [days[0], addDays(lastDay, 1)];
   const query = spanQuery(name, start, end);
@@ -85,7 +89,7 @@ export function journalView({ name }, more = "") {
   const download = h("a.button", { href: `api/journal.csv?${query}` }, "Download as CSV");
   const element = h(
     ".stack.narrow",
-    card(null, spanChooser(linkToSpan, span, lastDay, today), overview),
+    card(null, spanChooser(linkToSpan, span, lastDay), overview),
     card(null, h(".row", h("h2.grow.live-heading", "Changes"), download), loading, list),
   );
   function update(status, recogniser) {

@@ -34,12 +34,20 @@ function drawFindings(checks, unsaved) {
   ];
 }
 
+/** For someone who went to another page while they waited. */
+function toastFindings(job, checks) {
+  const failed = checks.find((check) => check.outcome === "failed");
+  if (failed) toast(`The ${job} failed. ${failed.message}`, { failed: true });
+  else toast(`The ${job} is done: ${checks.at(-1).message}`);
+}
+
 export function rigCard() {
   const source = sourceFields();
   const switcher = switcherFields();
   const settings = trackEdits({ ...source.bindings, ...switcher.bindings });
   const findings = slot(".stack.findings", drawFindings);
   findings.ariaLive = "polite";
+  let busyUpdates = 0;
 
   function arrange() {
     source.arrange();
@@ -66,7 +74,9 @@ export function rigCard() {
     if (!fields.reportValidity()) return;
     findings.show([]);
     const failure = (error) => [{ layer, outcome: "failed", message: error.message }];
-    findings.show(await job().catch(failure), layer === "test" && Boolean(settings.edits()));
+    const checks = await job().catch(failure);
+    if (!findings.isConnected) return toastFindings(layer, checks);
+    findings.show(checks, layer === "test" && Boolean(settings.edits()));
     findings.scrollIntoView({ block: "nearest" });
   }
   const test = () => report("test", () => call("POST", path`rig/checks`, settings.edits()));
@@ -90,7 +100,9 @@ export function rigCard() {
   const element = card("Camera and filter", loading, fields, findings);
   element.show = ({ activity }) => {
     source.load();
-    loading.load(path`rig`, activity); // a calibration, even from another tab, changes them
+    // An activity tries settings out, and may save new ones, even when another tab began it.
+    if (activity) busyUpdates++;
+    else loading.load(path`rig`, busyUpdates);
   };
   return element;
 }

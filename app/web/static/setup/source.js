@@ -9,7 +9,7 @@ import { bind, showIf } from "./settings-form.js";
 
 const NETWORK = "network"; // the menu's entry for any address; every other entry is a source itself
 const ADDRESS_HINT =
-  "An RTSP stream, or MJPEG or still pictures over HTTP. A password stays hidden.";
+  "An RTSP stream, or MJPEG or still pictures over HTTP. Once saved, its password is starred.";
 
 export function sourceFields() {
   const menu = select([

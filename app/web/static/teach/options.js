@@ -37,6 +37,7 @@ function deleteRecogniser(name, examples) {
 export function optionsCard(name) {
   const preset = presetField();
   const colourOnly = h("input", { type: "checkbox" });
+  const bands = tick("Colour only: ignore NIR, and accept ordinary photos as examples", colourOnly);
   const changed = changeDetector();
   let saved;
 
@@ -59,7 +60,7 @@ export function optionsCard(name) {
     h(
       ".stack",
       preset,
-      tick("Colour only: ignore NIR, and accept ordinary photos as examples", colourOnly),
+      bands,
       h(
         ".row",
         button("Rename this recogniser", () => renameRecogniser(name)),
@@ -67,7 +68,8 @@ export function optionsCard(name) {
       ),
     ),
   );
-  element.show = (teaching) => {
+  element.show = (teaching, cameraHasNir) => {
+    bands.hidden = !cameraHasNir && teaching.bands !== "rgb";
     saved = teaching;
     preset.load();
     if (changed(teaching.preset, teaching.bands)) showSaved();

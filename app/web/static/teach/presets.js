@@ -18,7 +18,7 @@ export function presetField() {
   const menu = h("select", { required: true });
   const whyNot = slot(".stack", (presets) =>
     presets.map(({ name, unavailable }) =>
-      h("small", `“${name}” cannot be trained here: `, inPlainWords(unavailable)),
+      h("small", `“${name}” cannot be trained here. `, inPlainWords(unavailable)),
     ),
   );
   let wanted;
