@@ -48,6 +48,7 @@ def test_a_change_is_kept_with_its_pair_evidence_and_most_similar_example(
 
     assert (row["model"], row["reason"], row["has_nir"]) == ("garden", None, True)
     assert row["confidence"] > 0.5
+    assert row in garden.ok("GET", "/history")  # unchanged, though its state has since ended
     assert cv2.PSNR(picture(garden, f"{url}/visible.jpg"), street.rgb) > 25
     assert cv2.PSNR(picture(garden, f"{url}/nir.jpg")[..., 0], street.nir) > 25
     assert picture(garden, f"{url}/evidence.jpg").std() > 10

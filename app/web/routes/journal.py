@@ -46,9 +46,10 @@ def _period(
 ThePeriod = Annotated[Period, Depends(_period)]
 
 
-@router.get("/history")
+# `until` grows while a state lasts, and programs tell new rows from old by comparing them.
+@router.get("/history", response_model_exclude={"__all__": {"until"}})
 def history(service: TheService) -> list[Entry]:
-    """The latest 500 changes of state, oldest first."""
+    """The latest 500 changes of state, oldest first, without `until`."""
     with service.journal.reading() as journal:
         return journal.latest(HISTORY_ROWS)
 
