@@ -46,7 +46,8 @@ NAME, CLASSES = "view", ("lake", "street")
 DAY_S = 86_400
 JUMPS_S = (3600, -3600, 400 * DAY_S, -20_000 * DAY_S, -30)  # from the true time
 RECOVERY_S = 130  # a stuck filter is tried once a minute, and the first pair after it is spoilt
-QUIET_S = 20  # this long after a pair, glances come only this often, or a week would take hours
+# While nothing happens there is only a glance a minute, or a week would take hours.
+QUIET_AFTER_S, QUIET_GLANCE_S = 4, 60
 REAL_SIZE = (640, 480)
 REAL_CLASSES = {"lake": "water", "street": "street"}  # as the dataset calls them
 VIEWS_PER_CLASS = 4  # a fixed camera sees each state in only a few ways
@@ -90,7 +91,7 @@ class Week:
         self.random = np.random.default_rng(0)
         self.counts, self.moves_by_hour, self.midnights = Counter(), Counter(), []
         self.recoveries_s, self.showing, self.jump_s = [], None, 0
-        self.seen, self._pair_s = None, 0
+        self.seen, self._active_s = None, 0
         self._view_s = max(day_s / 96, 120)  # any faster would outrun the budget of moves
 
     def play(self, service, broker, page):
@@ -101,15 +102,15 @@ class Week:
 
         def heartbeat():
             nonlocal wake_s, change_s
-            if self.loop.health.ok and clock.now() > self._pair_s + QUIET_S and not self.fault_on:
-                clock.sleep(min(QUIET_S, wake_s - clock.now(), change_s - clock.now()))
+            if clock.now() > self._active_s + QUIET_AFTER_S and self.loop.health.ok:
+                clock.sleep(min(QUIET_GLANCE_S, wake_s - clock.now(), change_s - clock.now()))
             self.world.optics.lighting = lighting_at(24 * clock.now() / self.day_s % 24)
             self.moves_by_hour[clock.now() // 3600] = self.rig.moves
             if clock.now() >= change_s:
-                change_s += self._view_s
+                change_s, self._active_s = change_s + self._view_s, clock.now()
                 self.change_view()
             if clock.now() >= wake_s:
-                wake_s = next(script) * self.day_s / 24
+                wake_s, self._active_s = next(script) * self.day_s / 24, clock.now()
 
         with self.loop.events.listen(self.note):
             self.loop.run(heartbeat=heartbeat)
@@ -178,7 +179,7 @@ class Week:
     def note(self, event):
         if isinstance(event, Reading):
             self.counts["pairs"] += 1
-            self._pair_s = self.rig.clock.now()
+            self._active_s = self.rig.clock.now()
             self.seen = None if event.pair.fault else self.showing
             self.counts["stuck answers"] += self.world.mechanism.stuck and bool(event.results)
 

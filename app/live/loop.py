@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from threading import Event as Flag
 from typing import TypeVar
 
+from nirscene.device.captured import CapturedPair
 from nirscene.device.errors import RigError, VideoEndedError
 from nirscene.device.settings import RigSettings
 from nirscene.device.source import Notice, Source
@@ -62,7 +63,7 @@ class LiveLoop:
 
     def set_model(self, name: str, model: Model | None) -> None:
         """Add or swap the model called `name`; None removes it."""
-        self._announce(self._recognisers.set(name, model))
+        self._announce(self._recognisers.set(name, model), datetime.now(UTC))
         self.events.publish(Changed())
         self.submit(lambda source: None)  # for the pair that follows every job
 
@@ -132,7 +133,7 @@ class LiveLoop:
         pair = self.source.take(asked=asked, back_to_back=endless and not asked)
         timings_ms = {"capture": 1000 * (self._clock.now() - began_s)} | pair.timings_ms
         self._pairs_taken += 1
-        self._judge_health(pair.fault)
+        self._judge_health(pair)
 
         started_s = time.perf_counter()
         answers = self._recognisers.recognise(pair, began_s, self.settings.steady)
@@ -148,7 +149,7 @@ class LiveLoop:
             timings_ms,
             scene,
         )
-        self._announce(answers.changes, reading)
+        self._announce(answers.changes, pair.time, reading)
         self.events.publish(reading)
 
         self._pace.plan(began_s, self._recognisers.interest, asked=asked)
@@ -171,26 +172,26 @@ class LiveLoop:
         self._wake.set()
         return future
 
-    def _judge_health(self, fault: RigError | None) -> None:
+    def _judge_health(self, pair: CapturedPair) -> None:
         """One faulty pair may be a lamp switched between its frames, so it takes two in a row."""
-        if fault is None:
+        if pair.fault is None:
             self._retry_s = self._retry_at_s = 0
-            self._set_health(Health())
+            self._set_health(Health(), pair.time)
         elif (self.latest and self.latest.pair.fault) or self._pairs_taken == self._pairs_wanted:
-            self._fail(fault)
+            self._fail(pair.fault)
 
     def _fail(self, error: RigError) -> None:
-        self._set_health(Health(error.layer, str(error)))
+        self._set_health(Health(error.layer, str(error)), datetime.now(UTC))
         self.source.recover(error)  # only after reporting, because closing a camera can hang
         self._retry_s = error.retry_after_s(self._retry_s)
         self._retry_at_s = self._clock.now() + self._retry_s
 
-    def _set_health(self, health: Health) -> None:
+    def _set_health(self, health: Health, when: datetime) -> None:
         if health != self.health:
             self.health = health
             changes = self._recognisers.set_faulty(not health.ok)
             self.events.publish(health)
-            self._announce(changes)
+            self._announce(changes, when)
 
     def _update_notices(self) -> None:
         before, self.notices = self.notices, self.source.notices + self._recognisers.notices
@@ -200,7 +201,8 @@ class LiveLoop:
         if self.notices != before:
             self.events.publish(Changed())
 
-    def _announce(self, changes: list[Change], reading: Reading | None = None) -> None:
-        when = reading.time if reading else datetime.now(UTC)
+    def _announce(
+        self, changes: list[Change], when: datetime, reading: Reading | None = None
+    ) -> None:
         for change in changes:
             self.events.publish(StateChange(when, *change, reading))

@@ -9,7 +9,6 @@ import cv2
 from nirscene.device.clock import Clock, VirtualClock
 from nirscene.device.rig import Rig
 from nirscene.device.settings import RigSettings
-from nirscene.device.simulated.world import World
 from nirscene.device.sources.choice import source_of
 from nirscene.live.events import Reading
 from nirscene.live.loop import LiveLoop
@@ -32,6 +31,9 @@ class Simulation:
     def __init__(
         self, scenes: Sequence[PairFiles], settings: RigSettings, clock: Clock, hold_s: float
     ) -> None:
+        # Imported here, because the page names this class even in front of a real camera.
+        from nirscene.device.simulated.world import World
+
         self.scenes = scenes
         self._hold_s = hold_s
         self._next_s: float | None = None

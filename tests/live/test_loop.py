@@ -96,6 +96,13 @@ def test_a_camera_fault_is_reported_in_time_and_mends_unaided(fault, start_s, mo
     assert len(moves_while_faulty) == 1
 
 
+def test_changes_of_state_are_dated_in_order_when_a_fault_ends():
+    script = scenarios.fault_between("busy", 0, 1)
+    stage = Stage(Scripted("a"), script, steady={"pairs": 1}).play(5)
+    times = [change.time for _, change in stage.timed(StateChange)]
+    assert (stage.states, times) == (["camera fault", "unknown", "a"], sorted(times))
+
+
 def test_a_stall_between_the_two_frames_publishes_no_half_pair():
     def script(stage, time_s):
         if time_s > 1 and stage.world.mechanism.moves == 4:
