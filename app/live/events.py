@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any
-
-from pydantic import Field
+from typing import Any
 
 from nirscene.device.captured import CapturedPair
 from nirscene.device.source import Notice
@@ -49,12 +47,6 @@ class Reading:
         return answer | {"model": name, "state": self.states[name]}
 
 
-if TYPE_CHECKING:
-    _Cause = Reading | None
-else:  # while the history is still written through pydantic
-    _Cause = Annotated[Any, Field(exclude=True)]
-
-
 @dataclass(frozen=True)
 class StateChange:
     """`reading` settled the new state. It is None when a fault or a new model changed it."""
@@ -63,7 +55,7 @@ class StateChange:
     model: str
     previous: str
     state: str
-    reading: _Cause = None
+    reading: Reading | None = None
 
     def as_dict(self) -> dict[str, str]:
         time = self.time.isoformat().replace("+00:00", "Z")

@@ -2,9 +2,7 @@
 
 from nirscene.device.settings import SteadySettings
 from nirscene.pipeline.result import Result
-from nirscene.pipeline.states import CAMERA_FAULT, TOO_DARK, UNKNOWN
-
-__all__ = ["CAMERA_FAULT", "TOO_DARK", "UNKNOWN", "SteadyState"]
+from nirscene.pipeline.states import UNKNOWN
 
 
 class SteadyState:

@@ -26,6 +26,7 @@ class Setup:
     def __init__(self, loop: LiveLoop, settings_path: Path) -> None:
         self.activity: str | None = None
         self.path = settings_path
+        self.settings = loop.settings  # unlike the loop's, never those that are only being tried
         self._loop = loop
         self._one_at_a_time = Lock()
 
@@ -76,14 +77,18 @@ class Setup:
             ):
                 self._adopt(restored.changed(camera={"source": present.source}))
             else:
-                self._loop.configure(restored)
+                self._use(restored)
 
         self._do("being set up", job)
 
     def _adopt(self, settings: RigSettings) -> RigSettings:
         save_settings(settings, self.path)
-        self._loop.configure(settings)
+        self._use(settings)
         return settings
+
+    def _use(self, settings: RigSettings) -> None:
+        self._loop.configure(settings)
+        self.settings = settings
 
     def _do(self, activity: str, job: Callable[[Source], _T]) -> _T:
         if not self._one_at_a_time.acquire(blocking=False):

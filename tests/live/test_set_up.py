@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.cameras import HttpCamera, write_video
 from benchmarks.scenarios import view
+from nirscene.device.sources.checks import check_source
 from nirscene.live.settings_file import load_settings
 from tests.web.running import eventually, running
 
@@ -63,14 +64,19 @@ def test_the_page_can_name_no_file_and_cannot_send_the_password_elsewhere(site, 
     assert site.loop.settings.camera.source == camera.url + "still.jpg"
 
 
-def test_unsaved_settings_are_tested_and_not_kept(site):
+def test_unsaved_settings_are_tested_and_neither_shown_nor_kept(site, monkeypatch):
+    def check(source):
+        assert site.ok("GET", "/rig") == before
+        return check_source(source)
+
     before = site.ok("GET", "/rig")
+    monkeypatch.setattr("nirscene.service.setup.check_source", check)
     checks = site.ok("POST", "/rig/checks", json={"switcher": {"reversed": True}})
     assert (checks[-1]["outcome"], "`switcher.reversed`" in checks[-1]["message"]) == (
         "failed",
         True,
     )
-    assert site.ok("GET", "/rig") == before
+    assert site.loop.settings.model_dump(mode="json") == before
     assert not (site.data / "rig.yaml").exists()
 
 

@@ -20,7 +20,7 @@ class Scene(Body):
 @router.get("/rig")
 async def rig_settings(service: TheService) -> RigSettings:
     """A password in `camera.source` is shown as stars. Sending that text back keeps it."""
-    return service.loop.settings
+    return service.setup.settings
 
 
 @router.get("/rig/cameras")
