@@ -1,14 +1,18 @@
-"""Keep small a process that stays on a Pi for months."""
+"""Make glibc return memory that the service has freed.
+
+Measured on x86-64 after a page of thumbnails, six 12-megapixel uploads and live views, the service
+holds 263 MiB with both calls, 277 without the first, 268 without the second and 293 with neither.
+"""
 
 import ctypes
 import platform
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def share_one_heap() -> None:
-    """Call before any thread starts."""
+    """Have all threads allocate from one heap. Call it before any thread starts."""
     if _GLIBC:  # by default each thread hoards what it frees
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
 

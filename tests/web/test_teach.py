@@ -167,3 +167,26 @@ def test_models_are_compared_only_on_answers_that_they_were_not_taught(
     lesson = job.lesson(Delivery(b"", answers, {2: "lake"}))
     assert lesson.comparison == Comparison(examples=3, right=3, previous_right=2)
     assert lesson.examples[strange.fingerprint].label == "shed"
+
+
+def test_the_inbox_shows_one_of_each_kind_of_view_first_and_keeps_that_order(site):
+    site.create(classes=["lake"])
+    with site.service.collector.paused:  # so that only this test offers pairs
+        offers = site.service.collector.inboxes["garden"]
+        site.ok(
+            "POST",
+            f"{GARDEN}/moves",
+            json={"places": {p["id"]: "trash" for p in listed(site, "inbox")}},
+        )
+        for lit_side in (slice(0, 8), slice(8, 16)):
+            for spot in range(3):
+                pair = pair_of(10)
+                pair.rgb[:, lit_side] = 200
+                pair.rgb[5 * spot : 5 * spot + 3, :3] = 100
+                assert offers.consider(pair, None, {})
+        newest = [pair["id"] for pair in listed(site, "inbox")]
+        useful = [pair["id"] for pair in site.ok("GET", f"{GARDEN}/pairs?order=useful")]
+        assert sorted(useful) == sorted(newest)
+        assert [key in newest[:3] for key in useful[:2]] == [True, False]
+        move(site, {useful[0]: "dataset/lake"})
+        assert [pair["id"] for pair in site.ok("GET", f"{GARDEN}/pairs?order=useful")] == useful[1:]

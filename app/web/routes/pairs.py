@@ -1,7 +1,7 @@
 """Stored pairs: adding examples, and reviewing them."""
 
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response, UploadFile
 from pydantic import BaseModel, Field
@@ -44,11 +44,17 @@ class Uploaded(BaseModel):
 
 @router.get("/pairs")
 def list_pairs(
-    recogniser: TheRecogniser, place: Annotated[str, Query(description=_PLACES)] = INBOX
+    service: TheService,
+    recogniser: TheRecogniser,
+    place: Annotated[str, Query(description=_PLACES)] = INBOX,
+    order: Literal["newest", "useful"] = "newest",
 ) -> list[Listed]:
-    """Newest first."""
-    collection = recogniser.collection
-    return [_listed(collection, pair) for pair in reversed(collection.pairs(place))]
+    """Newest first; or for the inbox with `order=useful`, those that teach most first."""
+    pairs = recogniser.collection.pairs(place)[::-1]
+    inbox = service.collector.inboxes.get(recogniser.name)
+    if inbox and (place, order) == (INBOX, "useful"):
+        pairs = inbox.most_useful_first()
+    return [_listed(recogniser.collection, pair) for pair in pairs]
 
 
 @router.get("/pairs/{pair_id}/{view}.jpg", response_class=Response)
