@@ -18,7 +18,9 @@ from nirscene.pipeline.steadying.reference import Reference
 from nirscene.pipeline.view import Size, warp
 
 _AS_TAUGHT = np.eye(2, 3)
+# A smaller movement is left alone, since resampling a picture also softens it.
 _STILL_PX = 0.5  # at the reference's size; light alone moves a fit nearly this much
+_STILL_SHARE = 0.007  # of the region's shorter side
 _LEAST_IN_SIGHT = 0.75  # of what the model watches
 # A picture that matches nothing counts as another view only if it is about as bright as the
 # examples were, and has detail where they had. Night, fog and a covered lens are not movement.
@@ -33,6 +35,9 @@ class Steadier:
     def __init__(self, reference: Reference, roi: Region | None) -> None:
         self._reference, self._roi = reference, roi
         self._size = reference.edges.size
+        region, (width, height) = roi or Region(), self._size
+        side_px = min(width * (region.right - region.left), height * (region.bottom - region.top))
+        self._still_px = max(_STILL_PX, _STILL_SHARE * side_px)
 
     def locate(self, pair: Pair, to_nir: Floats | None, last: Pose | None = None) -> Pose:
         """The pose in which `pair` was taken; `last`, or the taught one, if the pair cannot tell.
@@ -57,7 +62,7 @@ class Steadier:
         return replace(last, moved=True) if elsewhere and self._reference.reports_moved else last
 
     def _pose_of(self, matrix: Floats, matcher: Matcher) -> Pose:
-        if matcher.apart_px(matrix, _AS_TAUGHT) < _STILL_PX:
+        if matcher.apart_px(matrix, _AS_TAUGHT) < self._still_px:
             return Pose(self._size)
         pose = Pose(self._size, matrix)
         return replace(pose, moved=self._out_of_sight(pose))
