@@ -1,6 +1,5 @@
-"""Steadying on real webcam footage: python -m benchmarks.knocks [knocked] [moved] [cost]."""
+"""Steadying on real webcam footage. Only the section `cost` measures time."""
 
-import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -10,7 +9,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import nirscene
-from benchmarks.common import DATA, interleaved_ms, print_table
+from benchmarks import light
+from benchmarks.common import DATA, EPFL, interleaved_ms, load_pairs, print_table, run_sections
+from benchmarks.registration import corner_error_px
 from nirscene.offline.images import encode_image
 from nirscene.pipeline.steadying import Reference
 
@@ -29,12 +30,16 @@ def pictures(pattern):
     return [nirscene.read_pair(path)[0] for path in sorted(FOOTAGE.glob(f"{pattern}/*.jpg"))]
 
 
-def knocked(image, rng, shift=0.05, degrees=3):
-    """Shifted by up to that share of each side and turned. A mirror image fills the new margin."""
-    height, width = image.shape[:2]
-    matrix = cv2.getRotationMatrix2D((width / 2, height / 2), rng.uniform(-degrees, degrees), 1)
-    matrix[:, 2] += rng.uniform(-shift, shift, 2) * (width, height)
-    return cv2.warpAffine(image, matrix, (width, height), borderMode=cv2.BORDER_REFLECT)
+def random_knock(size, rng):
+    """A turn of up to 3°, and a shift of up to 5% of each side."""
+    matrix = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), rng.uniform(-3, 3), 1)
+    matrix[:, 2] += rng.uniform(-0.05, 0.05, 2) * size
+    return matrix
+
+
+def knocked(image, matrix):
+    """A mirror image fills the new margin."""
+    return cv2.warpAffine(image, matrix, image.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
 
 
 def with_states(frames, part, count, rng):
@@ -72,7 +77,7 @@ def knocks():
         models = [teach(examples, roi=REGION, steady=steady) for steady in (True, False)]
         for title, frames in unseen.items():
             still = list(with_states(frames, "test", TESTS, rng))
-            moved = [(state, knocked(picture, rng)) for state, picture in still]
+            moved = [(state, knocked(picture, random_knock(SIZE, rng))) for state, picture in still]
             row = [right(model, tests) for model in models for tests in (still, moved)]
             scores.setdefault(title, []).append(row)
     scores["all"] = [row for rows in scores.values() for row in rows]
@@ -110,6 +115,26 @@ def _without(weights, reference):
     return type(weights)(kept, weights.graphs)
 
 
+def lamp():
+    """EPFL views through the simulated rig, taught by day and then knocked under the IR lamp."""
+    rng, camera, errors, false_alarms = np.random.default_rng(0), light.Camera(0), [], []
+    for pair in load_pairs(EPFL)[1][::9]:
+        pair = [cv2.resize(band, light.SIZE, interpolation=cv2.INTER_AREA) for band in pair]
+        model = light.teach({name: camera.take(pair, "day", 4, rng) for name in "ab"})
+        false_alarms.append(model.classify(*camera.take(pair, "ir-lamp", 1)[0]).reason == "moved")
+        for _ in range(3):
+            knock = random_knock(light.SIZE, rng)
+            taken = camera.take([knocked(band, knock) for band in pair], "ir-lamp", 1)[0]
+            pose = model.classify(*taken).pose
+            found = pose and pose.matrix_for(*light.SIZE)
+            errors.append(corner_error_px(found, knock, light.SIZE[::-1]) / light.SIZE[0])
+    print(
+        f"Under the lamp: {np.sum(np.less(errors, 0.01))} of {len(errors)} knocks found to within "
+        f"1% of the width, {np.isinf(errors).sum()} not found; "
+        f'{sum(false_alarms)} of {len(false_alarms)} still views called "moved"\n'
+    )
+
+
 def cost():
     """The mean time of a whole answer on one thread, over the six webcams."""
     rng, times = np.random.default_rng(0), {}
@@ -121,7 +146,8 @@ def cost():
             [picture for _, picture in with_states(frames, "test", TESTS, rng)]
             for frames in (first[1::2], later)
         )
-        cases = {"still": by_day, "knocked": [knocked(p, rng) for p in by_day], "night": at_night}
+        moved = [knocked(picture, random_knock(SIZE, rng)) for picture in by_day]
+        cases = {"still": by_day, "knocked": moved, "night": at_night}
         contenders = {steady: model.classify for steady, model in models.items()}
         with threadpool_limits(1):
             for title, frames in cases.items():
@@ -133,6 +159,4 @@ def cost():
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    parts = {"knocked": knocks, "moved": moved, "cost": cost}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    run_sections(__doc__, knocks, moved, lamp, cost)
