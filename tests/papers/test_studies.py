@@ -93,7 +93,7 @@ def test_every_colour_space_gives_its_bands_and_only_nir_spaces_see_nir(dataset,
     view = setting.examples.view(0)
     other_nir = type(view)(view.rgb, view.nir[::-1], view.box)
     for trial in COMPARISONS["colour"].trials(True)[:12]:
-        describe = build_describer(setting, trial.recipe(setting, 0))
+        describe = build_describer(setting, trial.method(setting, 0))
         assert describe(view).shape[1] == 128 * band_count(trial.space, True)
         blind = trial.space in ("l", "rgb", "opp", "nopp", "lrg")
         assert np.array_equal(describe(view), describe(other_nir)) == blind
