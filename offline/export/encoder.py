@@ -43,12 +43,16 @@ def _reduce(graph: GraphBuilder, name: str, vocabulary: Vocabulary) -> str:
 
 
 def _fisher_vector(graph: GraphBuilder, x: str, vocabulary: Vocabulary) -> tuple[str, str]:
-    add, means, variances = graph.add, vocabulary.means, vocabulary.variances
+    add, priors = graph.add, vocabulary.priors[:, None]
+    # Only these two large arrays are stored. onnxruntime works out the rest once, on loading.
+    means, variances = (add("Identity", part) for part in (vocabulary.means, vocabulary.variances))
+    softened = add("Mul", variances, float(_SOFTNESS))
     squares = add("Mul", x, x)
 
-    bias = np.log(vocabulary.priors) - (means**2 / variances + np.log(variances)).sum(axis=1) / 2
-    logits = add("Gemm", x, (means / variances).T / _SOFTNESS, bias / _SOFTNESS)
-    logits = add("Gemm", squares, (-0.5 / variances).T / _SOFTNESS, logits)
+    at_origin = vocabulary.means**2 / vocabulary.variances + np.log(vocabulary.variances)
+    bias = (np.log(vocabulary.priors) - at_origin.sum(axis=1) / 2) / _SOFTNESS
+    logits = add("Gemm", x, add("Div", means, softened), bias, transB=1)
+    logits = add("Gemm", squares, add("Div", -0.5, softened), logits, transB=1)
     posteriors = add("Max", add("Softmax", logits, axis=1), _SMALLEST_POSTERIOR)
     posteriors = add("Mul", posteriors, graph.input("attention", "patches", 1))
 
@@ -59,8 +63,7 @@ def _fisher_vector(graph: GraphBuilder, x: str, vocabulary: Vocabulary) -> tuple
     # Σq(x − μ)² − σ²·S₀ = S₂ − μ·(S₁ + Σq(x − μ)) − σ²·S₀
     spread = add("Sub", second, add("Mul", add("Add", first, centred), means))
     spread = add("Sub", spread, add("Mul", counts, variances))
-    priors = vocabulary.priors[:, None]
-    scales = np.vstack([1 / np.sqrt(priors * variances), 1 / (np.sqrt(2 * priors) * variances)])
-    vector = add("Mul", add("Concat", centred, spread, axis=0), scales)
+    divisors = add("Sqrt", add("Mul", variances, priors)), add("Mul", variances, np.sqrt(2 * priors))
+    vector = add("Div", add("Concat", centred, spread, axis=0), add("Concat", *divisors, axis=0))
     roots = add("Sqrt", add("Add", add("Abs", vector), 1e-6))
     return graph.unit(add("Div", vector, roots)), counts

@@ -14,8 +14,9 @@ _ADMITTED = 0.98  # of held-out examples, relit ones included
 _MARGIN = 1.15
 _PROTOTYPES = {Aspect.MATERIALS: 96, Aspect.LAYOUT: 24, Aspect.DETAILS: 48}  # some 25 kB each
 # Ten examples, or one burst, show little of how a view varies, so a limit is never below this.
-# Unrelated layouts are 1.0 to 1.4 apart, and 0.9 is a correlation of 0.6.
-_LEAST_LIMIT = {Aspect.MATERIALS: 0.4, Aspect.LAYOUT: 0.9, Aspect.DETAILS: 0.01}
+# Layouts 1.15 apart have a correlation of a third: about what a real view keeps of itself from
+# day to night, and more than nine unrelated views in ten have.
+_LEAST_LIMIT = {Aspect.MATERIALS: 0.45, Aspect.LAYOUT: 1.15, Aspect.DETAILS: 0.01}
 
 
 def fit_familiarity(rows: Rows, aspects: Iterable[Aspect]) -> tuple[Familiarity, Indices]:
