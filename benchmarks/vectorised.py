@@ -17,7 +17,7 @@ import numba
 
 MUST_BE_PACKED = {
     "_mix", "halve", "orientation_cells", "level_cells", "write_cues", "_roots",
-    "_write_histogram", "edge_field", "_dot",
+    "_write_histogram", "unsigned_cells", "edge_field", "_dot",
 }  # fmt: skip
 _X86 = r"v?(add|sub|mul|div|sqrt|min|max|fn?m(add|sub)\d+)"
 _ARM = r"f(add|sub|abd|mul|div|sqrt|min(nm)?|max(nm)?|ml[as]|n?madd|n?msub|nmul)"
@@ -36,7 +36,7 @@ def main():
         from nirscene.offline import synthetic
         from nirscene.pipeline import colour
         from nirscene.pipeline.dense import cells, patches
-        from nirscene.pipeline.registration import blocks
+        from nirscene.pipeline.registration import blocks, edges
 
         if sys.argv[1:]:
             model = nirscene.load(sys.argv[1])
@@ -46,7 +46,7 @@ def main():
 
     counts = {
         name: count_arithmetic(kernel)
-        for module in (colour, cells, patches, blocks)
+        for module in (colour, cells, patches, blocks, edges)
         for name, kernel in vars(module).items()
         if getattr(kernel, "signatures", None)
     }

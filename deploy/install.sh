@@ -89,12 +89,20 @@ warm_kernels() {
     rm -rf "$cache/demo"
 }
 
+# Without it the page still offers `scene`, so a failure here does not stop the install.
+fetch_network() {
+    as_the_service fetch ||
+        echo "warning: the fused preset's network was not downloaded; run this again to retry" >&2
+}
+
 add_missing_settings() {
     [[ -d $data ]] || install -d -o nirscene -g nirscene -m 750 "$data"
     [[ -d $settings ]] || install -d -o nirscene -g nirscene "$settings"
     [[ -e $settings/rig.yaml ]] ||
         install -o nirscene -g nirscene -m 644 /dev/stdin "$settings/rig.yaml" <<'TEXT'
-# No pin is driven until a switcher is set up here. See /opt/nirscene/examples.
+# A Pi camera with no filter switcher, so no pin is driven. See /opt/nirscene/examples.
+switcher:
+  kind: none
 TEXT
     [[ -e $arguments ]] || install -D -m 644 /dev/stdin "$arguments" <<'TEXT'
 # Arguments for `nirscene run`. On 0.0.0.0 the page answers the home network, and only with the
@@ -158,6 +166,7 @@ install_or_upgrade() {
     chmod 755 "$release"
     build_release
     warm_kernels
+    fetch_network
     add_missing_settings
     go_live
     print_link

@@ -34,7 +34,8 @@ def view_for(
     pair: Pair, matrix: Floats | None, settings: Settings, pose: Pose | None = None
 ) -> View:
     knock = None if pose is None else pose.matrix_for(*pair.rgb.shape[1::-1])
-    return make_view(pair, matrix, settings.roi, partial(view_size, settings), knock)
+    exact = settings.sampler == "keypoints" and settings.keypoints.exact_resize
+    return make_view(pair, matrix, settings.roi, partial(view_size, settings), knock, exact=exact)
 
 
 def enough_px(settings: Settings) -> int:

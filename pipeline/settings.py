@@ -60,6 +60,8 @@ class FisherSettings(Strict):
 
 class KeypointSettings(Strict):
     side_px: int = Field(384, ge=96, le=1600)  # the view has this many pixels, squared
+    # One grey level can change which keypoints are found, so shrink alike on every processor.
+    exact_resize: bool = True
     most: int = Field(800, ge=20, le=10000)  # the strongest are kept
     min_contrast: float = Field(0.004, ge=0.0005, le=0.2)  # of a band that runs from 0 to 1
     band: Literal["luminance", "nir", "first"] = "luminance"  # first: of the colour space

@@ -43,8 +43,13 @@ def make_view(
     roi: Region | None,
     size_for: Callable[[int, int], Size],
     knock: Floats | None = None,
+    *,
+    exact: bool = False,
 ) -> View:
-    """`matrix` maps visible to NIR pixels (None: already aligned); `size_for` picks the size."""
+    """`matrix` maps visible to NIR pixels (None: already aligned); `size_for` picks the size.
+
+    `knock` is as in `View`, and `exact` as in `shrink`.
+    """
     box = _region_box(pair.rgb, roi)
     if pair.nir is not None and matrix is None and pair.nir.shape != pair.rgb.shape[:2]:
         matrix = pair.nominal_matrix()
@@ -55,21 +60,25 @@ def make_view(
         to_nir = knock if matrix is None else compose(matrix, knock)
         nir = None if pair.nir is None else warp(pair.nir, to_nir, box, size)
         return View(warp(pair.rgb, knock, box, size), nir, box, knock)
-    rgb = shrink(_crop(pair.rgb, box), size)
+    rgb = shrink(_crop(pair.rgb, box), size, exact=exact)
     if pair.nir is None:
         return View(rgb, None, box)
     if matrix is None:
-        return View(rgb, shrink(_crop(pair.nir, box), size), box)
+        return View(rgb, shrink(_crop(pair.nir, box), size, exact=exact), box)
     return View(rgb, warp(pair.nir, matrix, box, size), box)
 
 
-def shrink(image: Bytes, size: Size) -> Bytes:
+def shrink(image: Bytes, size: Size, *, exact: bool = False) -> Bytes:
     """Resize without much aliasing: exact halvings, then one bilinear step.
 
-    A direct `INTER_AREA` at a fractional ratio is several times slower.
+    A direct `INTER_AREA` at a fractional ratio is several times slower. OpenCV's fast bilinear
+    step rounds differently on Arm; with `exact` it is the same everywhere, and ten times slower.
     """
     reduced = _halve_towards(image, size)
-    return reduced if reduced.shape[1::-1] == size else cv2.resize(reduced, size)
+    if reduced.shape[1::-1] == size:
+        return reduced
+    bilinear = cv2.INTER_LINEAR_EXACT if exact else cv2.INTER_LINEAR
+    return cv2.resize(reduced, size, interpolation=bilinear)
 
 
 def fit_within(width: int, height: int, long_side_px: int) -> Size:

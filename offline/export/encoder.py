@@ -63,7 +63,10 @@ def _fisher_vector(graph: GraphBuilder, x: str, vocabulary: Vocabulary) -> tuple
     # Σq(x − μ)² − σ²·S₀ = S₂ − μ·(S₁ + Σq(x − μ)) − σ²·S₀
     spread = add("Sub", second, add("Mul", add("Add", first, centred), means))
     spread = add("Sub", spread, add("Mul", counts, variances))
-    divisors = add("Sqrt", add("Mul", variances, priors)), add("Mul", variances, np.sqrt(2 * priors))
+    divisors = (
+        add("Sqrt", add("Mul", variances, priors)),
+        add("Mul", variances, np.sqrt(2 * priors)),
+    )
     vector = add("Div", add("Concat", centred, spread, axis=0), add("Concat", *divisors, axis=0))
     roots = add("Sqrt", add("Add", add("Abs", vector), 1e-6))
     return graph.unit(add("Div", vector, roots)), counts

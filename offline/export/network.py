@@ -69,8 +69,8 @@ def why_unavailable() -> str | None:
         default_weights(download=False)
     except InputError:
         return (
-            "The network's weights (15 MB) are not on this device. Run `nirscene fetch` while it "
-            "has internet access."
+            "The network's weights (15 MB) are not on this device. While it has internet access, "
+            "run the installer again, or nirscene fetch if you did not use the installer."
         )
     return None
 

@@ -13,6 +13,8 @@ from pathlib import Path
 import nirscene
 from nirscene.offline import synthetic
 
+MAX_SCORE_GAP = 0.05
+
 
 def record(folder, real_data):
     taught = synthetic.write_dataset(folder / "taught", range(6))
@@ -25,6 +27,7 @@ def record(folder, real_data):
             path.unlink()
             path.with_name(path.name.replace("_rgb", "_nir")).unlink()
         cases["EPFL"] = pairs, "scene", sorted(folder.glob("unseen-pairs/*/*_rgb.jpg"))[::4]
+        cases["EPFL, fused"] = pairs, "fused", cases["EPFL"][2][::3]
         buildings = shutil.copytree(real_data / "buildings", folder / "buildings")
         views = sorted(buildings.glob("test/*/*")) + sorted(buildings.glob("background/*"))[::4]
         cases["buildings"] = buildings / "train", "place", views
@@ -51,7 +54,7 @@ def compare(folder):
         )
         for path in differing:
             print(f"  {path}: {recorded[path]} became {answers[path]}")
-        same &= not differing  # scores may differ: OpenCV 5 rounds a resize otherwise on Arm
+        same &= not differing and gap <= MAX_SCORE_GAP
     sys.exit(not same)
 
 

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
@@ -21,7 +22,7 @@ FAKES = {
     "install": f'args="$*"; exec {shutil.which("install")} ${{args/-o nirscene -g nirscene/}}',
     "python3": 'mkdir "${@: -1}/bin"; cp "$FAKE_BIN"/{python,nirscene} "${@: -1}/bin"',
     "python": '[[ "$*" != *__version__* ]] || echo 1.24.2',
-    "nirscene": "[[ -z $BROKEN_RELEASE ]]",
+    "nirscene": "[[ -z $BROKEN_RELEASE && ( $1 != fetch || -z $NO_HUB ) ]]",
 }
 
 
@@ -63,10 +64,19 @@ def test_an_install_keeps_the_systems_numpy_warms_the_kernels_and_starts(system)
     assert finished.returncode == 0, finished.stderr
     assert "--system-site-packages" in system.log
     assert "numpy==1.24.2" in system.log
-    for warming in ("nirscene demo", "--preset place"):
+    for warming in ("nirscene demo", "--preset place", "nirscene fetch"):
         assert system.log.index(warming) < system.log.index("systemctl restart nirscene")
     assert [(system.root / "opt/nirscene/current").resolve()] == system.releases
     assert (system.root / "etc/systemd/system/nirscene.service").exists()
+
+
+def test_a_fresh_install_starts_without_a_switcher_and_even_without_the_network(system):
+    finished = system.install(NO_HUB="1")
+    assert finished.returncode == 0
+    assert "network was not downloaded" in finished.stderr
+    assert yaml.safe_load((system.root / "etc/nirscene/rig.yaml").read_text()) == {
+        "switcher": {"kind": "none"}
+    }
 
 
 def test_the_link_is_printed_and_survives_an_upgrade(system):
