@@ -81,6 +81,9 @@ def test_oversized_requests_are_refused_with_or_without_a_stated_length(site, mo
     json = {"Content-Type": "application/json"}
     chunked = site.http.post("/recognisers", content=iter([b" " * 900] * 3), headers=json)
     assert chunked.status_code == 413
+    as_zip = {"content": bytes(20_000), "headers": {"Content-Type": "application/zip"}}
+    assert site.http.post("/recognisers", **as_zip).status_code == 413
+    assert site.http.post("/restore", **as_zip).status_code == 400  # read whole, and no zip
 
 
 def test_a_taken_port_and_a_host_without_a_port_are_explained(cli, synthetic_dataset, tmp_path):

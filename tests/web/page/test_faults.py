@@ -15,7 +15,7 @@ from tests.web.page.steps import (
     sees,
     visit,
 )
-from tests.web.running import PATIENCE_S, running
+from tests.web.running import PATIENCE_S
 
 
 def test_a_frozen_service_is_marked_stale_within_30_s_and_the_page_recovers(
@@ -165,17 +165,10 @@ def test_uploads_queue_survive_a_rename_and_a_blip_and_list_every_refusal(
     expect(page.locator(".class", has_text="pond")).to_contain_text("6 examples")
 
 
-def test_a_wrong_token_is_named_and_the_whole_link_can_be_pasted(page, synthetic_dataset, tmp_path):
-    with running(synthetic_dataset, tmp_path, ["cam.example"]) as site:
-        page.goto(site.page.url)
-        expect(page.locator(".card")).to_have_css("border-radius", "14px")
-        expect(page.get_by_role("alert")).to_be_hidden()
-        page.get_by_label("Link or token").fill("wrong")
-        press(page, "Open")
-        sees(page, "not this camera's token")
-        page.get_by_label("Link or token").fill(f" {site.page.link} ")
-        press(page, "Open")
-        expect(page).to_have_url(f"{site.page.url}#teach")
+def test_file_names_are_grouped_into_examples_and_none_is_left_out(site):
+    names = ["a_nir.jpg", "photo.jpg", "lone_nir.jpg", "a_rgb.jpg", "photo.jpg", "b.heic"]
+    *examples, left_over = site.ok("POST", "/pairings", json={"names": names})
+    assert (sorted(examples), left_over) == ([[1], [3, 0], [4]], [2, 5])
 
 
 def test_a_link_to_a_missing_recogniser_says_so_and_one_can_be_renamed(page, garden):
@@ -193,7 +186,7 @@ def test_a_link_to_a_missing_recogniser_says_so_and_one_can_be_renamed(page, gar
     expect(page.locator(".state")).to_have_text("forest")
 
 
-def test_small_screens_keep_things_in_sight(page, garden, monkeypatch):
+def test_small_screens_keep_things_in_sight_and_aiming_can_be_stopped(page, garden, monkeypatch):
     status_of = watch.status_of
 
     def with_a_full_inbox(site):
@@ -224,9 +217,6 @@ def test_small_screens_keep_things_in_sight(page, garden, monkeypatch):
     page.go_back()  # the closed dialog's step is passed over
     expect(page).to_have_url(f"{garden.page.url}#setup")
 
-
-def test_aiming_ends_on_stop_and_in_a_hidden_tab(page, garden):
-    page.goto(garden.page.url)
     press(page, "Aim")
     press(page, "Stop")
     with page.expect_response("**/live/refresh"):

@@ -11,7 +11,14 @@ from tests.web.running import eventually, running
 def test_from_a_bare_camera_to_home_assistant(page, broker, synthetic_dataset, tmp_path):
     bare = {"switcher": {"kind": "none", "pins": []}}
     with running(synthetic_dataset, tmp_path / "data", ["cam.example"], **bare) as site:
-        page.goto(site.page.link)
+        page.goto(site.page.url)
+        expect(page.locator(".card")).to_have_css("border-radius", "14px")  # styled, yet no file
+        expect(page.get_by_role("alert")).to_be_hidden()
+        page.get_by_label("Link or token").fill("wrong")
+        press(page, "Open")
+        sees(page, "not this camera's token")
+        page.get_by_label("Link or token").fill(f" {site.page.link} ")
+        press(page, "Open")
         expect(page).to_have_url(f"{site.page.url}#teach")
         site.http.get(site.page.link)
 

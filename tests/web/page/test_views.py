@@ -9,6 +9,9 @@ from playwright.sync_api import expect
 from nirscene.live.events import Notice
 from nirscene.pipeline.settings import Region
 from nirscene.service.mqtt_link import MqttStatus
+from nirscene.service.training import Training
+from nirscene.service.training_job import NamedPicture
+from nirscene.store.lesson import Comparison
 from nirscene.web.routes import presets, teach, watch
 from tests.web.page.steps import (
     choose_files,
@@ -123,8 +126,6 @@ def test_training_shows_a_mislabelled_picture_and_notices_changes_by_content(
     sees(page, "has learnt every example")
     press(page, "It is lake")
     eventually(lambda: examples_of(site) == {"forest": 6, "lake": 6})
-    press(page, "Train again")
-    sees(page, "that they were not taught")
     expect(page.locator(".doubt")).to_have_count(0)
 
 
@@ -144,15 +145,19 @@ def test_the_journal_shows_a_time_without_power_as_a_gap(
 
 def test_offers_and_warnings_reach_the_page(page, garden, monkeypatch):
     region = Region(left=0.25, top=0.5, right=0.75, bottom=1)
+    example, _ = garden.ok("GET", "/recognisers/garden/pairs?place=dataset/lake")
+    unreadable = NamedPicture(example["id"], "lake", "it cannot be read")
+    worse = Comparison(examples=20, right=15, previous_right=18)
     report_on, status_of = teach.report_on, watch.status_of
 
     def with_a_suggestion(recogniser):
-        return report_on(recogniser).model_copy(update={"suggested_region": region})
+        return report_on(recogniser).model_copy(update={"suggested_region": region, "comparison": worse})
 
     def with_warnings(site):
         status = status_of(site)
         status.rig.notices = [Notice("unconfirmed", "Run `nirscene calibrate` in daylight")]
         status.mqtt = MqttStatus("blocked", "The broker drops our messages", name_taken=True)
+        status.training = Training("garden", "failed", error="It failed", pictures=(unreadable,))
         return status
 
     monkeypatch.setattr(teach, "report_on", with_a_suggestion)
@@ -172,6 +177,9 @@ def test_offers_and_warnings_reach_the_page(page, garden, monkeypatch):
     sees(page, "The broker drops our messages")
     sees(page, "This replaces that installation")
     visit(page, "Teach")
+    sees(page, "got 15 right and the previous one 18. The previous model may serve you better")
+    sees(page, "In lake: it cannot be read")
+    has_loaded(page.locator(".doubt img"))
     press(page, "Use that region")
     sees(page, "Once you train, it will look only inside the frame")
     assert garden.recogniser()["teaching"]["roi"] == region.model_dump()

@@ -60,7 +60,8 @@ export function reviewView({ name }, place = "inbox") {
     places.show(inbox, examples, trash);
     actions.offer(labels);
     training.show(status, recogniser);
-    loading.load(path`recognisers/${name}/pairs?place=${place}`, edits);
+    // In the inbox, the pairs that would teach the model most come first.
+    loading.load(path`recognisers/${name}/pairs?place=${place}&order=useful`, edits);
   }
   return { element, update };
 }
