@@ -23,13 +23,16 @@ class Access:
 
     @classmethod
     def for_address(cls, address: str, listed_hosts: Sequence[str], data: Path) -> Self:
-        """Only loopback goes without a token, and only if no proxy brings others to it."""
+        """A token is needed unless we listen on loopback and no proxy host is listed."""
         private = is_loopback(address) and not listed_hosts
         names = frozenset(host_of(name if "//" in name else f"//{name}") for name in listed_hosts)
         return cls(None if private else _token(data / TOKEN_FILE), names - {""})
 
     def allows_host(self, header: str, arrived_at: str) -> bool:
-        """`arrived_at` is our end of the connection, so it follows a new DHCP lease."""
+        """Whether a `Host` header names this machine.
+
+        `arrived_at` is the address that the client connected to, which a new DHCP lease changes.
+        """
         host = host_of(f"//{header}")
         ours = {_plain(arrived_at), f"{host_name()}.local", *self.listed_hosts}
         return host in ours or is_loopback(host)
@@ -59,11 +62,12 @@ def host_of(url: str) -> str:
 
 
 def _plain(address: str) -> str:
-    """Without an IPv6 zone, or the prefix that a dual-stack socket gives to IPv4."""
+    """The address without its IPv6 zone, or the prefix that a dual-stack socket gives to IPv4."""
     return address.partition("%")[0].removeprefix("::ffff:")
 
 
 def _token(path: Path) -> str:
+    """The token saved at `path`. The first call makes one."""
     if not path.exists():
         write_atomically(path, f"{secrets.token_urlsafe(24)}\n".encode(), mode=0o600)
     token = path.read_text(encoding="utf-8-sig", errors="replace").strip()

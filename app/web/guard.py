@@ -57,6 +57,7 @@ class Guard:
         await (answer or self._app)(scope, receive_within_limit, send_with_headers)
 
     def _turn_away(self, request: Request) -> Response | None:
+        """A refusal or a sign-in redirect; None if the request may go on to the routes."""
         access, headers = self._access, request.headers
         host, origin = headers.get("host", ""), headers.get("origin")
         is_page = request.scope["path"] == "/"

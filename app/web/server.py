@@ -25,7 +25,7 @@ class Page:
 
     @property
     def link(self) -> str:
-        """Signs a browser in, so it belongs in no log."""
+        """The address with the token. It signs a browser in, so never log it."""
         return f"{self.url}?token={self.access.token}" if self.access.token else self.url
 
 
@@ -37,7 +37,7 @@ def serving(
     address: str = "127.0.0.1",
     listed_hosts: Sequence[str] = (),
 ) -> Iterator[Page]:
-    """Port 0 takes any free one."""
+    """Serve the page for the length of a `with` block. Port 0 takes any free port."""
     access = Access.for_address(address, listed_hosts, service.data)
     site = Site(service, simulation)
     config = uvicorn.Config(

@@ -1,4 +1,4 @@
-"""What the routes work on, and how they ask for it."""
+"""The state that all routes share, and the FastAPI dependencies that hand it to them."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,18 +16,20 @@ from nirscene.web.pictures import LivePictures
 
 
 class Body(Strict):
-    """A request's JSON."""
+    """The base of every JSON request body."""
 
-    model_config = ConfigDict(defer_build=False)  # FastAPI wraps it at once
+    model_config = ConfigDict(defer_build=False)  # FastAPI needs the schema when a route is made
 
 
 @dataclass
 class Site:
+    """One running web server's service, and what the server keeps beside it."""
+
     service: Service
     simulation: Simulation | None = None
     pictures: LivePictures = field(default_factory=LivePictures)
-    scene_held: bool = False
-    closing: bool = False
+    scene_held: bool = False  # a viewer chose the simulated scene
+    closing: bool = False  # tells the event streams to end
 
     @cached_property
     def scene_folders(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Everything the page shows at a glance, gathered from memory."""
+"""The answer to `GET /api/status`, which the event stream also sends after each change."""
 
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -28,7 +28,7 @@ class RigStatus(BaseModel):
     source: str = Field(description="The camera, with any password starred")
     has_nir: bool
     switcher: str
-    moves: int = Field(description="Of the filter, since the start")
+    moves: int = Field(description="How often the filter has moved since the start")
     notices: list[Notice] = Field(description="What works, but not as it should")
 
 
@@ -48,7 +48,7 @@ class ModelStatus(BaseModel):
 
 
 class Teaching(BaseModel):
-    """What the next training will use."""
+    """A recogniser's stored pairs, and the settings that its next training will use."""
 
     preset: str
     bands: str
@@ -66,7 +66,7 @@ class Teaching(BaseModel):
 class RecogniserStatus(BaseModel):
     name: str
     state: str | None = Field(description="The steady state; null without a model")
-    result: Answer | None = Field(description="For the latest pair alone")
+    result: Answer | None = Field(description="The answer for the latest pair alone")
     withheld: str | None = Field(description="Why there is no result")
     model: ModelStatus | None
     teaching: Teaching | None = Field(description="Null for a model given with --model")

@@ -83,7 +83,7 @@ def _model(service: Service, name: str | None) -> NamedModel:
 
 
 async def _stream(site: Site) -> AsyncIterator[str]:
-    """A stalled viewer stops here, at a `yield`, and misses events; nothing waits for it."""
+    """One viewer's events. A stalled viewer pauses at a `yield`, and delays nobody else."""
     service, changed = site.service, asyncio.Event()
     wake = partial(asyncio.get_running_loop().call_soon_threadsafe, changed.set)
     unsent = deque[str](maxlen=_STATES_HELD)  # as text, since an event holds its pictures

@@ -23,6 +23,20 @@ def made_up_file(name, content=b"not a picture"):
     return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
 
 
+def double_tap(control):
+    """Two touches of one spot, sent by the page itself so that no load can spread them apart."""
+    control.evaluate(
+        """(control) => {
+          const { x, y, width, height } = control.getBoundingClientRect();
+          const [clientX, clientY] = [x + width / 2, y + height / 2];
+          const touch = { clientX, clientY, pointerType: "touch", detail: 1, bubbles: true };
+          const types = ["pointerdown", "click", "pointerdown", "click"];
+          for (const event of types.map((type) => new PointerEvent(type, touch)))
+            document.elementFromPoint(clientX, clientY).dispatchEvent(event);
+        }"""
+    )
+
+
 def sees(page, text):
     expect(page.get_by_text(text).filter(visible=True).first).to_be_visible()
 

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from nirscene.web.routes import watch
 from tests.web.page.steps import (
     choose_files,
+    double_tap,
     fits_the_screen,
     has_loaded,
     made_up_file,
@@ -110,6 +111,10 @@ def test_controls_stay_put_and_a_double_tap_does_no_harm(page, garden):
     sees(page, "already a class")
     assert remove.bounding_box() == before
     remove.dblclick()
+    sees(page, "Remove “lake” and its 2 examples?")
+    press(page, "Cancel")
+    press(page, "Edit lake")
+    double_tap(remove)
     sees(page, "Remove “lake” and its 2 examples?")
     page.go_back()
     expect(page.get_by_role("dialog")).to_have_count(0)

@@ -151,7 +151,9 @@ def test_offers_and_warnings_reach_the_page(page, garden, monkeypatch):
     report_on, status_of = teach.report_on, watch.status_of
 
     def with_a_suggestion(recogniser):
-        return report_on(recogniser).model_copy(update={"suggested_region": region, "comparison": worse})
+        return report_on(recogniser).model_copy(
+            update={"suggested_region": region, "comparison": worse}
+        )
 
     def with_warnings(site):
         status = status_of(site)

@@ -4,24 +4,27 @@ import { h } from "./dom.js";
 import { closeToast, complain, toast } from "./toast.js";
 import { inPlainWords } from "./wording.js";
 
-const DOUBLE_TAP = { ms: 500, px: 16 }; // about what phones and desktops allow for one
+const DOUBLE_TAP = { ms: 500, px: 24 }; // about what phones allow for one
 
 /** The second half of a double tap must not press whatever the first half put under the finger. */
 export function ignoreStrayTaps() {
-  let last;
+  let last, pointerType;
+  function isSecondTap(event) {
+    if (pointerType === "mouse") return event.detail > 1; // the system counts a mouse's clicks
+    const distance = Math.hypot(event.x - last.event.x, event.y - last.event.y);
+    return event.timeStamp - last.event.timeStamp < DOUBLE_TAP.ms && distance < DOUBLE_TAP.px;
+  }
   function judge(event) {
     const control = event.target.closest("button, a, dialog");
     if (!event.detail || !control) return; // `detail` is 0 for the keyboard and for scripts
-    const [x, y, ms] = [event.clientX, event.clientY, event.timeStamp];
-    const isSecond =
-      last && ms - last.ms < DOUBLE_TAP.ms && Math.hypot(x - last.x, y - last.y) < DOUBLE_TAP.px;
     // A link such as the journal's "Earlier" is drawn anew at each step, and may be tapped fast.
-    const name = control.href && control.ariaLabel;
-    if (isSecond && control !== last.control && !(name && name === last.name)) {
+    const identity = (control.href && control.ariaLabel) || control;
+    if (last && identity !== last.identity && isSecondTap(event)) {
       event.preventDefault();
       event.stopPropagation();
-    } else last = { control, name, x, y, ms };
+    } else last = { identity, event };
   }
+  addEventListener("pointerdown", (event) => (pointerType = event.pointerType), { capture: true });
   addEventListener("click", judge, { capture: true });
 }
 
