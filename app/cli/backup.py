@@ -86,7 +86,7 @@ def _holds(archive_path: Path, name: str) -> bool:
 
 def _give_to_owner(data: Path, rig_settings: Path) -> None:
     """After `sudo nirscene restore`, the service's own user must be able to use the files."""
-    if os.name == "posix" and os.geteuid() == 0:
-        owner = data.stat()
+    if os.name == "posix" and os.geteuid() == 0 and (owner := data.stat()).st_uid != 0:
         for path in (*data.rglob("*"), *filter(Path.exists, [rig_settings])):
-            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+            if path.lstat().st_uid == 0:
+                os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)

@@ -20,7 +20,7 @@ from nirscene.service.mqtt_link import MqttLink
 from nirscene.service.setup import Setup
 from nirscene.service.training import Trainer
 from nirscene.service.training_job import Delivery, Job
-from nirscene.store.backup import Restored, restore
+from nirscene.store.backup import Restored, check_backup, restore
 from nirscene.store.collection import MAX_CLASSES, label_of
 from nirscene.store.disk import DISK_FULL, disk_is_full
 from nirscene.store.errors import ConflictError
@@ -232,6 +232,7 @@ class Service:
 
     def restore(self, unpacked: Path) -> Restored:
         """Put an unpacked backup in place, and carry on with what it holds."""
+        check_backup(unpacked)  # before the journal and MQTT are interrupted for nothing
         with self._editing, self.collector.paused:
             if busy := self.trainer.busy_with:
                 self._refuse_during_training(busy)
