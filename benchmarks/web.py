@@ -35,9 +35,13 @@ GARDEN = "/recognisers/garden"
 VIEWS = ("visible", "nir", "false-colour", "attention")
 # The real command, with each picture that it encodes noted on standard output.
 NOTING_ENCODINGS = """
-import cv2
+import sys, cv2
 encode = cv2.imencode
-cv2.imencode = lambda kind, *rest: print("encoded", kind, flush=True) or encode(kind, *rest)
+def noting(kind, *rest):
+    caller = sys._getframe(2).f_globals["__name__"]
+    print("encoded", "for-journal" if "journal" in caller else kind, flush=True)
+    return encode(kind, *rest)
+cv2.imencode = noting
 from nirscene.cli.main import main
 main()
 """

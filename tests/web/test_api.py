@@ -8,10 +8,10 @@ import zipfile
 from dataclasses import replace
 from urllib.parse import quote, urlsplit
 
-import cv2
 import pytest
 
 import nirscene
+from nirscene.offline.images import encode_image
 from nirscene.service import inbox
 from nirscene.store import disk
 from tests.web.running import eventually, running
@@ -229,8 +229,11 @@ def test_a_full_disk_stops_collection_but_not_recognition(site, synthetic_model_
 
 def test_pictures_are_encoded_only_when_asked_for_and_once(site, synthetic_model_path, monkeypatch):
     site.service.loop.set_model("given", nirscene.load(synthetic_model_path))
-    encoded, encode = [], cv2.imencode
-    monkeypatch.setattr(cv2, "imencode", lambda *given: encoded.append(1) or encode(*given))
+    encoded = []  # for viewing: the journal encodes a picture of each change as well
+    monkeypatch.setattr(
+        "nirscene.web.pictures.encode_image",
+        lambda *given: encoded.append(1) or encode_image(*given),
+    )
     site.show("lake")
     site.loop.stop()
     assert not encoded
