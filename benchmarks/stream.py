@@ -27,9 +27,9 @@ from benchmarks.common import EPFL
 from benchmarks.rig import megabytes, report
 from benchmarks.scenarios import Yard
 from nirscene.offline.dataset import read_dataset
-from nirscene.offline.images import encode_image, read_pair
+from nirscene.offline.images import read_pair
 
-SIZE, SEEN_SIZE = (1920, 1080), (640, 360)
+SIZE = (1920, 1080)
 BIN_PX = 66  # 22 in the picture that the models see
 FRAMES_PER_S = 15
 STILL_S = 30  # long enough to hold an idle pair
@@ -46,17 +46,17 @@ class Setting:
 
     def taught(self, preset):
         """`--model` three times."""
-        path, random = self.scratch / f"{preset}.nirscene", np.random.default_rng(0)
+        path, dataset = self.scratch / f"{preset}.nirscene", self.scratch / "captured"
+        if not dataset.exists():
+            with self.camera() as camera:
+                for name, rgb in self.views.items():
+                    camera.show(rgb)
+                    capture = ["capture", dataset, name, "--camera", camera.url, "--pairs", "10"]
+                    command = [sys.executable, "-m", "nirscene", *capture, "--every", "0.3"]
+                    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         if not path.exists():
-            for name, rgb in self.views.items():
-                (folder := self.scratch / "taught" / name).mkdir(parents=True, exist_ok=True)
-                small = cv2.resize(rgb, SEEN_SIZE, interpolation=cv2.INTER_AREA)
-                for number in range(6):
-                    blurred = cv2.GaussianBlur(small, (0, 0), 0.2 + number / 10)  # as by the codec
-                    noisy = np.clip(blurred + random.normal(0, 1, small.shape), 0, 255)
-                    (folder / f"{number}.png").write_bytes(encode_image(noisy.astype(np.uint8)))
             config = {"roi": self._yard.region.model_dump()}
-            nirscene.train(self.scratch / "taught", preset, config=config).save(path)
+            nirscene.train(dataset, preset, config=config).save(path)
         return thrice(path)
 
     def camera(self):
