@@ -40,7 +40,8 @@ def import_picamera2() -> Any:
             raise RigError("numpy", problem, fix) from error
         fix = (
             "On a Pi, run `sudo apt install python3-picamera2` and make the environment with "
-            "`--system-site-packages`; elsewhere, use `--simulate DATASET`"
+            "`--system-site-packages`; elsewhere, set `camera.source` to a USB or network camera, "
+            "or use `--simulate DATASET`"
         )
         raise RigError("library", f"picamera2 cannot be imported ({error})", fix) from error
     return Picamera2

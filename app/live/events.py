@@ -8,7 +8,7 @@ from nirscene.device.captured import CapturedPair
 from nirscene.device.source import Notice
 from nirscene.pipeline.result import Result
 
-__all__ = ["Changed", "Event", "Health", "Notice", "Reading", "StateChange"]
+__all__ = ["Changed", "Health", "Notice", "Reading", "StateChange"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +77,3 @@ class Health:
 @dataclass(frozen=True)
 class Changed:
     """Something that the status shows has changed, and no other event says so."""
-
-
-Event = Reading | StateChange | Health | Notice | Changed

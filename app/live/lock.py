@@ -1,4 +1,4 @@
-"""One nirscene for each camera, so that a second says who holds it before touching a pin."""
+"""Lets only one nirscene use a Pi camera. A second is refused before it can drive a pin."""
 
 import errno
 import socket

@@ -6,6 +6,8 @@ from nirscene.pipeline.states import UNKNOWN
 
 
 class SteadyState:
+    """Each pair casts a vote. The state changes when enough votes in a row agree on another."""
+
     def __init__(self, state: str = UNKNOWN) -> None:
         self.state = state
         self._candidate = state
