@@ -10,12 +10,14 @@ import sys
 import tempfile
 import time
 from functools import cache, partial
+from itertools import cycle
 from pathlib import Path
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+import nirscene
 from benchmarks import edits
 from benchmarks.common import (
     EPFL,
@@ -99,13 +101,15 @@ def trained(overrides):
     return fit_model(examples.subset(first_split()[0]))
 
 
-def with_strays(pairs):
-    """One pair in `ONE_IN` gets the NIR half of another scene, the slowest kind to refuse."""
-    mixed = list(pairs)
-    for index in range(0, len(pairs), ONE_IN):
-        rgb, other = pairs[index][0], pairs[index - 9][1]
-        mixed[index] = rgb, cv2.resize(other, rgb.shape[1::-1])
-    return mixed
+def timed_pairs(pairs, count):
+    """That many of the pairs in turn, of which one in `ONE_IN` cannot be registered."""
+    fitting, refused = [], []
+    for pair in pairs:
+        (fitting if nirscene.register(*pair).accepted else refused).append(pair)
+    if not refused:  # halves of different scenes
+        refused.append((pairs[0][0], cv2.resize(pairs[-1][1], pairs[0][0].shape[1::-1])))
+    fitting, refused = cycle(fitting), cycle(refused)
+    return [next(fitting if turn % ONE_IN else refused) for turn in range(count)]
 
 
 def in_new_process(statement, *arguments):
@@ -138,10 +142,9 @@ def speed():
         contenders[f"{name}, aligned"] = partial(model.classify, register=False)
         contenders[f"{name}, registering"] = model.classify
     contenders |= {name: rival.predict for name, rival in rivals.items()}
-    inputs = with_strays(unseen * 16)
+    inputs = timed_pairs(unseen, 35 * ONE_IN)
     cv2.setNumThreads(1)
     with threadpool_limits(1):
-        models["scene"].classify(*inputs[0])  # loads the kernels of a refusal
         times = interleaved_ms(contenders, inputs)
         laps = [models["scene"].classify(*pair).timings_ms for pair in inputs]
     print_table(

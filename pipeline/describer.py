@@ -76,9 +76,12 @@ class Describer:
         """Every candidate's entropy, the ones to describe, and how much each of those counts."""
         if self._tree is None:
             return np.zeros(len(patches), np.float32), np.arange(len(patches)), None
-        entropy_bits = self._tree.predict(patches.cues)
+        if self._tree.is_flat:  # then its cues need not be worked out
+            entropy_bits = np.full(len(patches), self._tree.leaf_bits[0])
+        else:
+            entropy_bits = self._tree.predict(patches.cues)
         attended = patches.attend(entropy_bits)
-        if self._tree.chance_bits is None or not len(attended):
+        if self._tree.chance_bits is None or self._tree.is_flat or not len(attended):
             return entropy_bits, attended, None
         attention = attention_weight(information(entropy_bits[attended], self._tree.chance_bits))
         attention /= attention.max()

@@ -27,6 +27,7 @@ class Graph:
         check_graph(content)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
+        options.enable_cpu_mem_arena = False  # it costs 26 MB for three `fused` models
         options.log_severity_level = 4  # failures come back as exceptions
         options.add_session_config_entry("session.load_model_format", "ONNX")
         # Spinning between two frames would keep a Pi's cores busy and hot.

@@ -1,6 +1,7 @@
 """The i-SIFT decision tree: a patch's cues in, its predicted class entropy out."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -52,6 +53,11 @@ class EntropyTree:
         if self.chance_bits is not None:
             arrays["tree_chance_bits"] = np.array(self.chance_bits)
         return Weights(arrays)
+
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether it predicts the same for every patch, as when all places tell alike."""
+        return bool(np.ptp(self.leaf_bits) == 0)
 
     def predict(self, cues: Floats) -> Floats:
         """(N, C) cues -> (N,) entropy in bits."""

@@ -6,7 +6,9 @@ With posteriors q of a diagonal mixture (priors w, means μ, deviations σ), Gau
 
 Both are linear in S₀ = Σq, S₁ = Σq·x and S₂ = Σq·x², and so are the log posteriors in x and x²:
 all the work on patches is matrix products. Each patch's q is multiplied by its attention.
-Signed square roots and unit length follow.
+Signed square roots and unit length follow. Before that last step, each Gaussian's part of the
+descriptors' vector is scaled to the same length (Arandjelović and Zisserman, 2013), so that a
+texture which fills the view does not drown the rest.
 """
 
 from collections.abc import Mapping
@@ -17,6 +19,7 @@ from nirscene.offline.export.builder import GraphBuilder
 from nirscene.offline.training.scene.vocabulary import Vocabulary
 
 _SOFTNESS = 3  # divides the log posteriors; softer assignment generalises slightly better
+_FAINT_GAUSSIAN = 50.0  # about a tenth of one patch's Σ|u| + Σ|v|: less is not scaled up
 _SMALLEST_POSTERIOR = 1e-10  # keeps denormal numbers, which are slow, out of the sums
 
 
@@ -30,7 +33,9 @@ def encoder_graph(vocabularies: Mapping[str, Vocabulary]) -> bytes:
     blocks, counts, reduced = {}, [], []
     for name, vocabulary in vocabularies.items():
         reduced.append(_reduce(graph, name, vocabulary))
-        blocks[f"{name}_block"], own_counts = _fisher_vector(graph, reduced[-1], vocabulary)
+        blocks[f"{name}_block"], own_counts = _fisher_vector(
+            graph, reduced[-1], vocabulary, level=name == "descriptors"
+        )
         counts.append(own_counts)
     words = graph.unit(graph.add("Sqrt", counts[0]))
     return graph.finish(**blocks, words=words, reduced=reduced[0])
@@ -42,7 +47,9 @@ def _reduce(graph: GraphBuilder, name: str, vocabulary: Vocabulary) -> str:
     return graph.add("Gemm", values, graph.half(vocabulary.projection), x)
 
 
-def _fisher_vector(graph: GraphBuilder, x: str, vocabulary: Vocabulary) -> tuple[str, str]:
+def _fisher_vector(
+    graph: GraphBuilder, x: str, vocabulary: Vocabulary, level: bool
+) -> tuple[str, str]:
     add, priors = graph.add, vocabulary.priors[:, None]
     # Only these two large arrays are stored. onnxruntime works out the rest once, on loading.
     means, variances = (add("Identity", part) for part in (vocabulary.means, vocabulary.variances))
@@ -67,6 +74,10 @@ def _fisher_vector(graph: GraphBuilder, x: str, vocabulary: Vocabulary) -> tuple
         add("Sqrt", add("Mul", variances, priors)),
         add("Mul", variances, np.sqrt(2 * priors)),
     )
-    vector = add("Div", add("Concat", centred, spread, axis=0), add("Concat", *divisors, axis=0))
-    roots = add("Sqrt", add("Add", add("Abs", vector), 1e-6))
-    return graph.unit(add("Div", vector, roots)), counts
+    vector = add("Div", add("Concat", centred, spread, axis=1), add("Concat", *divisors, axis=1))
+    sizes = add("Add", add("Abs", vector), 1e-6)
+    roots = add("Div", vector, add("Sqrt", sizes))
+    if level:
+        lengths = add("Sqrt", add("Add", add("ReduceSum", sizes, np.array([1])), _FAINT_GAUSSIAN))
+        roots = add("Div", roots, lengths)
+    return graph.unit(roots), counts

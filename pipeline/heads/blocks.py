@@ -31,10 +31,13 @@ def patch_blocks(encoder: FisherEncoder, features: Features) -> Blocks:
     return {block: outputs[block].ravel() for block in _FROM_PATCHES if block in outputs}
 
 
-def msift_blocks(encoder: FisherEncoder, features: Features) -> Blocks:
-    """Every block but the network's."""
-    assert features.bands is not None
-    return patch_blocks(encoder, features) | {Block.TILES: describe_tiles(features.bands).ravel()}
+def msift_blocks(encoder: FisherEncoder, features: Features, *, tiles: bool) -> Blocks:
+    """The blocks made of patches, and the tiles if they are wanted."""
+    blocks = patch_blocks(encoder, features)
+    if tiles:
+        assert features.bands is not None
+        blocks[Block.TILES] = describe_tiles(features.bands).ravel()
+    return blocks
 
 
 def network_block(feature_maps: list[Floats]) -> Floats:

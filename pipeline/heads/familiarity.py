@@ -92,7 +92,10 @@ class Familiarity:
         return weights
 
     def admits(self, blocks: Blocks) -> bool:
-        return all(
-            prototypes.distance(SIGNATURES[aspect](blocks)) <= prototypes.limit
-            for aspect, prototypes in self.aspects.items()
-        )
+        try:
+            return all(
+                prototypes.distance(SIGNATURES[aspect](blocks)) <= prototypes.limit
+                for aspect, prototypes in self.aspects.items()
+            )
+        except KeyError:
+            raise ModelError("the stored examples do not match the encoder") from None

@@ -61,11 +61,12 @@ class SceneHead:
     def __init__(self, weights: Weights, network: NetworkEncoder | None, threads: int) -> None:
         self._encoder, self._network = FisherEncoder(weights, threads), network
         self._judge = Judge.read(weights)
+        self._tiles = Block.TILES in self._judge.msift.blocks
         if (network is None) != (self._judge.fusion is None):
             raise ModelError("the classifiers do not match the model's head")
 
     def decide(self, features: Features) -> Decision:
-        judge, blocks = self._judge, msift_blocks(self._encoder, features)
+        judge, blocks = self._judge, msift_blocks(self._encoder, features, tiles=self._tiles)
         classifier, maps = judge.msift, []
         probabilities = classifier.probabilities(blocks)
         if self._network and judge.fusion and probabilities.max() < judge.sure:
@@ -80,7 +81,7 @@ class SceneHead:
 
     def describe(self, features: Features) -> tuple[Floats, Floats]:
         """The (N, D) descriptors after PCA, and one vector for the whole view."""
-        blocks = msift_blocks(self._encoder, features)
+        blocks = msift_blocks(self._encoder, features, tiles=self._tiles)
         if self._network:
             blocks[Block.NETWORK] = network_block(self._network.feature_maps(features.view))
         vector = (self._judge.fusion or self._judge.msift).vector(blocks)
@@ -104,9 +105,10 @@ class SceneHead:
             encoded = patch_blocks(self._encoder, some)
             return sum(float(contrasts[b] @ encoded[b]) for b in encoded if b in contrasts)
 
-        surprise = blocks[Block.TILES] - classifier.blocks[Block.TILES].typical
-        evidence: Floats = (contrasts[Block.TILES] * surprise).reshape(TILES, TILES, -1).sum(axis=2)
-        evidence += patch_evidence(features, log_odds)
+        evidence = patch_evidence(features, log_odds)
+        if Block.TILES in contrasts:
+            surprise = blocks[Block.TILES] - classifier.blocks[Block.TILES].typical
+            evidence += (contrasts[Block.TILES] * surprise).reshape(TILES, TILES, -1).sum(axis=2)
         if maps:
             typical = classifier.blocks[Block.NETWORK].typical
             evidence += _network_evidence(maps, contrasts[Block.NETWORK], typical)

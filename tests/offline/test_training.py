@@ -141,14 +141,15 @@ def test_too_little_to_learn_from_is_refused(tmp_path):
         nirscene.train(write_dataset(tmp_path, range(1), ["street"]))
 
 
-def test_the_encoder_graph_computes_the_textbook_fisher_vector():
+@pytest.mark.parametrize("name", ["levels", "descriptors"])
+def test_the_encoder_graph_computes_the_textbook_fisher_vector(name):
     rng = np.random.default_rng(0)
     values, heights = rng.random((500, 12), np.float32), rng.random((500, 1), np.float32)
     words = fit_vocabulary(values, heights, 6, 4, seed=0)
-    graph = Graph(encoder_graph({"levels": words}))
+    graph = Graph(encoder_graph({name: words}))
     attention = rng.random((60, 1), np.float32)
-    inputs = {"levels": values[:60], "heights": heights[:60], "attention": attention}
-    found = graph.run(inputs)["levels_block"][0]
+    inputs = {name: values[:60], "heights": heights[:60], "attention": attention}
+    found = graph.run(inputs)[f"{name}_block"][0]
 
     x = (values @ words.projection + heights @ words.lift + words.offset)[:60, None]
     sigma, priors = np.sqrt(words.variances), words.priors[:, None]
@@ -157,8 +158,11 @@ def test_the_encoder_graph_computes_the_textbook_fisher_vector():
     z = (x - words.means) / sigma
     u = (q[..., None] * z).sum(axis=0) / np.sqrt(priors)
     v = (q[..., None] * (z**2 - 1)).sum(axis=0) / np.sqrt(2 * priors)
-    vector = np.concatenate([u, v]).ravel()
+    vector = np.hstack([u, v])
     vector = np.sign(vector) * np.sqrt(np.abs(vector))
+    if name == "descriptors":
+        vector /= np.sqrt((vector**2).sum(axis=1, keepdims=True) + 50)
+    vector = vector.ravel()
     np.testing.assert_allclose(found, vector / np.linalg.norm(vector), atol=1e-3)
 
 

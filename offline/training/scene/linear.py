@@ -21,11 +21,11 @@ from nirscene.pipeline.tree import attention_weight
 
 # Each block's share of the variance. The tiles get this many times the others' total, times the
 # cube of their best `information`: next to nothing for kinds of scene, and most for a fixed view.
-_SHARES = {Block.DESCRIPTORS: 1.0, Block.LEVELS: 0.5, Block.NETWORK: 2.5}
+_SHARES = {Block.DESCRIPTORS: 1.0, Block.LEVELS: 0.6, Block.NETWORK: 2.5}
 _TILES_TO_OTHERS = 4.0
-_LEAST_INFORMATION = 0.1
 _MIRROR_BELOW = 0.5  # where no place tells more than this, a mirrored view still shows its class
-_PENALTY = 0.3  # per example, against features of unit variance
+_RELIT_WEIGHT = 0.3  # a made-up copy counts for less than a real picture
+_PENALTY = 0.25  # per example, against features of unit variance
 _SHARD_ROWS = 2500
 
 
@@ -72,8 +72,7 @@ def _variances(values: Floats, mean: Floats) -> Floats:
 def _scales(variances: dict[Block, Floats], information: Floats) -> dict[Block, Floats]:
     """What to multiply each block by, so that each has its share of a total variance of one."""
     shares = {block: share for block, share in _SHARES.items() if block in variances}
-    best = max(float(information.max()), _LEAST_INFORMATION)
-    shares[Block.TILES] = _TILES_TO_OTHERS * best**3 * sum(shares.values())
+    shares[Block.TILES] = _TILES_TO_OTHERS * float(information.max()) ** 3 * sum(shares.values())
     scales = {}
     for block, variance in variances.items():
         weight = np.ones(1)
@@ -93,7 +92,9 @@ def _ridge(
     by_class = chosen[np.argsort(rows.label[chosen], kind="stable")]
     shards = -(-len(chosen) // _SHARD_ROWS)
     targets = np.eye(rows.label.max() + 1, dtype=np.float32)
-    copies = len(chosen) / taught[rows.original].sum()
+    real = rows.mirrored | np.isin(np.arange(len(taught)), rows.original)
+    trust = np.where(real, 1, _RELIT_WEIGHT)
+    copies = trust[chosen].sum() / taught[rows.original].sum()
     coefficients, bias = 0, 0
     for shard in range(shards):
         picked = by_class[shard::shards]
@@ -101,7 +102,9 @@ def _ridge(
             [rows.blocks[block][picked] * scale for block, scale in scales.items()]
         )
         ridge = Ridge(_PENALTY * copies / shards, solver="cholesky", copy_X=False)
-        ridge.fit(features, targets[rows.label[picked]], balanced(rows.label[picked]))
+        ridge.fit(
+            features, targets[rows.label[picked]], balanced(rows.label[picked]) * trust[picked]
+        )
         coefficients, bias = coefficients + ridge.coef_ / shards, bias + ridge.intercept_ / shards
     ends = np.cumsum([rows.blocks[block].shape[1] for block in scales])
     parts = np.split(coefficients, ends[:-1], axis=1)

@@ -32,6 +32,7 @@ from nirscene.pipeline.view import View
 from nirscene.pipeline.weights import Weights
 
 _MIN_ODDS = 2.5  # of the answer against the runner-up: 71% where there are two classes
+_PLACES_TELL = 0.15  # with less information than this, the tiles' share would be about 1%
 _LEAST_SURE = 0.97  # the network is never skipped below this confidence of MSIFT alone
 _NEVER = 2.0
 _NEARLY_AS_TELLING = 0.75  # of the main reader's confidence in the class that a band does worst on
@@ -87,15 +88,16 @@ def _teach(
     describer = Describer(settings, weights)
     weights |= fit_encoder(examples, describer, lesson.spare, progress)
     encoder = FisherEncoder(weights)
+    tiles = lesson.wary or bool(attention.information.max() >= _PLACES_TELL)
 
     def encode(view: View) -> Blocks:
-        blocks = msift_blocks(encoder, describer.describe(view).features)
+        blocks = msift_blocks(encoder, describer.describe(view).features, tiles=tiles)
         if network:
             blocks[Block.NETWORK] = network_block(network.feature_maps(view))
         return blocks
 
     rows = encode_examples(examples, folds.of_example, encode, progress)
-    aspects = [aspect for aspect in Aspect if lesson.wary or aspect is not Aspect.DETAILS]
+    aspects = [Aspect.MATERIALS, *[Aspect.LAYOUT] * tiles, *[Aspect.DETAILS] * lesson.wary]
     familiarity, familiar = fit_familiarity(rows, aspects)
     msift = fit_linear(rows, set(Block) - {Block.NETWORK}, attention, progress)
     judge, probabilities = Judge(familiarity, _MIN_ODDS, msift.classifier), msift.held_out

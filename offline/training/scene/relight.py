@@ -8,7 +8,8 @@ from nirscene.pipeline.view import View
 
 _GAMMA = 2.2
 _MAX_STOPS = 1.3
-_CAST_STOPS = 0.2
+_CAST_STOPS = 0.2  # the spread of each colour's gain
+_NIR_STOPS = 0.5  # the spread of NIR's: a rig exposes each band by itself
 _MAX_CROP = 0.02  # of each side
 _MAX_NOISE = 8  # grey levels
 _SHADE_STOPS = 0.3  # the spread of soft patches of shade
@@ -59,9 +60,9 @@ def _lit(view: View, stops: Floats, cast_stops: float, rng: np.random.Generator)
         lit = cv2.multiply(moved, gain, scale=2 ** (band_stops / _GAMMA), dtype=cv2.CV_8U)
         return cv2.add(lit, noise)
 
-    casts = rng.normal(0, cast_stops, 4)
+    casts = rng.normal(0, cast_stops, 3)
     rgb = cv2.merge([taken(plane, casts[i]) for i, plane in enumerate(cv2.split(view.rgb))])
     if view.nir is None:
         return View(rgb, None, view.box)
     nir = cv2.GaussianBlur(view.nir, (0, 0), rng.uniform(0.1, 0.9))
-    return View(rgb, taken(nir, casts[3]), view.box)
+    return View(rgb, taken(nir, rng.normal(0, _NIR_STOPS)), view.box)
