@@ -118,11 +118,12 @@ class Recognisers:
             if isinstance(answer, Result):
                 entry.last = answers.results[name] = answer
                 vote = entry.steady.vote_of(answer, settings)
+                leaning = answer.best if answer.reason == "weak evidence" else None
             else:
                 answers.withheld[name] = answer
-                vote = TOO_DARK if answer == TOO_DARK else UNKNOWN
+                vote, leaning = TOO_DARK if answer == TOO_DARK else UNKNOWN, None
             if not pair.fault:
-                entry.steady.count(vote, time_s, settings)
+                entry.steady.count(vote, time_s, settings, leaning)
             state = answers.states[name] = self._shown(entry)
             if state != previous:
                 answers.changes.append((name, previous, state))

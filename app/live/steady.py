@@ -31,7 +31,16 @@ class SteadyState:
         lead = result.scores[result.label] - result.scores.get(self.state, -1)
         return result.label if lead >= settings.margin else self.state
 
-    def count(self, vote: str, time_s: float, settings: SteadySettings) -> None:
+    def count(
+        self, vote: str, time_s: float, settings: SteadySettings, leaning: str | None = None
+    ) -> None:
+        """`leaning` is the top class of a pair whose evidence was too weak for an answer.
+
+        Such a pair keeps a run of votes for that class going, but cannot begin or end one.
+        """
+        unsure = self.undecided and leaning == self._candidate
+        if unsure:
+            vote = self._candidate
         if vote == self.state:
             self._doubts = 0
             return
@@ -43,7 +52,8 @@ class SteadyState:
         self._doubts += 1
         # Both counted and timed, so that fast pairs are no easier to convince than slow ones.
         span_s = (settings.pairs - 1) * settings.apart_s - 1e-6  # allowing for rounding
-        if self._agreeing >= settings.pairs and time_s - self._since_s >= span_s:
+        agreed = self._agreeing >= settings.pairs and time_s - self._since_s >= span_s
+        if agreed and not unsure:
             self.state, self._doubts = vote, 0
         elif self._doubts >= 2 * settings.pairs and time_s - self._doubted_since_s >= 2 * span_s:
             self.state = UNKNOWN  # the votes disagree, but the old state is clearly gone

@@ -1,5 +1,6 @@
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -47,3 +48,16 @@ def test_a_class_becomes_the_state_exactly_when_its_third_vote_in_a_row_arrives(
             assert last_three == after * 3
         if last_three == votes[number] * 3:
             assert after == votes[number]
+
+
+@pytest.mark.parametrize(
+    ("votes", "settled_at"),
+    [("b?b", 2), ("?b?b", 3), ("bb?b", 3), ("b??", None), ("???", None), ("b!b", None)],
+)
+def test_an_unsure_pair_keeps_a_run_going_but_neither_begins_nor_ends_one(votes, settled_at):
+    steady, states = SteadyState("a"), []
+    for number, vote in enumerate(votes):
+        leaning = {"?": "b", "!": "c"}.get(vote)
+        steady.count("unknown" if leaning else vote, 2 * number, SteadySettings(), leaning)
+        states.append(steady.state)
+    assert (states.index("b") if "b" in states else None) == settled_at
