@@ -12,6 +12,7 @@ from nirscene.pipeline.assembly import build_head
 from nirscene.pipeline.describer import Describer, Description
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.evidence import patch_evidence
+from nirscene.pipeline.heads.network import Network
 from nirscene.pipeline.heads.scene import SceneHead
 from nirscene.pipeline.light import Light, measure_light
 from nirscene.pipeline.manifest import Manifest, ReaderName
@@ -48,12 +49,20 @@ def stored_as(reader: ReaderName, own: Weights) -> Weights:
     return own if reader == "all" else own.as_part(reader)
 
 
+def weights_of(reader: ReaderName, settings: Settings, weights: Weights) -> Weights:
+    """The inverse of `stored_as`, plus the network, which is all that readers share."""
+    if reader == "all":
+        return weights
+    shared = Network.read(weights).weights() if settings.head == "fused" else Weights()
+    return weights.part(reader) | shared
+
+
 class Reader:
     def __init__(
         self, name: ReaderName, manifest: Manifest, weights: Weights, threads: int
     ) -> None:
         self._name, self._classes = name, len(manifest.classes)
-        own = weights if name == "all" else weights | weights.part(name)
+        own = weights_of(name, manifest.settings, weights)
         self._describer = Describer(settings_of(name, manifest.settings), own)
         self._head = build_head(manifest, own, threads)
 

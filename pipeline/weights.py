@@ -57,9 +57,8 @@ class Weights:
         codes, scales = quantise(rows)
         return cls({name: codes, f"{name}_scales": scales.ravel()})
 
-    def rows(self, name: str) -> NDArray[Any]:
-        """The float32 array of two or more dimensions that `of_rows` stored."""
-        dimensions = max(2, np.ndim(self.arrays.get(name, 0)))
+    def rows(self, name: str, dimensions: int = 2) -> NDArray[Any]:
+        """The float32 array with that many dimensions that `of_rows` stored."""
         codes = self.array(name, (None,) * dimensions, np.int8)
         scales = self.array(f"{name}_scales", (len(codes),))
         return np.asarray(codes * scales.reshape(-1, *[1] * (dimensions - 1)))

@@ -57,7 +57,7 @@ class Prototypes:
 
     @classmethod
     def read(cls, weights: Weights) -> Self:
-        signatures = weights.rows("signatures")
+        signatures = weights.rows("signatures", 3)
         if not signatures.size:
             raise ModelError("the model stores no examples to compare with")
         return cls(signatures, weights.number("limit"))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.graphs import Graph
 from nirscene.pipeline.stages import Features
 from nirscene.pipeline.weights import Weights
@@ -30,3 +31,10 @@ class FisherEncoder:
             "attention": attention.reshape(-1, 1),
         }
         return self._graph.run(inputs | more_inputs)
+
+    def reduce(self, features: Features) -> Floats:
+        """The patches' (N, D) descriptors after PCA."""
+        reduced = self.encode(features).get("reduced")
+        if reduced is None or reduced.ndim != 2:
+            raise ModelError("the encoder graph has the wrong outputs")
+        return reduced[:, :-1]  # the last column is the patch's height

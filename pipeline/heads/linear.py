@@ -58,10 +58,9 @@ class LinearClassifier:
         return weights
 
     def probabilities(self, blocks: Blocks) -> Floats:
+        self._check(blocks)
         logits = self.bias.astype(np.float64)
         for block, own in self.blocks.items():
-            if block not in blocks or blocks[block].shape != own.typical.shape:
-                raise ModelError("the classifier does not match its encoder")
             # Not `@`, which may wake a thread on every core.
             logits += np.einsum("cl,l->c", own.coefficients, blocks[block] - own.typical)
         return softmax(logits)
@@ -73,6 +72,12 @@ class LinearClassifier:
 
     def vector(self, blocks: Blocks) -> Floats:
         """The blocks end to end as training scaled them, so that distances mean something."""
+        self._check(blocks)
         return np.concatenate(
             [(blocks[block] - own.typical) * own.scale for block, own in self.blocks.items()]
         )
+
+    def _check(self, blocks: Blocks) -> None:
+        for block, own in self.blocks.items():
+            if block not in blocks or blocks[block].shape != own.typical.shape:
+                raise ModelError("the classifier does not match its encoder")

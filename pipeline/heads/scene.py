@@ -62,7 +62,8 @@ class SceneHead:
         self._encoder, self._network = FisherEncoder(weights, threads), network
         self._judge = Judge.read(weights)
         self._tiles = Block.TILES in self._judge.msift.blocks
-        if (network is None) != (self._judge.fusion is None):
+        fusion = self._judge.fusion
+        if (network is not None) != (fusion is not None and Block.NETWORK in fusion.blocks):
             raise ModelError("the classifiers do not match the model's head")
 
     def decide(self, features: Features) -> Decision:
@@ -85,7 +86,7 @@ class SceneHead:
         if self._network:
             blocks[Block.NETWORK] = network_block(self._network.feature_maps(features.view))
         vector = (self._judge.fusion or self._judge.msift).vector(blocks)
-        return self._encoder.encode(features)["reduced"][:, :-1], vector  # the last is the height
+        return self._encoder.reduce(features), vector
 
     def _evidence(
         self,

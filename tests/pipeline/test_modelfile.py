@@ -106,6 +106,18 @@ def test_hostile_arrays_are_refused(members, name, content, cause):
         Model.from_bytes(zipped(members | {f"arrays/{name}.npy": content}))
 
 
+def test_coefficients_with_a_third_axis_are_refused(members):
+    name = "arrays/msift.descriptors_block.coefficients.npy"
+    deeper = npy(np.load(io.BytesIO(members[name]))[..., None])
+    with pytest.raises(ModelError, match="coefficients"):
+        Model.from_bytes(zipped(members | {name: deeper}))
+
+
+def test_an_encoder_without_its_reduced_descriptors_is_refused(members):
+    with pytest.raises(ModelError, match="wrong outputs"):
+        Model.from_bytes(with_encoder(members, lambda graph: graph.output.pop()))
+
+
 def test_a_graph_cannot_read_another_file(members, tmp_path, monkeypatch):
     def point_outside(graph):
         tensor = graph.initializer[0]

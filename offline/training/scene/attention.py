@@ -20,6 +20,7 @@ from nirscene.offline.training.scene.copies import relit_copies, some_of_each_cl
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import Describer
+from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.tiles import TILES, describe_tiles, tile_of
 from nirscene.pipeline.tree import EntropyTree, information
 from nirscene.pipeline.weights import Weights
@@ -64,6 +65,8 @@ def fit_attention(
     cues = np.concatenate([sample.cues for sample in samples])
     tiles = np.concatenate([sample.tile_of_patch for sample in samples])
     views = np.repeat(np.arange(len(samples)), [len(sample.cues) for sample in samples])
+    if len(np.unique(folds_of_views[views])) < 2:  # a blank picture has no keypoints
+        raise InputError("the examples have no detail to describe, or too few of them have any")
 
     def fit(left_out: int | None) -> tuple[EntropyTree, Floats]:
         allowed = folds_of_views != left_out

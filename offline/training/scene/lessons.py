@@ -57,7 +57,7 @@ def plan_lessons(examples: Examples) -> Syllabus:
     blank = np.array([not item.light.signals for item in examples.items])
     lights = np.array([item.light.lighting for item in examples.items])
     if blank.all():
-        lights[:], blank[:] = table["all"][0], False
+        lights, blank = np.full(len(lights), table["all"][0]), ~blank
     lessons, notes = [], []
     for reader, usable_lights in table.items():
         usable = np.isin(lights, usable_lights) & ~blank

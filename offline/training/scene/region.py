@@ -21,4 +21,6 @@ def suggest_region(information: Floats, view: Region) -> Region | None:
         return None
     corner, size = (view.left, view.top), (view.right - view.left, view.bottom - view.top)
     (left, top), (right, bottom) = np.round(np.array([first, last]) * size + corner, 3).tolist()
+    if left == right or top == bottom:
+        return None
     return Region(left=left, top=top, right=right, bottom=bottom)
