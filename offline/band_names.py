@@ -5,10 +5,10 @@ import unicodedata
 from typing import Literal, NamedTuple
 
 # "other" is a further band of a multispectral camera, such as red edge.
-Band = Literal["visible", "nir", "other"]
+NamedBand = Literal["visible", "nir", "other"]
 
 # At the end of a file's name, or as a folder's whole name, these always mean a band.
-BAND_WORDS: dict[str, Band] = {
+BAND_WORDS: dict[str, NamedBand] = {
     **dict.fromkeys(("rgb", "vis", "visible"), "visible"),
     **dict.fromkeys(("nir", "ir"), "nir"),
 }
@@ -33,7 +33,7 @@ class Meaning(NamedTuple):
     """One way to understand a name."""
 
     identity: str  # the name without its band word, which the two halves of a pair share
-    band: Band | None  # None: the name is taken whole
+    band: NamedBand | None  # None: the name is taken whole
 
 
 def fold_name(name: str) -> str:
@@ -59,7 +59,7 @@ def meanings(stem: str) -> list[Meaning]:
     found = []
     name = fold_name(_CAMEL_CASE_JOIN.sub("_", stem))
     for word in reversed(list(_ANY_WORD.finditer(name))):
-        band: Band = "visible" if word["visible"] else "nir" if word["nir"] else "other"
+        band: NamedBand = "visible" if word["visible"] else "nir" if word["nir"] else "other"
         found.append(Meaning(_joined(name[: word.start()], name[word.end() :]), band))
     if name.endswith("_d"):  # a DJI drone writes x_D.JPG beside x_MS_NIR.TIF
         found.append(Meaning(f"{name.removesuffix('_d')}_ms", "visible"))

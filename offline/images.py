@@ -14,7 +14,7 @@ from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from nirscene.offline.formats import common, jpeg
-from nirscene.offline.formats.picture import Header, Picture, Pixels, open_with_pillow, upright
+from nirscene.offline.formats.picture import DecodedImage, Header, Pixels, open_with_pillow, upright
 from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.describer import enough_px
@@ -79,7 +79,7 @@ def with_fourth_band(files: PairFiles) -> PairFiles:
     return files
 
 
-def read_if_deep(path: Path) -> Picture | None:
+def read_if_deep(path: Path) -> DecodedImage | None:
     """The file's own pixels if they are 16-bit. Most other files are not even decoded."""
     start = _start_of(path)
     if not (start.startswith((*_TIFF_STARTS, b"P")) or common.is_16_bit_png(start)):  # P: PPM
@@ -130,7 +130,7 @@ def _start_of(path: Path) -> bytes:
     return b""
 
 
-def _read(path: Path, short_side_px: int | None = None) -> tuple[Picture, int]:
+def _read(path: Path, short_side_px: int | None = None) -> tuple[DecodedImage, int]:
     with naming(path):
         try:
             if path.stat().st_size > MAX_FILE_BYTES:
@@ -141,7 +141,7 @@ def _read(path: Path, short_side_px: int | None = None) -> tuple[Picture, int]:
         return _decode(content, short_side_px)
 
 
-def _decode(content: bytes, short_side_px: int | None) -> tuple[Picture, int]:
+def _decode(content: bytes, short_side_px: int | None) -> tuple[DecodedImage, int]:
     """The upright picture, and how many times smaller it is than the file's."""
     max_pixels = _LIMITED_PIXELS if _is_limited.get() else math.inf
     header = _read_header(content, short_side_px, max_pixels)
@@ -165,7 +165,7 @@ def _decode(content: bytes, short_side_px: int | None) -> tuple[Picture, int]:
         return upright(_shrunk(band, step), header.orientation)
 
     nir = None if picture.fourth_band is None else finished(picture.fourth_band)
-    return Picture(finished(picture.pixels), nir), header.reduction * step
+    return DecodedImage(finished(picture.pixels), nir), header.reduction * step
 
 
 def _read_header(content: bytes, short_side_px: int | None, max_pixels: float) -> Header:

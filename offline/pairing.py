@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from nirscene.offline.band_names import BAND_WORDS, Band, Meaning, meanings
+from nirscene.offline.band_names import BAND_WORDS, Meaning, NamedBand, meanings
 from nirscene.offline.band_names import fold_name as fold_name
 from nirscene.offline.band_names import split_band as split_band
 
@@ -29,7 +29,7 @@ _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir"})
 _EXPLANATION = re.compile(r"\.explained(\.\d+)?\.png$")
 
 # The folders in which a file's partner may lie, each with the band that its name stands for.
-_Neighbourhood = tuple[tuple[Path, Band | None], ...]
+_Neighbourhood = tuple[tuple[Path, NamedBand | None], ...]
 
 
 @dataclass(frozen=True, order=True)
@@ -128,9 +128,9 @@ def why_passed_over(path: Path) -> str | None:
     return None if is_picture(path) else "not a picture"
 
 
-def band_folders(folders: Sequence[Path]) -> list[dict[Path, Band]]:
+def band_folders(folders: Sequence[Path]) -> list[dict[Path, NamedBand]]:
     """Among sibling folders, each set that is named for both bands, such as `rgb/` and `nir/`."""
-    by_identity: dict[str, dict[Path, Band]] = defaultdict(dict)
+    by_identity: dict[str, dict[Path, NamedBand]] = defaultdict(dict)
     for folder in folders:
         identity, band = meanings(folder.name)[0]
         if band in ("visible", "nir"):
@@ -186,7 +186,7 @@ class _Finder:
         return PairFiles(visible[0], nir[0])
 
 
-def _group_halves(folders: _Neighbourhood) -> dict[Path, dict[Band | None, list[Path]]]:
+def _group_halves(folders: _Neighbourhood) -> dict[Path, dict[NamedBand | None, list[Path]]]:
     """For each picture in the folders, the pictures that share its identity, by band.
 
     A name that can be understood in several ways takes the first that gives it a partner.
@@ -203,7 +203,7 @@ def _group_halves(folders: _Neighbourhood) -> dict[Path, dict[Band | None, list[
         wanted = ("visible", None) if meaning.band == "nir" else ("nir",)
         return any((meaning.identity, band) in offered for band in wanted)
 
-    groups: dict[str, dict[Band | None, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    groups: dict[str, dict[NamedBand | None, list[Path]]] = defaultdict(lambda: defaultdict(list))
     group_of = {}
     for path, found in options.items():
         identity, band = next(filter(has_partner, found), found[-1])
@@ -212,7 +212,7 @@ def _group_halves(folders: _Neighbourhood) -> dict[Path, dict[Band | None, list[
     return group_of
 
 
-def _meanings_in_folder(stem: str, folder_band: Band | None) -> list[Meaning]:
+def _meanings_in_folder(stem: str, folder_band: NamedBand | None) -> list[Meaning]:
     """In a band's folder, a name is that band's unless its own ending says otherwise."""
     if folder_band is None:
         return meanings(stem)

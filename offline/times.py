@@ -18,12 +18,12 @@ _CLOCK = re.compile(
 )
 _TWELVE_HOUR_CLOCK = re.compile(r"\s?[ap]m\b", re.I)
 
-Source = Literal["sidecar", "exif", "name"]
+TimeOrigin = Literal["sidecar", "exif", "name"]
 
 
 class TimeTaken(NamedTuple):
     text: str  # ISO 8601, with an offset only if the source gives one; a name may give just a date
-    source: Source
+    source: TimeOrigin
 
 
 def time_taken(visible: Path) -> TimeTaken | None:

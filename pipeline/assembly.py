@@ -1,9 +1,9 @@
 """Build the stages that a model's settings name."""
 
+from pkgutil import resolve_name
+
 from nirscene.pipeline.dense import sampler as dense
-from nirscene.pipeline.heads.format1 import Format1Head
-from nirscene.pipeline.heads.network import Network, NetworkEncoder
-from nirscene.pipeline.heads.scene import SceneHead
+from nirscene.pipeline.heads.registry import HEADS
 from nirscene.pipeline.manifest import Manifest
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.registration import Alignment, align
@@ -23,6 +23,7 @@ def view_size(settings: Settings, width: int, height: int) -> Size:
 
 
 def register_pair(settings: Settings, pair: Pair) -> Alignment:
+    """Align the halves by their edges, or by the MSIFT paper's rule if the settings ask."""
     if settings.min_registration_matches is None:
         return align(pair)
     from nirscene.pipeline.registration.paper import align_by_matches
@@ -39,22 +40,7 @@ def build_sampler(settings: Settings, weights: Weights) -> Sampler:
 
 
 def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
-    settings, classes = manifest.settings, len(manifest.classes)
-    if settings.head == "nbnn":
-        from nirscene.pipeline.heads.nbnn import NbnnHead
-
-        return NbnnHead(weights, classes, threads)
-    if settings.head == "votes":
-        from nirscene.pipeline.heads.votes import VotesHead
-
-        return VotesHead(settings.votes, weights, classes)
-    if settings.head == "geometry":
-        from nirscene.pipeline.heads.geometry import GeometryHead
-
-        return GeometryHead(settings.geometry, weights, classes)
-    if manifest.format_version == 1:
-        return Format1Head(settings, weights, threads)
-    network = None
-    if settings.head == "fused":
-        network = NetworkEncoder(Network.read(weights), settings.network.side_px, threads)
-    return SceneHead(weights, network, threads)
+    """The head that the manifest's settings name. Its module is imported now, and no other."""
+    builder = HEADS[manifest.settings.head].builder
+    head: Head = resolve_name(f"nirscene.pipeline.heads.{builder}")(manifest, weights, threads)
+    return head

@@ -1,5 +1,8 @@
 """From R, G, B and NIR to the bands that are described (MSIFT paper, colour transform)."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from nirscene.pipeline.arrays import Bytes, Floats
@@ -10,7 +13,7 @@ from nirscene.pipeline.settings import ColourSettings
 from nirscene.pipeline.view import View
 from nirscene.pipeline.weights import Weights
 
-LUMINANCE = np.array([0.299, 0.587, 0.114, 0.0], np.float32)
+LUMINANCE = np.array([0.299, 0.587, 0.114, 0.0], np.float32)  # of R, G, B (ITU-R BT.601), NIR
 
 
 def unit_range(rows: Floats) -> Floats:
@@ -23,12 +26,26 @@ def unit_range(rows: Floats) -> Floats:
     return scaled.astype(np.float32)
 
 
+@dataclass(frozen=True)
+class ColourMatrix:
+    """The colour transform's part of the model file."""
+
+    rows: Floats  # (B, 5): each band's weights on R, G, B and NIR, then its offset
+
+    @classmethod
+    def read(cls, weights: Weights) -> Self:
+        return cls(weights.array("colour", (None, 5)))
+
+    def as_weights(self) -> Weights:
+        return Weights({"colour": self.rows})
+
+
 class ColourTransform:
     """Every space is a matrix; `nopp` and `lrg` then divide their last two bands by brightness."""
 
     def __init__(self, settings: ColourSettings, weights: Weights) -> None:
         self._settings = settings
-        self._matrix = weights.array("colour", (None, 5))
+        self._matrix = ColourMatrix.read(weights).rows
         self._ratios = settings.space in ("nopp", "lrg")
         if len(self._matrix) not in ((3,) if self._ratios else (1, 2, 3, 4)):
             raise ModelError(f"the colour transform has {len(self._matrix)} bands")

@@ -22,7 +22,7 @@ _LEAST_ATTENTION = 0.02  # a patch that counts for less than this of the best is
 
 
 @dataclass(frozen=True)
-class Description:
+class Observation:
     light: Light
     patches: Patches
     entropy_bits: Floats  # (N,) predicted for every candidate; zero without a tree
@@ -55,7 +55,7 @@ class Describer:
 
     def describe(
         self, view: View, stopwatch: Stopwatch | None = None, light: Light | None = None
-    ) -> Description:
+    ) -> Observation:
         stopwatch, light = stopwatch or Stopwatch(), light or measure_light(view)
         bands = self._colour.apply(view, light)
         stopwatch.lap("colour")
@@ -65,7 +65,7 @@ class Describer:
         stopwatch.lap("attend")
         features = replace(patches.describe(attended), bands=bands, attention=attention)
         stopwatch.lap("describe")
-        return Description(light, patches, entropy_bits, attended, features)
+        return Observation(light, patches, entropy_bits, attended, features)
 
     def sample(self, view: View) -> tuple[Floats, Patches]:
         """The colour-transformed bands and the candidates, for training to choose from."""

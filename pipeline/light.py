@@ -6,7 +6,7 @@ import numpy as np
 
 from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.jit import kernel
-from nirscene.pipeline.manifest import Lighting
+from nirscene.pipeline.manifest import LightKind
 from nirscene.pipeline.settings import ColourSettings
 from nirscene.pipeline.view import View
 
@@ -52,7 +52,7 @@ class Light:
         return max(self.visible.white, 0 if self.nir is None else self.nir.white)
 
     @property
-    def lighting(self) -> Lighting:
+    def lighting(self) -> LightKind:
         """Which exposures can be used: under LEDs NIR cannot, under an IR lamp the visible one."""
         if self.nir is None:
             return "grey" if self.visible.grey else "visible"

@@ -13,10 +13,10 @@ MAX_CLASSES = 1000
 
 # Which exposures of a pair have light. A camera without NIR gives "visible", or "grey" when its
 # picture has no colour, as an IP camera's has not under its own lamp.
-Lighting = Literal["both", "visible", "nir", "grey"]
+LightKind = Literal["both", "visible", "nir", "grey"]
 # What a reader sees: all bands, the colour picture alone, or one band (NIR, or else luminance).
 ReaderName = Literal["all", "visible", "mono"]
-Band = Literal["visible", "nir"]
+BandName = Literal["visible", "nir"]
 
 
 class Confusion(Strict):
@@ -61,10 +61,10 @@ class Manifest(Strict):
     format_version: Literal[1, 2] = 2
     classes: tuple[str, ...] = Field(min_length=1, max_length=MAX_CLASSES)
     bands: Literal["rgb", "rgb+nir"]
-    lightings: tuple[Lighting, ...] = ("both", "visible", "nir")  # met in training
+    lightings: tuple[LightKind, ...] = ("both", "visible", "nir")  # met in training
     # Who answers in each light. Any other light is unfamiliar. The first is the main reader.
-    readers: dict[Lighting, ReaderName] = Field(min_length=1)
-    telling_bands: tuple[Band, ...]  # a watcher must see these to notice every change of class
+    readers: dict[LightKind, ReaderName] = Field(min_length=1)
+    telling_bands: tuple[BandName, ...]  # a watcher must see these to notice every change of class
     plain_classes: tuple[PlainClass, ...] = ()
     settings: Settings
     summary: Summary
@@ -75,7 +75,7 @@ class Manifest(Strict):
         """Format 1 and the keypoint presets have one reader, for the lights that they met."""
         if not isinstance(values, dict) or "readers" in values:
             return values
-        met: Iterable[Lighting] = values.get("lightings", ("both", "visible", "nir"))
+        met: Iterable[LightKind] = values.get("lightings", ("both", "visible", "nir"))
         lights = ("visible", "grey") if values.get("bands") == "rgb" else tuple(met)
         band = "nir" if lights == ("nir",) else "visible"
         return {**values, "readers": dict.fromkeys(lights, "all"), "telling_bands": (band,)}

@@ -12,7 +12,7 @@ import numpy as np
 from nirscene.pipeline import modelfile
 from nirscene.pipeline.assembly import view_size
 from nirscene.pipeline.atomic import write_atomically
-from nirscene.pipeline.describer import Description
+from nirscene.pipeline.describer import Observation
 from nirscene.pipeline.errors import ModelError, SettingsError
 from nirscene.pipeline.framing import Framed, Framer
 from nirscene.pipeline.gates import reason_for_unknown
@@ -33,7 +33,7 @@ class Judgement(NamedTuple):
     """One view, as the reader for its light saw and judged it."""
 
     reader: Reader
-    seen: Description
+    seen: Observation
     decision: Decision
 
 

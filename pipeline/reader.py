@@ -9,7 +9,7 @@ import numpy as np
 
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.assembly import build_head
-from nirscene.pipeline.describer import Describer, Description
+from nirscene.pipeline.describer import Describer, Observation
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.evidence import patch_evidence
 from nirscene.pipeline.heads.network import Network
@@ -53,7 +53,7 @@ def weights_of(reader: ReaderName, settings: Settings, weights: Weights) -> Weig
     """The inverse of `stored_as`, plus the network, which is all that readers share."""
     if reader == "all":
         return weights
-    shared = Network.read(weights).weights() if settings.head == "fused" else Weights()
+    shared = Network.read(weights).as_weights() if settings.head == "fused" else Weights()
     return weights.part(reader) | shared
 
 
@@ -66,7 +66,7 @@ class Reader:
         self._describer = Describer(settings_of(name, manifest.settings), own)
         self._head = build_head(manifest, own, threads)
 
-    def look(self, view: View, light: Light, stopwatch: Stopwatch | None = None) -> Description:
+    def look(self, view: View, light: Light, stopwatch: Stopwatch | None = None) -> Observation:
         """Describe this reader's part of a view, whose `light` as a whole is already measured."""
         shown = shown_to(self._name, view)
         return self._describer.describe(shown, stopwatch, light if shown is view else None)

@@ -1,17 +1,21 @@
 """Every setting of a model. A preset is a named choice of them."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
 from nirscene.pipeline.errors import SettingsError
+from nirscene.pipeline.heads.registry import HEADS
 from nirscene.pipeline.validation import Strict
 
 DEFAULT_NETWORK = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
-HeadName = Literal["fisher", "fused", "nbnn", "votes", "geometry"]
+if TYPE_CHECKING:  # mypy cannot read a Literal that is made at run time; pydantic can
+    HeadName = str
+else:
+    HeadName = Literal[tuple(HEADS)]
 ColourSpace = Literal[
     "l", "li", "rgb", "rgbi", "opp", "nopp", "lrg", "pca1", "pca2", "pca3", "pca4", "rnd"
 ]
@@ -120,7 +124,7 @@ class Settings(Strict):
 
     @model_validator(mode="after")
     def _stages_fit(self) -> Self:
-        if self.head in ("votes", "geometry") and self.sampler != "keypoints":
+        if HEADS[self.head].needs_keypoints and self.sampler != "keypoints":
             raise ValueError(f"the {self.head} head needs 'sampler: keypoints'")
         return self
 

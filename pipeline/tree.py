@@ -43,9 +43,8 @@ class EntropyTree:
             return tree
         return replace(tree, chance_bits=max(1.0, weights.number("tree_chance_bits")))
 
-    def weights(self) -> Weights:
-        """What `read` reads."""
-        arrays = {
+    def as_weights(self) -> Weights:
+        arrays: dict[str, Floats] = {
             "tree_cue": self.cue,
             "tree_threshold": self.threshold,
             "tree_leaf_bits": self.leaf_bits,

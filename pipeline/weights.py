@@ -1,4 +1,8 @@
-"""What a model has learned: named arrays and ONNX graphs, handed out only once checked."""
+"""What a model has learned: named arrays and ONNX graphs, handed out only once checked.
+
+Each stage has a frozen class for its own part of the model file, and only that class knows the
+stored names. Its `read(weights)` checks and returns the part, and `as_weights()` is the inverse.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +16,8 @@ from nirscene.pipeline.errors import ModelError
 
 @dataclass(frozen=True)
 class Weights:
+    """Arrays and graphs by name. `a | b` holds those of both."""
+
     arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
     graphs: dict[str, bytes] = field(default_factory=dict)
 
@@ -26,7 +32,7 @@ class Weights:
         )
 
     def part(self, part: str) -> "Weights":
-        """What `as_part` stored under that name."""
+        """The inverse of `as_part`: whatever is named `PART.NAME`, under its own name."""
         start = f"{part}."
         return Weights(
             {n.removeprefix(start): a for n, a in self.arrays.items() if n.startswith(start)},
@@ -53,7 +59,7 @@ class Weights:
 
     @classmethod
     def of_rows(cls, name: str, rows: NDArray[Any]) -> "Weights":
-        """An array stored in a quarter of the space, for `rows` to read."""
+        """Store an array as 8-bit codes with a scale for each row. `rows` reads it back."""
         codes, scales = quantise(rows)
         return cls({name: codes, f"{name}_scales": scales.ravel()})
 

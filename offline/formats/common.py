@@ -7,8 +7,8 @@ from PIL import Image, ImageOps
 from nirscene.offline.formats.picture import (
     ORIENTATION_TAG,
     PILLOW_BYTES_PER_PIXEL,
+    DecodedImage,
     Header,
-    Picture,
     Pixels,
 )
 
@@ -26,21 +26,21 @@ def read_header(content: bytes, opened: Image.Image) -> Header:
     is_animated = getattr(opened, "is_animated", False)
     if kind in ("GIF", "DIB") or (kind == "WEBP" and is_animated):
         needed = width * height * PILLOW_BYTES_PER_PIXEL
-        return Header(kind, width, height, needed, lambda: Picture(_by_pillow(opened)))
+        return Header(kind, width, height, needed, lambda: DecodedImage(_by_pillow(opened)))
     if kind == "WEBP":  # OpenCV 4 would not turn it upright, so we do that on every version
         return Header(
             kind,
             width,
             height,
             width * height * _WEBP_BYTES_PER_PIXEL,
-            lambda: Picture(decode_by_opencv(content, cv2.IMREAD_IGNORE_ORIENTATION)),
+            lambda: DecodedImage(decode_by_opencv(content, cv2.IMREAD_IGNORE_ORIENTATION)),
             opened.getexif().get(ORIENTATION_TAG, 1),
         )
     channels = 1 if opened.mode in ("1", "L", "I", "I;16") else 3
     sample_bytes = 2 if kind == "PPM" or is_16_bit_png(content[:32]) else 1
     copies = _ANIMATION_COPIES if is_animated else 2  # OpenCV's own, and the array it returns
     needed = width * height * channels * sample_bytes * copies
-    return Header(kind, width, height, needed, lambda: Picture(decode_by_opencv(content)))
+    return Header(kind, width, height, needed, lambda: DecodedImage(decode_by_opencv(content)))
 
 
 def decode_by_opencv(content: bytes, flags: int = 0) -> Pixels:

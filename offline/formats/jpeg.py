@@ -8,7 +8,7 @@ import simplejpeg
 from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
 from nirscene.offline.formats.common import decode_by_opencv
-from nirscene.offline.formats.picture import ORIENTATION_TAG, Header, Picture, Pixels
+from nirscene.offline.formats.picture import ORIENTATION_TAG, DecodedImage, Header, Pixels
 
 # The factors by which libjpeg can shrink while decoding. With ANYCOLOR these flags keep colour.
 _OPENCV_FLAGS = {
@@ -50,7 +50,7 @@ def read_header(
         width,
         height,
         decoded_bytes + max(decoded_bytes, scans_bytes),  # turning it upright takes a copy
-        lambda: Picture(_decode(content, opened, reduction)),
+        lambda: DecodedImage(_decode(content, opened, reduction)),
         opened.getexif().get(ORIENTATION_TAG, 1),
         reduction,
     )

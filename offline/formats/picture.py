@@ -21,7 +21,7 @@ warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin|JpegImage
 
 
 @dataclass(frozen=True)
-class Picture:
+class DecodedImage:
     """A decoded file, before it is turned upright."""
 
     pixels: Pixels
@@ -36,7 +36,7 @@ class Header:
     width: int
     height: int
     decoding_bytes: int  # the most memory that `decode` needs, besides the file's content
-    decode: Callable[[], Picture]
+    decode: Callable[[], DecodedImage]
     orientation: int = 1  # the EXIF code for how the decoded pixels must be turned
     reduction: int = 1  # `decode` gives a picture this many times smaller
 

@@ -13,8 +13,8 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from nirscene.offline.formats.picture import (
     ORIENTATION_TAG,
     PILLOW_BYTES_PER_PIXEL,
+    DecodedImage,
     Header,
-    Picture,
     Pixels,
     open_with_pillow,
 )
@@ -69,7 +69,7 @@ def _pages_as_bands(file: tifffile.TiffFile) -> tifffile.TiffPageSeries | None:
     return stack if stack.axes in _PAGES_AS_BANDS and stack.shape[0] in (3, 4) else None
 
 
-def _by_tifffile(content: bytes) -> Picture:
+def _by_tifffile(content: bytes) -> DecodedImage:
     with _opened(content) as file:
         page = file.pages.first
         if stack := _pages_as_bands(file):
@@ -91,22 +91,22 @@ def _is_plain(page: tifffile.TiffPage) -> bool:
     )
 
 
-def _by_pillow(content: bytes, page: tifffile.TiffPage) -> Picture:
+def _by_pillow(content: bytes, page: tifffile.TiffPage) -> DecodedImage:
     opened = open_with_pillow(content)  # it turns a TIFF upright as it loads
     return _split(np.asarray(opened if opened.mode == "RGBA" else opened.convert("RGB")), page)
 
 
-def _split(samples: Pixels, page: tifffile.TiffPage) -> Picture:
+def _split(samples: Pixels, page: tifffile.TiffPage) -> DecodedImage:
     """(H, W, bands) as grey or colour, and NIR if a fourth band holds a picture."""
     bands = samples.shape[2]
     if bands < 3:
-        return Picture(samples[..., 0])
+        return DecodedImage(samples[..., 0])
     if bands == 5 and _is_picture(samples, 4):
         raise InputError(_too_many(bands))
     is_alpha = page.extrasamples[:1] == (EXTRASAMPLE.ASSOCALPHA,)
     # Many programs label any fourth band as unassociated alpha, so its content must decide.
     has_nir = bands > 3 and not is_alpha and _is_picture(samples, 3)
-    return Picture(samples[..., :3], samples[..., 3] if has_nir else None)
+    return DecodedImage(samples[..., :3], samples[..., 3] if has_nir else None)
 
 
 def _is_picture(samples: Pixels, band: int) -> bool:

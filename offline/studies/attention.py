@@ -20,8 +20,8 @@ from nirscene.offline.training.examples import Examples, load_examples
 from nirscene.offline.training.matching import votes
 from nirscene.pipeline.arrays import Floats, entropy_bits
 from nirscene.pipeline.describer import Describer, view_for
-from nirscene.pipeline.heads.votes import VotesHead
-from nirscene.pipeline.keypoints.store import Store
+from nirscene.pipeline.heads.votes import VoteRadius, VotesHead
+from nirscene.pipeline.keypoints.store import DescriptorStore
 from nirscene.pipeline.settings import Settings, resolve_settings
 from nirscene.pipeline.view import View
 from nirscene.pipeline.weights import Weights
@@ -56,9 +56,10 @@ def study_attention(lab: Lab) -> Findings:
     def run(settings: Settings) -> list[Floats]:
         if settings.keypoints.dimensions is None:
             return [_measure(task, settings, *_store_everything(lab, task.train, settings))]
-        described, bits, weights = rated()
-        store = votes.sparse_store(described, bits, weights.number("vote_radius"), settings.votes)
-        return [_measure(task, settings, weights | store.weights(), len(bits))]
+        described, ratings = rated()
+        store = votes.sparse_store(described, ratings.bits, ratings.radius, settings.votes)
+        weights = described.weights | ratings.as_weights() | store.as_weights()
+        return [_measure(task, settings, weights, len(ratings.bits))]
 
     rows: list[list[Cell]] = []
     for done, (name, settings) in enumerate(methods):
@@ -115,18 +116,18 @@ def _load(lab: Lab) -> _Task:
     return _Task(train, [test.view(i) for i in range(len(test))], actual, background, digests)
 
 
-def _rate(lab: Lab, train: Examples) -> tuple[votes.Described, Floats, Weights]:
+def _rate(lab: Lab, train: Examples) -> tuple[votes.TrainingDescriptors, votes.Ratings]:
     described = votes.describe_examples(train, lab.progress)
-    bits, attention = votes.rate(described, train.settings)
-    return described, bits, described.weights | attention
+    return described, votes.rate(described, train.settings)
 
 
 def _store_everything(lab: Lab, train: Examples, settings: Settings) -> tuple[Weights, int]:
     described = votes.describe_examples(replace(train, settings=settings), lab.progress)
     runs = [described.descriptors[described.labels == k] for k in range(len(train.classes))]
-    radius = Weights({"vote_radius": np.array(settings.votes.radius)})
-    store = Store.of_runs(runs, np.arange(len(runs)))
-    return described.weights | radius | store.weights(), len(described.labels)
+    assert settings.votes.radius is not None  # the preset gives it
+    radius = VoteRadius(settings.votes.radius).as_weights()
+    store = DescriptorStore.of_runs(runs, np.arange(len(runs)))
+    return described.weights | radius | store.as_weights(), len(described.labels)
 
 
 def _measure(task: _Task, settings: Settings, weights: Weights, descriptors: int) -> Floats:
@@ -140,7 +141,7 @@ def _measure(task: _Task, settings: Settings, weights: Weights, descriptors: int
         decisions.append(head.decide(seen.features))
         times_ms.append(1000 * (thread_time() - started_s))
         counts.append((len(seen.attended), len(seen.patches)))
-    tested, stored = len(task.test), weights.arrays["store_sizes"].sum()
+    tested, stored = len(task.test), len(DescriptorStore.read(weights, classes).descriptors)
     posteriors = np.array([decision.probabilities for decision in decisions[:tested]])
     accuracy = np.mean(posteriors.argmax(axis=1) == task.actual)
     searched, found = np.sum(counts[:tested], axis=0)

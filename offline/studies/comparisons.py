@@ -41,7 +41,7 @@ _CONSTANCY = {False: 65.6, True: 68.0}
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TrialSet:
     title: str
     claim: str
     trials: Callable[[bool], list[Trial]]  # given whether the data has NIR
@@ -124,33 +124,33 @@ def _constancy(has_nir: bool) -> list[Trial]:
 
 
 COMPARISONS = {
-    "colour": Comparison(
+    "colour": TrialSet(
         "Descriptors and colour spaces",
         "With NIR, SIFT on all four components (MSIFT) is best. Without, colour adds little.",
         _colour,
     ),
-    "dimensions": Comparison(
+    "dimensions": TrialSet(
         "Accuracy against PCA size",
         "Reduced to the size of grey SIFT, MSIFT keeps most of its lead.",
         _dimensions,
     ),
-    "pooling": Comparison(
+    "pooling": TrialSet(
         "Pooling the bands",
         "Pooling the bands' gradients is much worse than concatenating them.",
         _pooling,
     ),
-    "keypoints": Comparison(
+    "keypoints": TrialSet(
         "The band that finds the keypoints",
         "Luminance is a little better than the first colour component or NIR.",
         _keypoints,
     ),
-    "jpeg": Comparison(
+    "jpeg": TrialSet(
         "JPEG compression", "It hurts opponent SIFT and leaves grey SIFT alone.", _jpeg
     ),
-    "chroma": Comparison(
+    "chroma": TrialSet(
         "The scale of the chroma bands", "Twice the luminance scale helps.", _chroma
     ),
-    "constancy": Comparison(
+    "constancy": TrialSet(
         "Grey-world colour constancy", "Scaling R, G and B to one mean helps a little.", _constancy
     ),
 }

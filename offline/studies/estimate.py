@@ -11,7 +11,7 @@ from nirscene.offline.studies.comparisons import COMPARISONS, band_count
 from nirscene.offline.studies.features import Descriptor, build_describer, method_key
 from nirscene.offline.studies.lab import Lab
 from nirscene.offline.studies.trials import Trial
-from nirscene.offline.training.matching.nbnn import nbnn_weights
+from nirscene.offline.training.matching.nbnn import nearest_graph
 from nirscene.pipeline.heads.nbnn import NbnnHead
 
 _PROBE_ROWS = 2048
@@ -23,7 +23,7 @@ _PAGE_S = 2.0
 def estimate_seconds(lab: Lab, studies: Sequence[str]) -> float:
     has_nir, cores = lab.dataset.has_nir, cpu_count()
     probe = np.ones((_PROBE_ROWS, 128), np.float32)
-    head = NbnnHead(nbnn_weights([probe]), 1, threads=1)
+    head = NbnnHead(nearest_graph([probe]), 1, threads=1)
     product_s = _seconds(lambda: head.probabilities(probe)) / (_PROBE_ROWS * probe.size)
 
     @cache

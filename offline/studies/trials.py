@@ -12,7 +12,7 @@ from nirscene.offline.evaluation import Split
 from nirscene.offline.studies.features import Descriptor, Method, describe_all, method_key
 from nirscene.offline.studies.lab import Lab
 from nirscene.offline.training.matching.features import check_keypoints, fit_reduction
-from nirscene.offline.training.matching.nbnn import by_class, nbnn_weights
+from nirscene.offline.training.matching.nbnn import by_class, nearest_graph
 from nirscene.offline.work import in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.heads.nbnn import NbnnHead
@@ -93,7 +93,7 @@ def _by_nbnn(lab: Lab, described: list[Floats], split: Split) -> Indices:
     train, test = split
     stores = by_class([described[index] for index in train], lab.examples.labels[train])
     check_keypoints(lab.examples, map(len, stores))
-    head = NbnnHead(nbnn_weights([s.astype(np.float32) for s in stores]), len(stores), threads=1)
+    head = NbnnHead(nearest_graph([s.astype(np.float32) for s in stores]), len(stores), threads=1)
     queries = [described[index].astype(np.float32) for index in test]
     return np.array([row.argmax() for row in in_parallel(head.probabilities, queries)])
 

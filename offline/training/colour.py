@@ -4,7 +4,7 @@ import numpy as np
 
 from nirscene.offline.training.examples import Examples
 from nirscene.pipeline.arrays import Floats
-from nirscene.pipeline.colour import LUMINANCE, unit_range
+from nirscene.pipeline.colour import LUMINANCE, ColourMatrix, unit_range
 from nirscene.pipeline.errors import SettingsError
 from nirscene.pipeline.light import measure_light
 from nirscene.pipeline.weights import Weights
@@ -25,6 +25,7 @@ _FIXED_SPACES = {
 
 
 def fit_colour(examples: Examples, rng: np.random.Generator) -> Weights:
+    """The `ColourMatrix` of the space that the settings name. PCA spaces are learned."""
     space, bands = examples.settings.colour.space, 4 if examples.has_nir else 3
     if examples.settings.keypoints.band == "nir" and not examples.has_nir:
         raise SettingsError("the keypoint band 'nir' needs NIR, and this data has none")
@@ -36,7 +37,7 @@ def fit_colour(examples: Examples, rng: np.random.Generator) -> Weights:
         rows = rng.normal(size=(bands, bands))
     else:
         rows = principal_axes(sample_pixels(examples, rng))[0][: int(space[-1])]
-    return Weights({"colour": unit_range(np.pad(rows, ((0, 0), (0, 4 - rows.shape[1]))))})
+    return ColourMatrix(unit_range(np.pad(rows, ((0, 0), (0, 4 - rows.shape[1]))))).as_weights()
 
 
 def sample_pixels(examples: Examples, rng: np.random.Generator) -> Floats:

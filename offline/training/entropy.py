@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
 from nirscene.pipeline.arrays import Floats, Indices, entropy_bits
-from nirscene.pipeline.weights import Weights
+from nirscene.pipeline.tree import EntropyTree
 
 _CHUNK_PAIRS = 1 << 22
 _NEIGHBOURS = 30
@@ -43,8 +43,8 @@ def parzen_entropy_bits(
 
 def fit_tree(
     cues: Floats, bits: Floats, depth: int, min_leaf: int = 20, pruning: float = 0
-) -> Weights:
-    """A CART regression tree (the paper's is C4.5), laid out as `EntropyTree` reads it.
+) -> EntropyTree:
+    """A CART regression tree (the paper's is C4.5), from (N, C) cues to (N,) bits.
 
     A leaf is kept only if it lowers the mean squared error by `pruning`.
     """
@@ -59,12 +59,10 @@ def fit_tree(
         threshold.append(np.where(leaf, 0, grown.threshold[nodes]))
         children = np.stack([grown.children_left[nodes], grown.children_right[nodes]], axis=1)
         nodes = np.where(leaf[:, None], nodes[:, None], children).ravel()
-    return Weights(
-        {
-            "tree_cue": np.concatenate(cue).astype(np.uint16),
-            "tree_threshold": np.concatenate(threshold).astype(np.float32),
-            "tree_leaf_bits": grown.value[nodes, 0, 0].astype(np.float32),
-        }
+    return EntropyTree(
+        np.concatenate(cue).astype(np.uint16),
+        np.concatenate(threshold).astype(np.float32),
+        grown.value[nodes, 0, 0].astype(np.float32),
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from nirscene.offline.pairing import printable
 from nirscene.offline.training.examples import Example, Examples
-from nirscene.offline.training.fitted import Fitted
+from nirscene.offline.training.trained_head import TrainedHead
 from nirscene.pipeline.gates import reason_for_unknown
 from nirscene.pipeline.manifest import Confusion, HeldOutExample, Manifest, Summary
 from nirscene.pipeline.model import Model
@@ -17,15 +17,15 @@ _HELD_OUT_KEPT = 1000
 _FLAWS_NAMED = 5
 
 
-def summarise(examples: Examples, fitted: Fitted, model: Model) -> Summary:
+def summarise(examples: Examples, head: TrainedHead, model: Model) -> Summary:
     """`model` is the trained one. It judges the examples that its readers were not taught."""
     sizes = dict(zip(examples.classes, np.bincount(examples.labels).tolist(), strict=True))
-    notes = (*examples.notes, *_flaws(examples, model.manifest), *fitted.notes)
-    if fitted.held_out is None:
+    notes = (*examples.notes, *_flaws(examples, model.manifest), *head.notes)
+    if head.held_out is None:
         return Summary(examples=sizes, notes=notes)
     outcomes = []
     for index, item in enumerate(examples.items):
-        decision = fitted.held_out.get(index) or model.judge_view(examples.view(index))[2]
+        decision = head.held_out.get(index) or model.judge_view(examples.view(index))[2]
         outcomes.append(_outcome(model.manifest, index, item, decision))
     mistakes = Counter((one.actual, one.best) for one in outcomes if one.best != one.actual)
     return Summary(
@@ -37,7 +37,7 @@ def summarise(examples: Examples, fitted: Fitted, model: Model) -> Summary:
             for (actual, best), count in mistakes.most_common(_CONFUSIONS_KEPT)
         ),
         notes=notes,
-        suggested_region=fitted.suggested_region,
+        suggested_region=head.suggested_region,
         held_out=tuple(sorted(outcomes, key=lambda one: one.best == one.actual)[:_HELD_OUT_KEPT]),
     )
 

@@ -2,29 +2,24 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.training.examples import Examples, load_examples
-from nirscene.offline.training.fitted import Fitted
-from nirscene.offline.training.matching.geometry import fit_geometry
-from nirscene.offline.training.matching.nbnn import fit_nbnn
-from nirscene.offline.training.matching.votes import fit_votes
 from nirscene.offline.training.plain import find_plain_classes
-from nirscene.offline.training.scene.recipe import fit_scene
 from nirscene.offline.training.steadying import steady_examples
 from nirscene.offline.training.summary import summarise
+from nirscene.offline.training.trained_head import TrainedHead
 from nirscene.offline.work import Progress, no_progress
 from nirscene.pipeline import modelfile
+from nirscene.pipeline.heads.registry import HEADS
 from nirscene.pipeline.manifest import Manifest, Summary
 from nirscene.pipeline.model import Model
-from nirscene.pipeline.settings import HeadName, Settings
+from nirscene.pipeline.settings import Settings
 
-_TRAINERS: dict[HeadName, Callable[[Examples, Progress], Fitted]] = {
-    "fisher": fit_scene,
-    "fused": fit_scene,
-    "nbnn": fit_nbnn,
-    "votes": fit_votes,
-    "geometry": fit_geometry,
+_TRAINERS: dict[str, Callable[[Examples, Progress], TrainedHead]] = {
+    name: resolve_name(f"nirscene.offline.training.{entry.trainer}")
+    for name, entry in HEADS.items()
 }
 
 
@@ -38,8 +33,8 @@ def train(
 def fit_model(examples: Examples, progress: Progress = no_progress) -> Model:
     """The model is read back from its own bytes, so what is measured is what is shipped."""
     examples, reference = steady_examples(examples, progress)
-    fitted = _TRAINERS[examples.settings.head](examples, progress)
-    weights = fitted.weights | reference
+    head = _TRAINERS[examples.settings.head](examples, progress)
+    weights = head.weights | reference
     # A model gets shared, and the folder that held the weights is its owner's business.
     network = examples.settings.network.model_copy(update={"folder": None})
     facts: dict[str, object] = {
@@ -49,10 +44,10 @@ def fit_model(examples: Examples, progress: Progress = no_progress) -> Model:
         "settings": examples.settings.model_copy(update={"network": network}),
         "summary": Summary(examples={}),
     }
-    if fitted.readers:
-        facts["readers"], facts["telling_bands"] = fitted.readers, fitted.telling_bands
+    if head.readers:
+        facts["readers"], facts["telling_bands"] = head.readers, head.telling_bands
         facts["plain_classes"] = find_plain_classes(examples)
     manifest = Manifest.parse(facts)
-    summary = summarise(examples, fitted, Model(manifest, weights))
+    summary = summarise(examples, head, Model(manifest, weights))
     finished = manifest.model_copy(update={"summary": summary})
     return Model.from_bytes(modelfile.pack(finished, weights))

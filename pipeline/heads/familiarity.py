@@ -18,7 +18,7 @@ _WINDOWS = TILES // 2  # along each side
 _FAINT_LAYOUT = 0.5  # added to a layout's squared length, so that a blank one stays near zero
 
 
-class Aspect(StrEnum):
+class Criterion(StrEnum):
     """A way in which views are compared. Each has a signature of shape (parts, L)."""
 
     MATERIALS = "materials"  # what it is made of
@@ -41,10 +41,10 @@ def _details(blocks: Blocks) -> Floats:
     return np.reshape(windows, (_WINDOWS**2, -1))
 
 
-SIGNATURES: dict[Aspect, Callable[[Blocks], Floats]] = {
-    Aspect.MATERIALS: _materials,
-    Aspect.LAYOUT: _layout,
-    Aspect.DETAILS: _details,
+SIGNATURES: dict[Criterion, Callable[[Blocks], Floats]] = {
+    Criterion.MATERIALS: _materials,
+    Criterion.LAYOUT: _layout,
+    Criterion.DETAILS: _details,
 }
 
 
@@ -62,7 +62,7 @@ class Prototypes:
             raise ModelError("the model stores no examples to compare with")
         return cls(signatures, weights.number("limit"))
 
-    def weights(self) -> Weights:
+    def as_weights(self) -> Weights:
         limit = Weights({"limit": np.array(self.limit)})
         return Weights.of_rows("signatures", self.signatures) | limit
 
@@ -76,26 +76,28 @@ class Prototypes:
 
 @dataclass(frozen=True)
 class Familiarity:
-    """A view must be familiar in every aspect that training chose."""
+    """A view must be familiar in every criterion that training chose."""
 
-    aspects: dict[Aspect, Prototypes]
+    criteria: dict[Criterion, Prototypes]
 
     @classmethod
     def read(cls, weights: Weights) -> Self:
-        parts = {aspect: weights.part(aspect) for aspect in Aspect}
-        return cls({aspect: Prototypes.read(part) for aspect, part in parts.items() if part.arrays})
+        parts = {criterion: weights.part(criterion) for criterion in Criterion}
+        return cls(
+            {criterion: Prototypes.read(part) for criterion, part in parts.items() if part.arrays}
+        )
 
-    def weights(self) -> Weights:
+    def as_weights(self) -> Weights:
         weights = Weights()
-        for aspect, prototypes in self.aspects.items():
-            weights |= prototypes.weights().as_part(aspect)
+        for criterion, prototypes in self.criteria.items():
+            weights |= prototypes.as_weights().as_part(criterion)
         return weights
 
     def admits(self, blocks: Blocks) -> bool:
         try:
             return all(
-                prototypes.distance(SIGNATURES[aspect](blocks)) <= prototypes.limit
-                for aspect, prototypes in self.aspects.items()
+                prototypes.distance(SIGNATURES[criterion](blocks)) <= prototypes.limit
+                for criterion, prototypes in self.criteria.items()
             )
         except KeyError:
             raise ModelError("the stored examples do not match the encoder") from None

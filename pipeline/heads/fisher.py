@@ -1,5 +1,8 @@
 """Fisher vectors of a view's attended patches, computed by the model's `encoder` graph."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from nirscene.pipeline.arrays import Floats
@@ -14,11 +17,25 @@ def patch_heights(features: Features) -> Floats:
     return features.frames[:, 1:2] * np.float32(1 / features.view.size[1]) - np.float32(0.5)
 
 
+@dataclass(frozen=True)
+class EncoderGraph:
+    """The Fisher encoder's part of the model file. `offline.export.encoder` builds it."""
+
+    content: bytes  # ONNX
+
+    @classmethod
+    def read(cls, weights: Weights) -> Self:
+        return cls(weights.graph("encoder"))
+
+    def as_weights(self) -> Weights:
+        return Weights(graphs={"encoder": self.content})
+
+
 class FisherEncoder:
-    """Runs the graph that `offline.export.encoder` writes."""
+    """Runs a model's `EncoderGraph`."""
 
     def __init__(self, weights: Weights, threads: int = 1) -> None:
-        self._graph = Graph(weights.graph("encoder"), threads)
+        self._graph = Graph(EncoderGraph.read(weights).content, threads)
 
     def encode(self, features: Features, **more_inputs: Floats) -> dict[str, Floats]:
         """The graph's outputs, by name."""

@@ -6,19 +6,18 @@ from nirscene.pipeline.arrays import Floats, softmax
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.graphs import Graph
 from nirscene.pipeline.heads.fisher import FisherEncoder
-from nirscene.pipeline.heads.network import Network, NetworkEncoder, pooled
-from nirscene.pipeline.settings import Settings
+from nirscene.pipeline.heads.network import NetworkEncoder, pooled
 from nirscene.pipeline.stages import Decision, Features, Reason
 from nirscene.pipeline.weights import Weights
 
 
 class Format1Head:
-    def __init__(self, settings: Settings, weights: Weights, threads: int) -> None:
-        self._fisher = FisherEncoder(weights, threads)
+    """Runs models that the first release trained. Nothing writes this format any more."""
+
+    def __init__(self, weights: Weights, network: NetworkEncoder | None, threads: int) -> None:
+        self._fisher, self._network = FisherEncoder(weights, threads), network
         self._alone = _GraphClassifier(weights, "classifier")
-        self._network = None
-        if settings.head == "fused":
-            self._network = NetworkEncoder(Network.read(weights), settings.network.side_px, threads)
+        if network:
             self._together = _GraphClassifier(weights, "fusion")
             self._sure = weights.number("cascade_confidence")
 

@@ -1,5 +1,8 @@
 """Votes choose a few candidates; geometry says which, if any, is in view, and where."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import cv2
 import numpy as np
 
@@ -7,9 +10,10 @@ from nirscene.pipeline.arrays import Floats, softmax
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.keypoints.consensus import Consensus, distinctness, find_consensus
 from nirscene.pipeline.keypoints.kdtree import KdTree
-from nirscene.pipeline.keypoints.store import Store
+from nirscene.pipeline.keypoints.store import DescriptorStore
+from nirscene.pipeline.manifest import Manifest
 from nirscene.pipeline.settings import GeometrySettings
-from nirscene.pipeline.stages import Decision, Features
+from nirscene.pipeline.stages import Decision, Features, Head
 from nirscene.pipeline.view import Size, corners
 from nirscene.pipeline.weights import Weights
 
@@ -24,22 +28,38 @@ _FRAME_STEPS = np.array([1, 1, 0.1, 0.1], np.float32)  # pixels, pixels, log wid
 _MAX_LOG_WIDTH = 10
 
 
-def encode_frames(frames: Floats) -> Weights:
-    """The landmarks' (N, 4) frames as small integers, for the model file."""
-    logs = np.column_stack([frames[:, :2], np.log(frames[:, 2]), frames[:, 3] % (2 * np.pi)])
-    return Weights({"store_frames": np.rint(logs / _FRAME_STEPS).T.astype(np.int16, order="C")})
+@dataclass(frozen=True)
+class LandmarkFrames:
+    """Where each stored descriptor was seen. The model file holds them as small integers."""
+
+    frames: Floats  # (N, 4) x, y, width and angle
+
+    @classmethod
+    def read(cls, weights: Weights, count: int) -> Self:
+        codes = weights.array("store_frames", (4, count), np.int16)
+        frames = np.ascontiguousarray(codes.T) * _FRAME_STEPS
+        if np.abs(frames[:, 2]).max() > _MAX_LOG_WIDTH:
+            raise ModelError("a stored keypoint has an impossible size")
+        frames[:, 2] = np.exp(frames[:, 2])
+        return cls(frames)
+
+    def as_weights(self) -> Weights:
+        frames = self.frames
+        logs = np.column_stack([frames[:, :2], np.log(frames[:, 2]), frames[:, 3] % (2 * np.pi)])
+        codes = np.rint(logs / _FRAME_STEPS).T.astype(np.int16, order="C")
+        return Weights({"store_frames": codes})
+
+
+def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
+    return GeometryHead(manifest.settings.geometry, weights, len(manifest.classes))
 
 
 class GeometryHead:
     """Each run of the store is one aspect: the landmarks of one side of an object."""
 
     def __init__(self, settings: GeometrySettings, weights: Weights, classes: int) -> None:
-        store = Store.read(weights, classes)
-        codes = weights.array("store_frames", (4, len(store.descriptors)), np.int16)
-        frames = np.ascontiguousarray(codes.T) * _FRAME_STEPS
-        if np.abs(frames[:, 2]).max() > _MAX_LOG_WIDTH:
-            raise ModelError("a stored keypoint has an impossible size")
-        frames[:, 2] = np.exp(frames[:, 2])
+        store = DescriptorStore.read(weights, classes)
+        frames = LandmarkFrames.read(weights, len(store.descriptors)).frames
         ends = np.cumsum(store.sizes)[:-1]
         self._frames = np.split(frames, ends)
         self._trees = [KdTree(part) for part in np.split(store.descriptors, ends)]

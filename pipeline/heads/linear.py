@@ -27,7 +27,7 @@ class BlockWeights:
             raise ModelError("the classifier's arrays do not fit together")
         return cls(coefficients, typical, scale)
 
-    def weights(self) -> Weights:
+    def as_weights(self) -> Weights:
         return (
             Weights.of_rows("coefficients", self.coefficients)
             | Weights.of_rows("typical", self.typical[None])
@@ -51,10 +51,10 @@ class LinearClassifier:
             raise ModelError("the classifier's arrays do not fit together")
         return cls(blocks, bias)
 
-    def weights(self) -> Weights:
+    def as_weights(self) -> Weights:
         weights = Weights({"bias": self.bias.astype(np.float32)})
         for block, own in self.blocks.items():
-            weights |= own.weights().as_part(block)
+            weights |= own.as_weights().as_part(block)
         return weights
 
     def probabilities(self, blocks: Blocks) -> Floats:

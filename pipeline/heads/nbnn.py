@@ -1,19 +1,44 @@
 """Naive Bayes nearest neighbour (MSIFT paper, classifier), searched by matrix products."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from nirscene.pipeline.arrays import Floats, softmax
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.graphs import Graph
-from nirscene.pipeline.stages import Decision, Features, Reason
+from nirscene.pipeline.manifest import Manifest
+from nirscene.pipeline.stages import Decision, Features, Head, Reason
 from nirscene.pipeline.weights import Weights
 
 
-class NbnnHead:
-    """The `nearest` graph gives each descriptor's squared distance to each class, less its |d|²."""
+@dataclass(frozen=True)
+class NearestGraph:
+    """NBNN's part of the model file: an ONNX graph that holds every training descriptor.
 
-    def __init__(self, weights: Weights, classes: int, threads: int) -> None:
-        self._nearest, self._classes = Graph(weights.graph("nearest"), threads), classes
+    It gives each descriptor d its squared distance to the nearest one of each class, less |d|².
+    """
+
+    content: bytes
+
+    @classmethod
+    def read(cls, weights: Weights) -> Self:
+        return cls(weights.graph("nearest"))
+
+    def as_weights(self) -> Weights:
+        return Weights(graphs={"nearest": self.content})
+
+
+def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
+    return NbnnHead(NearestGraph.read(weights), len(manifest.classes), threads)
+
+
+class NbnnHead:
+    """Answers with the class whose stored descriptors are nearest to the view's, in sum."""
+
+    def __init__(self, nearest: NearestGraph, classes: int, threads: int) -> None:
+        self._nearest, self._classes = Graph(nearest.content, threads), classes
 
     def decide(self, features: Features) -> Decision:
         doubt: Reason | None = None if len(features.descriptors) else "weak evidence"

@@ -26,7 +26,7 @@ class Network:
     def read(cls, weights: Weights) -> Self:
         return cls(weights.graph("network"), weights.array("network_normalise", (3, 5)))
 
-    def weights(self) -> Weights:
+    def as_weights(self) -> Weights:
         return Weights({"network_normalise": self.normalise}, {"network": self.graph})
 
 

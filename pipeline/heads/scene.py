@@ -13,22 +13,24 @@ from nirscene.pipeline.evidence import patch_evidence
 from nirscene.pipeline.heads.blocks import Block, Blocks, msift_blocks, network_block, patch_blocks
 from nirscene.pipeline.heads.familiarity import Familiarity
 from nirscene.pipeline.heads.fisher import FisherEncoder
+from nirscene.pipeline.heads.format1 import Format1Head
 from nirscene.pipeline.heads.linear import LinearClassifier
-from nirscene.pipeline.heads.network import NetworkEncoder
-from nirscene.pipeline.stages import Decision, Features, Reason
+from nirscene.pipeline.heads.network import Network, NetworkEncoder
+from nirscene.pipeline.manifest import Manifest
+from nirscene.pipeline.stages import Decision, Features, Head, Reason
 from nirscene.pipeline.tiles import TILES
 from nirscene.pipeline.weights import Weights
 
 
 @dataclass(frozen=True)
-class Judge:
+class DecisionRule:
     """Everything that turns blocks into an answer, as a model file holds it."""
 
     familiarity: Familiarity
     min_odds: float  # an answer must be this many times as probable as the runner-up
     msift: LinearClassifier
     fusion: LinearClassifier | None = None  # also reads the network
-    sure: float = 2.0  # from this confidence of `msift` up, the network is not asked
+    cascade_confidence: float = 2.0  # from this confidence of `msift` up, the network is not asked
 
     @classmethod
     def read(cls, weights: Weights) -> Self:
@@ -41,12 +43,14 @@ class Judge:
             weights.number("sure"),
         )
 
-    def weights(self) -> Weights:
+    def as_weights(self) -> Weights:
         return (
-            Weights({"min_odds": np.array(self.min_odds), "sure": np.array(self.sure)})
-            | self.familiarity.weights().as_part("familiar")
-            | self.msift.weights().as_part("msift")
-            | (self.fusion.weights().as_part("fusion") if self.fusion else Weights())
+            Weights(
+                {"min_odds": np.array(self.min_odds), "sure": np.array(self.cascade_confidence)}
+            )
+            | self.familiarity.as_weights().as_part("familiar")
+            | self.msift.as_weights().as_part("msift")
+            | (self.fusion.as_weights().as_part("fusion") if self.fusion else Weights())
         )
 
     def doubt(self, probabilities: Floats, familiar: bool) -> Reason | None:
@@ -57,26 +61,36 @@ class Judge:
         return "weak evidence" if first < self.min_odds * second else None
 
 
+def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
+    settings, network = manifest.settings, None
+    if settings.head == "fused":
+        network = NetworkEncoder(Network.read(weights), settings.network.side_px, threads)
+    head = Format1Head if manifest.format_version == 1 else SceneHead
+    return head(weights, network, threads)
+
+
 class SceneHead:
+    """MSIFT answers first. The `network` of a `fused` model is asked when MSIFT is unsure."""
+
     def __init__(self, weights: Weights, network: NetworkEncoder | None, threads: int) -> None:
         self._encoder, self._network = FisherEncoder(weights, threads), network
-        self._judge = Judge.read(weights)
-        self._tiles = Block.TILES in self._judge.msift.blocks
-        fusion = self._judge.fusion
+        self._rule = DecisionRule.read(weights)
+        self._tiles = Block.TILES in self._rule.msift.blocks
+        fusion = self._rule.fusion
         if (network is not None) != (fusion is not None and Block.NETWORK in fusion.blocks):
             raise ModelError("the classifiers do not match the model's head")
 
     def decide(self, features: Features) -> Decision:
-        judge, blocks = self._judge, msift_blocks(self._encoder, features, tiles=self._tiles)
-        classifier, maps = judge.msift, []
+        rule, blocks = self._rule, msift_blocks(self._encoder, features, tiles=self._tiles)
+        classifier, maps = rule.msift, []
         probabilities = classifier.probabilities(blocks)
-        if self._network and judge.fusion and probabilities.max() < judge.sure:
-            classifier, maps = judge.fusion, self._network.feature_maps(features.view)
+        if self._network and rule.fusion and probabilities.max() < rule.cascade_confidence:
+            classifier, maps = rule.fusion, self._network.feature_maps(features.view)
             blocks[Block.NETWORK] = network_block(maps)
             probabilities = classifier.probabilities(blocks)
         return Decision(
             probabilities,
-            judge.doubt(probabilities, judge.familiarity.admits(blocks)),
+            rule.doubt(probabilities, rule.familiarity.admits(blocks)),
             evidence=partial(self._evidence, features, classifier, blocks, maps),
         )
 
@@ -85,7 +99,7 @@ class SceneHead:
         blocks = msift_blocks(self._encoder, features, tiles=self._tiles)
         if self._network:
             blocks[Block.NETWORK] = network_block(self._network.feature_maps(features.view))
-        vector = (self._judge.fusion or self._judge.msift).vector(blocks)
+        vector = (self._rule.fusion or self._rule.msift).vector(blocks)
         return self._encoder.reduce(features), vector
 
     def _evidence(

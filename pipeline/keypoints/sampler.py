@@ -9,17 +9,16 @@ import cv2
 import numpy as np
 
 from nirscene.pipeline.arrays import Floats, Indices
-from nirscene.pipeline.colour import LUMINANCE, mix_bands
-from nirscene.pipeline.errors import ModelError
+from nirscene.pipeline.colour import LUMINANCE, ColourMatrix, mix_bands
 from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.keypoints import scale_space
 from nirscene.pipeline.keypoints.extrema import find_extrema
 from nirscene.pipeline.keypoints.histograms import (
-    DIMENSIONS,
     gradient_histograms,
     normalise,
     orient,
 )
+from nirscene.pipeline.keypoints.reduction import Reduction
 from nirscene.pipeline.keypoints.scale_space import ScaleSpace, build_scale_space
 from nirscene.pipeline.settings import KeypointSettings, Settings
 from nirscene.pipeline.stages import Features
@@ -57,28 +56,17 @@ def grey_descriptors(space: ScaleSpace, frames: Floats, root: bool) -> Floats:
     return histograms
 
 
-@dataclass(frozen=True)
-class Reduction:
-    """PCA: descriptor = Σ over bands of (histogram · that band's axes) + offset."""
-
-    axes: Floats  # (bands, dimensions, 128)
-    offset: Floats  # (dimensions,)
-
-
 class KeypointSampler:
+    """Finds SIFT keypoints: the sampler of `place` and of the papers' presets."""
+
     def __init__(self, settings: Settings, weights: Weights) -> None:
         self.settings = settings.keypoints
         # The scale space that finds the keypoints can then describe them too.
         grey_first = settings.colour.space in ("l", "li", "lrg")
         band = self.settings.band
         self._own_band = None if band == "first" or (band == "luminance" and grey_first) else band
-        self.reduction = None
-        if "reduction_axes" in weights.arrays:
-            axes = weights.array("reduction_axes", (None, None, DIMENSIONS))
-            bands = len(weights.array("colour", (None, 5))) if self.settings.pooling is None else 1
-            if len(axes) != bands or not 0 < axes.shape[1] <= bands * DIMENSIONS:
-                raise ModelError("the descriptors' reduction does not match their bands")
-            self.reduction = Reduction(axes, weights.array("reduction_offset", (axes.shape[1],)))
+        bands = len(ColourMatrix.read(weights).rows) if self.settings.pooling is None else 1
+        self.reduction = Reduction.read(weights, bands)
 
     def sample(self, view: View, bands: Floats) -> "KeypointPatches":
         if self._own_band is None:

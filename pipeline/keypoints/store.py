@@ -16,7 +16,7 @@ MAX_RUNS = 5000
 
 
 @dataclass(frozen=True)
-class Store:
+class DescriptorStore:
     """A run is consecutive descriptors of one class, or of one aspect of an object."""
 
     descriptors: Floats  # (N, D)
@@ -44,7 +44,7 @@ class Store:
             raise ModelError("the stored descriptors do not match their classes")
         return cls(np.ascontiguousarray(codes.T) * np.float32(step), sizes, labels)
 
-    def weights(self) -> Weights:
+    def as_weights(self) -> Weights:
         """The store's part of the model file. It is transposed, which compresses better."""
         codes = np.rint(self.descriptors.T / _STEP).clip(-127, 127).astype(np.int8, order="C")
         return Weights(

@@ -184,7 +184,7 @@ def test_the_exported_tree_predicts_what_scikit_learn_does(min_leaf):
     cues = np.random.default_rng(0).random((1000, 6), np.float32)
     bits = np.sin(5 * cues[:, 0]) + cues[:, 3]
     reference = DecisionTreeRegressor(max_depth=5, min_samples_leaf=min_leaf, random_state=0)
-    found = EntropyTree.read(fit_tree(cues, bits, 5, min_leaf)).predict(cues)
+    found = EntropyTree.read(fit_tree(cues, bits, 5, min_leaf).as_weights()).predict(cues)
     np.testing.assert_allclose(found, reference.fit(cues, bits).predict(cues), atol=1e-6)
 
 

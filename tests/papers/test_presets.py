@@ -10,7 +10,7 @@ from benchmarks.papers import in_clutter
 from nirscene.offline.images import encode_image
 from nirscene.offline.synthetic import render_scene, write_dataset
 from nirscene.offline.training.matching import votes
-from nirscene.offline.training.matching.nbnn import nbnn_weights
+from nirscene.offline.training.matching.nbnn import nearest_graph
 from nirscene.pipeline.heads.nbnn import NbnnHead
 from nirscene.pipeline.settings import VoteSettings, resolve_settings
 from nirscene.pipeline.weights import Weights
@@ -139,8 +139,8 @@ def test_the_store_skips_twins_and_descriptors_that_nothing_vouches_for():
     paired, lonely = rng.standard_normal((2, 2, 30, 16), np.float32)
     descriptors = np.vstack([*paired, *paired + 0.01, *lonely])
     images = np.repeat([0, 1, 2, 3, 0, 1], 30)
-    described = votes.Described(Weights(), descriptors, descriptors, images % 2, images)
-    bits, _ = votes.rate(described, resolve_settings("isift-paper"))
+    described = votes.TrainingDescriptors(Weights(), descriptors, descriptors, images % 2, images)
+    bits = votes.rate(described, resolve_settings("isift-paper")).bits
     assert bits[:120].max() < 0.2
     assert bits[120:] == pytest.approx(1)
     store = votes.sparse_store(described, bits, 0.45, VoteSettings(store_bits=0.5, stored_share=1))
@@ -150,7 +150,7 @@ def test_the_store_skips_twins_and_descriptors_that_nothing_vouches_for():
 def test_nbnn_picks_the_class_that_brute_force_picks():
     rng = np.random.default_rng(0)
     stores = [rng.standard_normal((count, 8), np.float32) for count in (900, 1500, 2500)]
-    head = NbnnHead(nbnn_weights(stores), 3, threads=1)
+    head = NbnnHead(nearest_graph(stores), 3, threads=1)
     for store in stores:
         queries = store[-20:] + rng.standard_normal((20, 8), np.float32) / 3
         sums = [((queries[:, None] - s) ** 2).sum(axis=2).min(axis=1).sum() for s in stores]

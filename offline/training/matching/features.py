@@ -11,6 +11,7 @@ from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.keypoints.histograms import DIMENSIONS
+from nirscene.pipeline.keypoints.reduction import Reduction
 from nirscene.pipeline.weights import Weights
 
 _REDUCTION_VIEWS = 40
@@ -32,7 +33,7 @@ def fit_description(examples: Examples, rng: np.random.Generator, progress: Prog
     )
     axes, offset = fit_reduction(np.concatenate(list(described)), settings.keypoints.dimensions)
     by_band = axes.reshape(len(axes), -1, DIMENSIONS).transpose(1, 0, 2)
-    return weights | Weights({"reduction_axes": by_band, "reduction_offset": offset})
+    return weights | Reduction(by_band, offset).as_weights()
 
 
 def fit_reduction(descriptors: Floats, dimensions: int) -> tuple[Floats, Floats]:

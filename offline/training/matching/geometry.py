@@ -6,7 +6,6 @@ import numpy as np
 
 from nirscene.offline.training import entropy
 from nirscene.offline.training.examples import Examples
-from nirscene.offline.training.fitted import Fitted
 from nirscene.offline.training.matching.features import check_keypoints, fit_description
 from nirscene.offline.training.matching.landmarks import (
     LEAST_LANDMARKS,
@@ -16,11 +15,12 @@ from nirscene.offline.training.matching.landmarks import (
     without_backdrop,
 )
 from nirscene.offline.training.matching.slants import SLANTS, Slant, describe_slanted
+from nirscene.offline.training.trained_head import TrainedHead
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.describer import Describer
-from nirscene.pipeline.heads.geometry import encode_frames
-from nirscene.pipeline.keypoints.store import MAX_RUNS, Store
+from nirscene.pipeline.heads.geometry import LandmarkFrames
+from nirscene.pipeline.keypoints.store import MAX_RUNS, DescriptorStore
 from nirscene.pipeline.weights import Weights
 
 _RATED_OBJECTS = 16  # more would slow training, and the shallow tree could not use them
@@ -28,7 +28,7 @@ _TREE_DEPTH = 6
 _PRIOR_NEIGHBOURS = 0.1  # a descriptor with fewer neighbours than this says little
 
 
-def fit_geometry(examples: Examples, progress: Progress) -> Fitted:
+def fit_geometry(examples: Examples, progress: Progress) -> TrainedHead:
     settings, classes = examples.settings, len(examples.classes)
     rng = np.random.default_rng(settings.seed)
     weights = fit_description(examples, rng, progress)
@@ -47,9 +47,11 @@ def fit_geometry(examples: Examples, progress: Progress) -> Fitted:
     check_keypoints(examples, map(len, objects))
     owners = np.repeat(np.arange(classes), [len(parts) for parts in objects])
     aspects = [aspect[:most] for aspect in without_backdrop(list(chain(*objects)), owners)]
-    weights |= encode_frames(np.concatenate([aspect.frames for aspect in aspects]))
-    weights |= Store.of_runs([aspect.descriptors for aspect in aspects], owners).weights()
-    return Fitted(weights, None)
+    weights |= LandmarkFrames(np.concatenate([aspect.frames for aspect in aspects])).as_weights()
+    weights |= DescriptorStore.of_runs(
+        [aspect.descriptors for aspect in aspects], owners
+    ).as_weights()
+    return TrainedHead(weights, None)
 
 
 def _fit_attention(
@@ -72,4 +74,4 @@ def _fit_attention(
     images = np.repeat(np.arange(len(jobs)), [len(part) for part, _ in described])
     radius = entropy.neighbourhood_radius(descriptors, rng)
     bits = entropy.parzen_entropy_bits(descriptors, images // 2, images, radius, _PRIOR_NEIGHBOURS)
-    return entropy.fit_tree(cues, bits, _TREE_DEPTH)
+    return entropy.fit_tree(cues, bits, _TREE_DEPTH).as_weights()

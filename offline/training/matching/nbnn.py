@@ -7,21 +7,21 @@ import numpy as np
 
 from nirscene.offline.export.builder import GraphBuilder
 from nirscene.offline.training.examples import Examples
-from nirscene.offline.training.fitted import Fitted
 from nirscene.offline.training.matching.features import (
     check_keypoints,
     check_two_classes,
     fit_description,
 )
+from nirscene.offline.training.trained_head import TrainedHead
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import Describer
-from nirscene.pipeline.weights import Weights
+from nirscene.pipeline.heads.nbnn import NearestGraph
 
 _CHUNK_ROWS = 1024  # the products with one chunk stay in the cache until their minimum is taken
 
 
-def fit_nbnn(examples: Examples, progress: Progress) -> Fitted:
+def fit_nbnn(examples: Examples, progress: Progress) -> TrainedHead:
     check_two_classes(examples)
     weights = fit_description(examples, np.random.default_rng(examples.settings.seed), progress)
     describer = Describer(examples.settings, weights)
@@ -33,7 +33,7 @@ def fit_nbnn(examples: Examples, progress: Progress) -> Fitted:
     )
     stores = by_class(list(described), examples.labels)
     check_keypoints(examples, map(len, stores))
-    return Fitted(weights | nbnn_weights(stores), None)
+    return TrainedHead(weights | nearest_graph(stores).as_weights(), None)
 
 
 def by_class(descriptors: Sequence[Floats], labels: Indices) -> list[Floats]:
@@ -44,7 +44,7 @@ def by_class(descriptors: Sequence[Floats], labels: Indices) -> list[Floats]:
     ]
 
 
-def nbnn_weights(stores: Sequence[Floats]) -> Weights:
+def nearest_graph(stores: Sequence[Floats]) -> NearestGraph:
     """The graph that finds a descriptor's distance to the nearest one stored for each class.
 
     |d − s|² = |d|² − 2d·s + |s|². The first term is the same for every class, and left out.
@@ -62,4 +62,4 @@ def nbnn_weights(stores: Sequence[Floats]) -> Weights:
         add("Min", *map(nearest, np.array_split(store, -(-len(store) // _CHUNK_ROWS))))
         for store in stores
     ]
-    return Weights(graphs={"nearest": graph.finish(distances=add("Concat", *columns, axis=1))})
+    return NearestGraph(graph.finish(distances=add("Concat", *columns, axis=1)))

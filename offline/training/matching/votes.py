@@ -6,18 +6,20 @@ import numpy as np
 
 from nirscene.offline.training import entropy
 from nirscene.offline.training.examples import Examples
-from nirscene.offline.training.fitted import Fitted
 from nirscene.offline.training.matching.features import (
     check_keypoints,
     check_two_classes,
     fit_description,
 )
 from nirscene.offline.training.matching.slants import SLANTS, describe_slanted
+from nirscene.offline.training.trained_head import TrainedHead
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import Describer
-from nirscene.pipeline.keypoints.store import Store
+from nirscene.pipeline.heads.votes import VoteRadius
+from nirscene.pipeline.keypoints.store import DescriptorStore
 from nirscene.pipeline.settings import Settings, VoteSettings
+from nirscene.pipeline.tree import EntropyTree
 from nirscene.pipeline.weights import Weights
 
 _MOST_RATED = 50_000  # rating takes time that grows with the square of this
@@ -29,43 +31,49 @@ _TWIN_RADII = 2 / 3  # of ε: descriptors nearer than this are near twins
 
 
 @dataclass(frozen=True)
-class Described:
+class TrainingDescriptors:
     """Every training descriptor."""
 
     weights: Weights  # the colour transform and the reduction
-    descriptors: Floats
-    cues: Floats
-    labels: Indices
-    images: Indices
+    descriptors: Floats  # (N, D)
+    cues: Floats  # (N, C)
+    labels: Indices  # (N,) each one's class
+    images: Indices  # (N,) the picture that it came from
 
 
-def fit_votes(examples: Examples, progress: Progress) -> Fitted:
+@dataclass(frozen=True)
+class Ratings:
+    """How informative each training descriptor is."""
+
+    bits: Floats  # (N,) the class entropy of its neighbours: low means informative
+    radius: float  # ε, within which descriptors are neighbours
+    tree: EntropyTree  # predicts `bits` for a new descriptor
+
+    def as_weights(self) -> Weights:
+        return self.tree.as_weights() | VoteRadius(self.radius).as_weights()
+
+
+def fit_votes(examples: Examples, progress: Progress) -> TrainedHead:
     described = describe_examples(examples, progress)
     progress("Rating descriptors", 0, 1)
-    bits, attention = rate(described, examples.settings)
-    radius = attention.number("vote_radius")
-    store = sparse_store(described, bits, radius, examples.settings.votes)
-    return Fitted(described.weights | attention | store.weights(), None)
+    ratings = rate(described, examples.settings)
+    store = sparse_store(described, ratings.bits, ratings.radius, examples.settings.votes)
+    return TrainedHead(described.weights | ratings.as_weights() | store.as_weights(), None)
 
 
-def rate(described: Described, settings: Settings) -> tuple[Floats, Weights]:
-    """Rate each descriptor by the class entropy of its neighbours: low means informative.
-
-    Returns those entropies in bits, and the weights that hold the neighbourhood's radius ε and the
-    tree that predicts a new descriptor's entropy.
-    """
+def rate(described: TrainingDescriptors, settings: Settings) -> Ratings:
     descriptors, rng = described.descriptors, np.random.default_rng(settings.seed)
     radius = settings.votes.radius or entropy.neighbourhood_radius(descriptors, rng)
     bits = entropy.parzen_entropy_bits(
         descriptors, described.labels, described.images, radius, _PRIOR_NEIGHBOURS
     )
     tree = entropy.fit_tree(described.cues, bits, _TREE_DEPTH, _TREE_LEAF)
-    return bits, tree | Weights({"vote_radius": np.array(radius)})
+    return Ratings(bits, radius, tree)
 
 
 def sparse_store(
-    described: Described, bits: Floats, radius: float, settings: VoteSettings
-) -> Store:
+    described: TrainingDescriptors, bits: Floats, radius: float, settings: VoteSettings
+) -> DescriptorStore:
     """Store the descriptors of each class whose entropy is at most Θ, the lowest first.
 
     Unlike the paper, we pass over the near twin of one already stored: the same corner seen in
@@ -84,10 +92,10 @@ def sparse_store(
             if size + 1 > settings.stored_share * len(rows):
                 break
         runs.append(kept[:size])
-    return Store.of_runs(runs, np.arange(len(runs)))
+    return DescriptorStore.of_runs(runs, np.arange(len(runs)))
 
 
-def describe_examples(examples: Examples, progress: Progress) -> Described:
+def describe_examples(examples: Examples, progress: Progress) -> TrainingDescriptors:
     check_two_classes(examples)
     rng = np.random.default_rng(examples.settings.seed)
     weights = fit_description(examples, rng, progress)
@@ -110,4 +118,4 @@ def describe_examples(examples: Examples, progress: Progress) -> Described:
     images = np.repeat(np.arange(len(jobs)), [len(part) for part, _ in described])
     labels = labels[[index for index, _ in jobs]][images]
     check_keypoints(examples, np.bincount(labels, minlength=len(examples.classes)))
-    return Described(weights, descriptors, cues, labels, images)
+    return TrainingDescriptors(weights, descriptors, cues, labels, images)

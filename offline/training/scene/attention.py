@@ -23,7 +23,6 @@ from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.tiles import TILES, describe_tiles, tile_of
 from nirscene.pipeline.tree import EntropyTree, information
-from nirscene.pipeline.weights import Weights
 
 _VIEWS = 240  # every two of them are compared at every tile
 _MAX_RELIT = 3  # copies of each example, so that a place must tell the classes apart in any light
@@ -37,7 +36,9 @@ _DOUBT = 0.1  # the share of each posterior that is spread evenly, so no one mis
 
 @dataclass(frozen=True)
 class Attention:
-    weights: Weights  # the tree
+    """Where one reader learned to look."""
+
+    tree: EntropyTree
     information: Floats  # (TILES, TILES) the tree's mean `information` at each tile
     without_fold: dict[int, Floats]  # the same, from a tree that never met that fold
 
@@ -73,8 +74,7 @@ def fit_attention(
         bits = _surprise_bits(kinship, labels, classes, allowed, folds_of_views)
         used = allowed[views]
         labelled = cues[used], bits[tiles[used], views[used]]
-        tree = EntropyTree.read(fit_tree(*labelled, _TREE_DEPTH, pruning=_PRUNING * chance_bits**2))
-        assert tree is not None
+        tree = fit_tree(*labelled, _TREE_DEPTH, pruning=_PRUNING * chance_bits**2)
         return tree, information(_tile_means(tree.predict(cues), tiles), chance_bits)
 
     held_out = np.unique(folds).tolist()
@@ -82,8 +82,8 @@ def fit_attention(
     without_fold = {fold: other[1] for fold, other in zip(held_out, others, strict=True)}
     if examples.settings.dense.attention != "tree":  # to compare with: every place counts alike
         level = {fold: np.full_like(own, own.max()) for fold, own in without_fold.items()}
-        return Attention(tree.weights(), np.full_like(known, known.max()), level)
-    return Attention(replace(tree, chance_bits=chance_bits).weights(), known, without_fold)
+        return Attention(tree, np.full_like(known, known.max()), level)
+    return Attention(replace(tree, chance_bits=chance_bits), known, without_fold)
 
 
 def _sample_views(examples: Examples, describer: Describer, progress: Progress) -> list[_Sample]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nirscene.offline.training.examples import Examples
-from nirscene.offline.training.scene.lessons import NIGHT
+from nirscene.offline.training.scene.plans import NIGHT
 from nirscene.offline.training.scene.relight import lamplight, relight
 from nirscene.pipeline.arrays import Indices
 from nirscene.pipeline.view import View

@@ -16,10 +16,9 @@ from nirscene.pipeline.arrays import Indices
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.heads.blocks import Blocks
-from nirscene.pipeline.heads.fisher import patch_heights
+from nirscene.pipeline.heads.fisher import EncoderGraph, patch_heights
 from nirscene.pipeline.stages import Features
 from nirscene.pipeline.view import View
-from nirscene.pipeline.weights import Weights
 
 _SAMPLED_VIEWS = 400
 _VOCABULARY_PATCHES = 20000
@@ -41,8 +40,8 @@ class Rows:
 
 def fit_encoder(
     examples: Examples, describer: Describer, spare: bool, progress: Progress
-) -> Weights:
-    """The `encoder` graph. A spare reader gets half the Gaussians, to keep the model small."""
+) -> EncoderGraph:
+    """Learn the vocabularies. A `spare` reader gets half the Gaussians, to keep the model small."""
     settings, seed, divisor = examples.settings.fisher, examples.settings.seed, 2 if spare else 1
     views = some_of_each_class(examples, _SAMPLED_VIEWS, np.random.default_rng(seed)).tolist()
     patches_each = _VOCABULARY_PATCHES // divisor // len(views)
@@ -69,7 +68,7 @@ def fit_encoder(
         return fit_vocabulary(values, heights, dimensions, max(2, gaussians // divisor), seed)
 
     vocabularies = in_parallel(fit, list(jobs), "Learning vocabularies", progress)
-    return Weights(graphs={"encoder": encoder_graph(dict(zip(jobs, vocabularies, strict=True)))})
+    return EncoderGraph(encoder_graph(dict(zip(jobs, vocabularies, strict=True))))
 
 
 def encode_examples(

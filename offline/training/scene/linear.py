@@ -30,14 +30,14 @@ _SHARD_ROWS = 2500
 
 
 @dataclass(frozen=True)
-class LinearFit:
+class ValidatedClassifier:
     classifier: LinearClassifier
     held_out: Floats  # (N, classes) probabilities from the fold that left each example out
 
 
 def fit_linear(
     rows: Rows, blocks: Collection[Block], attention: Attention, progress: Progress
-) -> LinearFit:
+) -> ValidatedClassifier:
     """A classifier on those of `blocks` that the rows have, calibrated by cross-validation."""
     used = [block for block in (*_SHARES, Block.TILES) if block in blocks and block in rows.blocks]
     typical = {block: rows.blocks[block].mean(axis=0) for block in used}
@@ -61,7 +61,7 @@ def fit_linear(
     at_typical = bias + sum(coefficients[block] @ typical[block] for block in used)
     parts = {b: BlockWeights(sharpness * coefficients[b], typical[b], scales[b]) for b in used}
     held_out = softmax(sharpness * scores[rows.original])
-    return LinearFit(LinearClassifier(parts, sharpness * at_typical), held_out)
+    return ValidatedClassifier(LinearClassifier(parts, sharpness * at_typical), held_out)
 
 
 def _variances(values: Floats, mean: Floats) -> Floats:

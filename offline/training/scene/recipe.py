@@ -7,24 +7,24 @@ import numpy as np
 from nirscene.offline.export.network import fetch_network
 from nirscene.offline.training.colour import fit_colour
 from nirscene.offline.training.examples import Examples
-from nirscene.offline.training.fitted import Fitted
 from nirscene.offline.training.folds import assign_folds
 from nirscene.offline.training.scene.attention import fit_attention
 from nirscene.offline.training.scene.encoding import encode_examples, fit_encoder
-from nirscene.offline.training.scene.lessons import Lesson, plan_lessons
+from nirscene.offline.training.scene.familiarity import fit_familiarity
 from nirscene.offline.training.scene.linear import fit_linear
-from nirscene.offline.training.scene.novelty import fit_familiarity
+from nirscene.offline.training.scene.plans import ReaderPlan, plan_readers
 from nirscene.offline.training.scene.region import suggest_region
+from nirscene.offline.training.trained_head import TrainedHead
 from nirscene.offline.work import Progress
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.heads.blocks import Block, Blocks, msift_blocks, network_block
-from nirscene.pipeline.heads.familiarity import Aspect
+from nirscene.pipeline.heads.familiarity import Criterion
 from nirscene.pipeline.heads.fisher import FisherEncoder
 from nirscene.pipeline.heads.network import NetworkEncoder
-from nirscene.pipeline.heads.scene import Judge
-from nirscene.pipeline.manifest import Band, ReaderName
+from nirscene.pipeline.heads.scene import DecisionRule
+from nirscene.pipeline.manifest import BandName, ReaderName
 from nirscene.pipeline.reader import stored_as
 from nirscene.pipeline.settings import Region
 from nirscene.pipeline.stages import Decision
@@ -33,13 +33,15 @@ from nirscene.pipeline.weights import Weights
 
 _MIN_ODDS = 2.5  # of the answer against the runner-up: 71% where there are two classes
 _PLACES_TELL = 0.15  # with less information than this, the tiles' share would be about 1%
-_LEAST_SURE = 0.97  # the network is never skipped below this confidence of MSIFT alone
+_LEAST_CASCADE_CONFIDENCE = (
+    0.97  # the network is never skipped below this confidence of MSIFT alone
+)
 _NEVER = 2.0
 _NEARLY_AS_TELLING = 0.75  # of the main reader's confidence in the class that a band does worst on
 
 
 @dataclass(frozen=True)
-class _Taught:
+class _TrainedReader:
     """One trained reader."""
 
     weights: Weights
@@ -48,47 +50,49 @@ class _Taught:
     all_alike: tuple[str, ...]
 
 
-def fit_scene(examples: Examples, progress: Progress) -> Fitted:
+def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
     _check_enough(examples)
     weights, network = Weights(), None
     if examples.settings.head == "fused":
         progress("Preparing the network", 0, 1)
         fetched = fetch_network(examples.settings.network)
-        weights = fetched.weights()
+        weights = fetched.as_weights()
         network = NetworkEncoder(fetched, examples.settings.network.side_px)
-    syllabus = plan_lessons(examples)
-    taught = {
-        lesson.reader: _teach(examples, lesson, network, progress) for lesson in syllabus.lessons
+    model_plan = plan_readers(examples)
+    trained = {
+        plan.reader: _fit_reader(examples, plan, network, progress) for plan in model_plan.plans
     }
-    for name, reader in taught.items():
+    for name, reader in trained.items():
         weights |= stored_as(name, reader.weights)
-    main, held_out = next(iter(taught.values())), {}
+    main, held_out = next(iter(trained.values())), {}
     for index, item in enumerate(examples.items):
-        answering = syllabus.readers.get(item.light.lighting)
-        if index in (decisions := (taught[answering] if answering else main).held_out):
+        answering = model_plan.readers.get(item.light.lighting)
+        if index in (decisions := (trained[answering] if answering else main).held_out):
             held_out[index] = decisions[index]
-    notes = syllabus.notes
+    notes = model_plan.notes
     if main.all_alike:
         notes += (
             f"The examples of {', '.join(main.all_alike)} are near-duplicates, so the estimate "
             "is optimistic. Add some from other times of day.",
         )
     region = suggest_region(main.information, examples.settings.roi or Region())
-    return Fitted(weights, held_out, syllabus.readers, _telling(examples, taught), region, notes)
+    return TrainedHead(
+        weights, held_out, model_plan.readers, _telling_bands(examples, trained), region, notes
+    )
 
 
-def _teach(
-    everything: Examples, lesson: Lesson, network: NetworkEncoder | None, progress: Progress
-) -> _Taught:
-    examples = everything.subset(lesson.examples).shown_to(lesson.reader)
+def _fit_reader(
+    everything: Examples, plan: ReaderPlan, network: NetworkEncoder | None, progress: Progress
+) -> _TrainedReader:
+    examples = everything.subset(plan.examples).shown_to(plan.reader)
     settings, folds = examples.settings, assign_folds(examples)
     weights = fit_colour(examples, np.random.default_rng(settings.seed))
     attention = fit_attention(examples, folds.of_example, Describer(settings, weights), progress)
-    weights |= attention.weights
+    weights |= attention.tree.as_weights()
     describer = Describer(settings, weights)
-    weights |= fit_encoder(examples, describer, lesson.spare, progress)
+    weights |= fit_encoder(examples, describer, plan.spare, progress).as_weights()
     encoder = FisherEncoder(weights)
-    tiles = lesson.wary or bool(attention.information.max() >= _PLACES_TELL)
+    tiles = plan.wary or bool(attention.information.max() >= _PLACES_TELL)
 
     def encode(view: View) -> Blocks:
         blocks = msift_blocks(encoder, describer.describe(view).features, tiles=tiles)
@@ -97,45 +101,51 @@ def _teach(
         return blocks
 
     rows = encode_examples(examples, folds.of_example, encode, progress)
-    aspects = [Aspect.MATERIALS, *[Aspect.LAYOUT] * tiles, *[Aspect.DETAILS] * lesson.wary]
-    familiarity, familiar = fit_familiarity(rows, aspects)
+    criteria = [Criterion.MATERIALS, *[Criterion.LAYOUT] * tiles, *[Criterion.DETAILS] * plan.wary]
+    familiarity, familiar = fit_familiarity(rows, criteria)
     msift = fit_linear(rows, set(Block) - {Block.NETWORK}, attention, progress)
-    judge, probabilities = Judge(familiarity, _MIN_ODDS, msift.classifier), msift.held_out
+    rule, probabilities = DecisionRule(familiarity, _MIN_ODDS, msift.classifier), msift.held_out
     if network:
         fusion = fit_linear(rows, set(Block), attention, progress)
-        sure = _sure(msift.held_out, fusion.held_out, examples.labels)
-        sure = sure if settings.network.cascade else _NEVER
-        judge = Judge(familiarity, _MIN_ODDS, msift.classifier, fusion.classifier, sure)
-        skipped = msift.held_out.max(axis=1, keepdims=True) >= sure
+        cascade_confidence = _cascade_confidence(msift.held_out, fusion.held_out, examples.labels)
+        cascade_confidence = cascade_confidence if settings.network.cascade else _NEVER
+        rule = DecisionRule(
+            familiarity, _MIN_ODDS, msift.classifier, fusion.classifier, cascade_confidence
+        )
+        skipped = msift.held_out.max(axis=1, keepdims=True) >= cascade_confidence
         probabilities = np.where(skipped, msift.held_out, fusion.held_out)
     held_out = {
-        int(index): Decision(own, judge.doubt(own, known))
-        for index, own, known in zip(lesson.examples, probabilities, familiar, strict=True)
+        int(index): Decision(own, rule.doubt(own, known))
+        for index, own, known in zip(plan.examples, probabilities, familiar, strict=True)
     }
-    return _Taught(weights | judge.weights(), held_out, attention.information, folds.all_alike)
+    return _TrainedReader(
+        weights | rule.as_weights(), held_out, attention.information, folds.all_alike
+    )
 
 
-def _sure(msift: Floats, fusion: Floats, labels: Indices) -> float:
+def _cascade_confidence(msift: Floats, fusion: Floats, labels: Indices) -> float:
     """A confidence of MSIFT alone above every one at which the network was seen to put it right."""
     rescued = (msift.argmax(axis=1) != labels) & (fusion.argmax(axis=1) == labels)
-    return float(msift.max(axis=1)[rescued].max(initial=_LEAST_SURE)) + 1e-6
+    return float(msift.max(axis=1)[rescued].max(initial=_LEAST_CASCADE_CONFIDENCE)) + 1e-6
 
 
-def _telling(examples: Examples, taught: dict[ReaderName, _Taught]) -> tuple[Band, ...]:
+def _telling_bands(
+    examples: Examples, trained: dict[ReaderName, _TrainedReader]
+) -> tuple[BandName, ...]:
     """One band if it alone tells every class apart nearly as well as both do."""
     if not examples.has_nir:
         return ("visible",)
     labels = examples.labels
 
-    def confidence_by_class(reader: _Taught) -> Floats:
+    def confidence_by_class(reader: _TrainedReader) -> Floats:
         own = labels[list(reader.held_out)]
         right = [d.probabilities[k] for d, k in zip(reader.held_out.values(), own, strict=True)]
         return np.asarray(np.bincount(own, right) / np.bincount(own))
 
-    needed = _NEARLY_AS_TELLING * confidence_by_class(next(iter(taught.values())))
-    single: dict[Band, ReaderName] = {"visible": "visible", "nir": "mono"}
+    needed = _NEARLY_AS_TELLING * confidence_by_class(next(iter(trained.values())))
+    single: dict[BandName, ReaderName] = {"visible": "visible", "nir": "mono"}
     for band, name in single.items():
-        if name in taught and (confidence_by_class(taught[name]) >= needed).all():
+        if name in trained and (confidence_by_class(trained[name]) >= needed).all():
             return (band,)
     return tuple(single)
 

@@ -11,20 +11,20 @@ import numpy as np
 
 from nirscene.offline.training.examples import Examples
 from nirscene.pipeline.arrays import Indices
-from nirscene.pipeline.manifest import Lighting, ReaderName
+from nirscene.pipeline.manifest import LightKind, ReaderName
 
-NIGHT: tuple[Lighting, ...] = ("nir", "grey")
+NIGHT: tuple[LightKind, ...] = ("nir", "grey")
 # The lights in which each reader has something to see. The first is the one that it is for.
-_LIGHTS_OF_PAIRS: dict[ReaderName, tuple[Lighting, ...]] = {
+_LIGHTS_OF_PAIRS: dict[ReaderName, tuple[LightKind, ...]] = {
     "all": ("both",),
     "visible": ("visible", "both"),
     "mono": ("nir", "both"),
 }
-_LIGHTS_OF_COLOUR: dict[ReaderName, tuple[Lighting, ...]] = {
+_LIGHTS_OF_COLOUR: dict[ReaderName, tuple[LightKind, ...]] = {
     "all": ("visible",),
     "mono": ("grey", "visible"),
 }
-_IN_WORDS: dict[Lighting, str] = {
+_IN_WORDS: dict[LightKind, str] = {
     "both": "with both bands lit, as in daylight",
     "visible": "in visible light alone",
     "nir": "under the IR lamp",
@@ -33,7 +33,7 @@ _IN_WORDS: dict[Lighting, str] = {
 
 
 @dataclass(frozen=True)
-class Lesson:
+class ReaderPlan:
     """What one reader is taught."""
 
     reader: ReaderName
@@ -45,41 +45,41 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Syllabus:
-    lessons: tuple[Lesson, ...]
-    readers: dict[Lighting, ReaderName]
+class ModelPlan:
+    plans: tuple[ReaderPlan, ...]
+    readers: dict[LightKind, ReaderName]
     notes: tuple[str, ...]
 
 
-def plan_lessons(examples: Examples) -> Syllabus:
+def plan_readers(examples: Examples) -> ModelPlan:
     """A reader for each band or set of bands that is lit in some example."""
     table = _LIGHTS_OF_PAIRS if examples.has_nir else _LIGHTS_OF_COLOUR
     blank = np.array([not item.light.signals for item in examples.items])
     lights = np.array([item.light.lighting for item in examples.items])
     if blank.all():
         lights, blank = np.full(len(lights), table["all"][0]), ~blank
-    lessons, notes = [], []
+    plans, notes = [], []
     for reader, usable_lights in table.items():
         usable = np.isin(lights, usable_lights) & ~blank
         if usable.any():
             in_own_light = usable & (lights == usable_lights[0])
-            lesson, lacking = _lesson(reader, examples.labels, usable, in_own_light, blank)
-            lessons.append(lesson)
+            plan, lacking = _plan_reader(reader, examples.labels, usable, in_own_light, blank)
+            plans.append(plan)
             if lacking:
                 names = ", ".join(examples.classes[label] for label in lacking)
-                notes.append(_note(names, usable_lights[0], lesson.wary))
+                notes.append(_note(names, usable_lights[0], plan.wary))
     # A light without a reader of its own goes to the first that can see in it.
-    readers = {table[lesson.reader][0]: lesson.reader for lesson in lessons}
-    for lesson in lessons:
-        for light in table[lesson.reader]:
-            readers.setdefault(light, lesson.reader)
-    return Syllabus(tuple(lessons), readers, tuple(notes))
+    readers = {table[plan.reader][0]: plan.reader for plan in plans}
+    for plan in plans:
+        for light in table[plan.reader]:
+            readers.setdefault(light, plan.reader)
+    return ModelPlan(tuple(plans), readers, tuple(notes))
 
 
-def _lesson(
+def _plan_reader(
     reader: ReaderName, labels: Indices, usable: Indices, in_own_light: Indices, blank: Indices
-) -> tuple[Lesson, list[int]]:
-    """The lesson, and the classes that lack the reader's own light though others have it."""
+) -> tuple[ReaderPlan, list[int]]:
+    """The plan, and the classes that lack the reader's own light though others have it."""
 
     def without(chosen: Indices) -> list[int]:
         """Classes that are always blank look the same in any light, so they lack none."""
@@ -89,11 +89,13 @@ def _lesson(
     borrowed = usable & ~in_own_light
     if lacking and not without(borrowed):
         # Every class was seen in another light, so the uneven examples can be left out.
-        return Lesson(reader, _with_blank(borrowed, blank, labels), spare=True, wary=False), lacking
+        return ReaderPlan(
+            reader, _with_blank(borrowed, blank, labels), spare=True, wary=False
+        ), lacking
     # A class that has nothing for this reader is taught as it is, dark band and all.
     taught = usable | np.isin(labels, without(usable))
     chosen = _with_blank(taught, blank, labels)
-    return Lesson(reader, chosen, spare=not in_own_light.any(), wary=bool(lacking)), lacking
+    return ReaderPlan(reader, chosen, spare=not in_own_light.any(), wary=bool(lacking)), lacking
 
 
 def _with_blank(chosen: Indices, blank: Indices, labels: Indices) -> Indices:
@@ -106,7 +108,7 @@ def _classes(labels: Iterable[int]) -> set[int]:
     return set(map(int, labels))
 
 
-def _note(names: str, light: Lighting, wary: bool) -> str:
+def _note(names: str, light: LightKind, wary: bool) -> str:
     meanwhile = (
         "only pictures that are very like an example are named in that light"
         if wary

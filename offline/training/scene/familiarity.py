@@ -8,29 +8,33 @@ import numpy as np
 from nirscene.offline.training.scene.encoding import Rows
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.heads.blocks import Blocks
-from nirscene.pipeline.heads.familiarity import SIGNATURES, Aspect, Familiarity, Prototypes
+from nirscene.pipeline.heads.familiarity import SIGNATURES, Criterion, Familiarity, Prototypes
 
 _ADMITTED = 0.98  # of held-out examples, relit ones included
 _MARGIN = 1.15
-_PROTOTYPES = {Aspect.MATERIALS: 96, Aspect.LAYOUT: 24, Aspect.DETAILS: 48}  # some 25 kB each
+_PROTOTYPES = {
+    Criterion.MATERIALS: 96,
+    Criterion.LAYOUT: 24,
+    Criterion.DETAILS: 48,
+}  # some 25 kB each
 # Ten examples, or one burst, show little of how a view varies, so a limit is never below this.
 # Layouts 1.15 apart have a correlation of a third: about what a real view keeps of itself from
 # day to night, and more than nine unrelated views in ten have.
-_LEAST_LIMIT = {Aspect.MATERIALS: 0.45, Aspect.LAYOUT: 1.15, Aspect.DETAILS: 0.01}
+_LEAST_LIMIT = {Criterion.MATERIALS: 0.45, Criterion.LAYOUT: 1.15, Criterion.DETAILS: 0.01}
 
 
-def fit_familiarity(rows: Rows, aspects: Iterable[Aspect]) -> tuple[Familiarity, Indices]:
+def fit_familiarity(rows: Rows, criteria: Iterable[Criterion]) -> tuple[Familiarity, Indices]:
     """The limits, and (N,) whether each example was within them while it was held out."""
-    fitted = {aspect: _fit(rows, aspect) for aspect in aspects}
+    fitted = {criterion: _fit(rows, criterion) for criterion in criteria}
     familiar = np.all([within for _, within in fitted.values()], axis=0)
-    return Familiarity({aspect: own for aspect, (own, _) in fitted.items()}), familiar
+    return Familiarity({criterion: own for criterion, (own, _) in fitted.items()}), familiar
 
 
-def _fit(rows: Rows, aspect: Aspect) -> tuple[Prototypes, Indices]:
-    signatures = _signatures(rows.blocks, aspect)
+def _fit(rows: Rows, criterion: Criterion) -> tuple[Prototypes, Indices]:
+    signatures = _signatures(rows.blocks, criterion)
 
     def prototypes_of(chosen: Indices) -> Prototypes:
-        return Prototypes(_spread_out(signatures[chosen], _PROTOTYPES[aspect]), np.inf)
+        return Prototypes(_spread_out(signatures[chosen], _PROTOTYPES[criterion]), np.inf)
 
     held_out = np.zeros(len(signatures))
     for fold in np.unique(rows.fold):
@@ -38,13 +42,13 @@ def _fit(rows: Rows, aspect: Aspect) -> tuple[Prototypes, Indices]:
         inside = (rows.fold == fold) & ~rows.mirrored
         held_out[inside] = [others.distance(signature) for signature in signatures[inside]]
     admits_own = _MARGIN * float(np.quantile(held_out[~rows.mirrored], _ADMITTED))
-    limit = max(admits_own, _LEAST_LIMIT[aspect])
+    limit = max(admits_own, _LEAST_LIMIT[criterion])
     return replace(prototypes_of(rows.original), limit=limit), held_out[rows.original] <= limit
 
 
-def _signatures(stacked: Blocks, aspect: Aspect) -> Floats:
+def _signatures(stacked: Blocks, criterion: Criterion) -> Floats:
     views = (dict(zip(stacked, row, strict=True)) for row in zip(*stacked.values(), strict=True))
-    return np.stack([SIGNATURES[aspect](blocks) for blocks in views])
+    return np.stack([SIGNATURES[criterion](blocks) for blocks in views])
 
 
 def _spread_out(signatures: Floats, most: int) -> Floats:

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from nirscene.pipeline.manifest import Band, Lighting, ReaderName
+from nirscene.pipeline.manifest import BandName, LightKind, ReaderName
 from nirscene.pipeline.settings import Region
 from nirscene.pipeline.stages import Decision
 from nirscene.pipeline.weights import Weights
 
 
 @dataclass(frozen=True)
-class Fitted:
+class TrainedHead:
     weights: Weights  # everything that the model needs, the colour transform included
     # By example: the head's decision while it was left out. None if the head holds nothing out.
     held_out: dict[int, Decision] | None
-    readers: dict[Lighting, ReaderName] = field(default_factory=dict)  # empty: a single reader
-    telling_bands: tuple[Band, ...] = ()
+    readers: dict[LightKind, ReaderName] = field(default_factory=dict)  # empty: a single reader
+    telling_bands: tuple[BandName, ...] = ()
     suggested_region: Region | None = None
     notes: tuple[str, ...] = ()

@@ -1,0 +1,27 @@
+"""Every head that the `head` setting can name. To add one, write two functions and a row here.
+
+The functions are named and not imported. So reading settings loads no head, a model loads only
+its own, and the run-time path never loads training code.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class HeadEntry:
+    # "module:function" in `pipeline.heads`: (Manifest, Weights, threads) -> Head
+    builder: str
+    # "module:function" in `offline.training`: (Examples, Progress) -> TrainedHead
+    trainer: str
+    needs_keypoints: bool = False  # it cannot work with the dense sampler
+
+
+HEADS = {
+    "fisher": HeadEntry("scene:build_head", "scene.recipe:fit_scene"),
+    "fused": HeadEntry("scene:build_head", "scene.recipe:fit_scene"),
+    "nbnn": HeadEntry("nbnn:build_head", "matching.nbnn:fit_nbnn"),
+    "votes": HeadEntry("votes:build_head", "matching.votes:fit_votes", needs_keypoints=True),
+    "geometry": HeadEntry(
+        "geometry:build_head", "matching.geometry:fit_geometry", needs_keypoints=True
+    ),
+}
