@@ -9,8 +9,9 @@ import typer
 
 from nirscene.cli.output import say
 from nirscene.cli.rig_options import RigConfig
-from nirscene.cli.run import DEFAULT_DATA, RIG_SETTINGS
+from nirscene.cli.run import DEFAULT_DATA
 from nirscene.pipeline.errors import InputError
+from nirscene.store.file_names import RIG_SETTINGS
 
 Data = Annotated[
     Path,
@@ -35,7 +36,9 @@ def backup(
 ) -> None:
     """Save the recognisers, examples, journal and settings in one file. The service may run.
 
-    Example: nirscene backup --data /var/lib/nirscene -o /media/usb/nirscene.zip
+    \b
+    Example:
+      nirscene backup --data /var/lib/nirscene -o /media/usb/nirscene.zip
     """
     from nirscene.pipeline.atomic import replacing
     from nirscene.store.archive import zip_stream
@@ -61,7 +64,9 @@ def restore(
 ) -> None:
     """Put a backup into a data folder, keeping whatever it replaces. Stop the service first.
 
-    Example: nirscene restore /media/usb/nirscene.zip --data /var/lib/nirscene
+    \b
+    Example:
+      nirscene restore /media/usb/nirscene.zip --data /var/lib/nirscene
     """
     from nirscene.store import backup
     from nirscene.store.archive import scratch_folder, unpack

@@ -1,4 +1,4 @@
-"""`reproduce`."""
+"""`nirscene reproduce`: rerun the papers' studies."""
 
 from dataclasses import replace
 from enum import StrEnum, auto
@@ -42,7 +42,13 @@ def reproduce(
     seed: Seed = None,
     aligned: Aligned = False,
 ) -> None:
-    """Rerun a study from the MSIFT or i-SIFT paper on your data."""
+    """Rerun a study from the MSIFT or i-SIFT paper on your data.
+
+    \b
+    Examples:
+      nirscene reproduce bands photos --report studies --quick
+      nirscene reproduce all photos --report studies --aligned
+    """
     from nirscene.offline.studies.estimate import estimate_seconds
     from nirscene.offline.studies.lab import QUICK, Effort, Lab
     from nirscene.offline.studies.runner import choose_studies, run_study

@@ -177,6 +177,14 @@ def test_help_says_how_pairs_are_named(cli, command):
     assert f"    nirscene {command} " in text
 
 
+def test_the_help_of_every_command_has_an_example(cli):
+    listed = cli("--help").out.partition("Commands:\n")[2]
+    commands = [line.split()[0] for line in listed.splitlines()]
+    assert "train" in commands
+    for command in commands:
+        assert f"    nirscene {command}" in cli(command, "--help").out
+
+
 def test_register_prints_the_matrix_or_fails(cli, small, tmp_path):
     visible, nir = (small / f"street/synthetic0000_{band}.jpg" for band in ("rgb", "nir"))
     cv2.imwrite(str(nir), np.roll(cv2.imread(str(nir)), (-3, 6), (0, 1)))
