@@ -12,6 +12,7 @@ from nirscene.store.stored import StoredPair
 
 
 def kept_pair(service: Service, number: int) -> tuple[Entry, KeptPair]:
+    """The change with that id, and the pair that the journal kept of it."""
     with service.journal.reading() as journal:
         return journal.entry(number), journal.pair(number)
 
@@ -24,13 +25,13 @@ def explain(service: Service, number: int) -> Explanation:
 
 
 def most_similar(service: Service, number: int) -> tuple[str, StoredPair]:
-    """The class and the example. One that a correction made of this very pair does not count."""
+    """The example most like the change's pair, with its class. A copy of that pair is left out."""
     entry, kept = kept_pair(service, number)
     examples = {
-        label: [pair for pair in pairs if pair.id != kept.example]
+        label: [pair for pair in pairs if pair.fingerprint != kept.example]
         for label, pairs in service.recogniser(entry.model).collection.examples().items()
     }
-    return service.journal.similar.nearest(_model(service, entry), kept.files, examples)
+    return service.similar.nearest(_model(service, entry), kept.files, examples)
 
 
 def correct(service: Service, number: int, label: str | None) -> Entry:
@@ -45,17 +46,16 @@ def correct(service: Service, number: int, label: str | None) -> Entry:
         if model and label in model.classes:  # an uploaded model may know further classes
             label = recogniser.collection.ensure_class(label)
         place = TRASH if label is None else recogniser.collection.place_of(label)
-        example = kept.example
-        try:
-            service.move(entry.model, {recogniser.collection.get(example or "").id: place})
-        except MissingError:  # never filed, or erased since
-            example = None
-            if label is not None:
-                pair, notes = read_pair(kept.files), {"captured": True} | kept.notes
-                example = service.add_example(entry.model, label, pair.rgb, pair.nir, notes).id
-        with service.journal.reading() as journal:
-            journal.correct(number, label, example)
-            return journal.entry(number)
+        if example := recogniser.collection.find(kept.example):
+            service.move(entry.model, {example.id: place})
+        elif label is not None:  # never filed, or erased since
+            pair, notes = read_pair(kept.files), {"captured": True} | kept.notes
+            example = recogniser.collection.add(pair, place, notes, unique=True)
+            service.examples_changed(entry.model)
+            with service.journal.reading() as journal:
+                journal.correct(number, label, example.fingerprint)
+    with service.journal.reading() as journal:
+        return journal.entry(number)
 
 
 def _model(service: Service, entry: Entry) -> Model:

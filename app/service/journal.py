@@ -1,7 +1,7 @@
 """Write the live loop's changes of state into the journal, on a thread of its own."""
 
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import partial
@@ -16,7 +16,6 @@ from nirscene.live.events import Changed, Health, Reading, StateChange
 from nirscene.live.loop import LiveLoop
 from nirscene.pipeline.states import CAMERA_FAULT, UNKNOWN
 from nirscene.service.answers import reason_for
-from nirscene.service.similar import SimilarExamples
 from nirscene.store.disk import disk_is_full
 from nirscene.store.journal import Change, Journal
 from nirscene.store.journal_pictures import Picture, to_jpeg
@@ -30,7 +29,6 @@ class JournalKeeper:
 
     def __init__(self, data: Path, loop: LiveLoop, say: Callable[[str], None]) -> None:
         self._data, self._loop, self._say = data, loop, say
-        self.similar = SimilarExamples()
         self._lock = RLock()
         self._pictures: WeakKeyDictionary[CapturedPair, Picture] = WeakKeyDictionary()
         self._changed_models: set[str] = set()
@@ -83,6 +81,10 @@ class JournalKeeper:
     def rename(self, name: str, new_name: str) -> None:
         with self.reading() as journal:
             journal.rename(name, new_name)
+
+    def follow_examples(self, name: str, labels: Mapping[str, str]) -> None:
+        with self.reading() as journal:
+            journal.follow_examples(name, labels)
 
     def forget(self, name: str) -> None:
         with self.reading() as journal:

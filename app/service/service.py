@@ -9,15 +9,15 @@ from typing import Any, Self
 
 from nirscene.live.events import Changed, Health, Reading, StateChange
 from nirscene.live.loop import LiveLoop
-from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.errors import InputError
-from nirscene.pipeline.pair import Pair
 from nirscene.service.collector import Collector
 from nirscene.service.inbox import Inbox
 from nirscene.service.journal import JournalKeeper
 from nirscene.service.memory import give_back
+from nirscene.service.model_room import check_room_for_backup
 from nirscene.service.mqtt_link import MqttLink
 from nirscene.service.setup import Setup
+from nirscene.service.similar import SimilarExamples
 from nirscene.service.training import Trainer
 from nirscene.service.training_job import Delivery, Job
 from nirscene.store.backup import Restored, check_backup, restore
@@ -45,6 +45,7 @@ class Service:
     ) -> None:
         self.loop, self.data, self._say = loop, data, say
         self.collector = Collector(self.changed, say)
+        self.similar = SimilarExamples()
         self._editing = RLock()
         with ExitStack() as stack:
             stack.enter_context(locked(data))
@@ -103,8 +104,9 @@ class Service:
             if not during_training:
                 self._refuse_during_training(name)
             try:
-                yield self.recogniser(name)
+                yield (recogniser := self.recogniser(name))
                 self.trainer.forget_failure(name)
+                self.journal.follow_examples(name, recogniser.collection.labels())
             finally:
                 self.changed()
 
@@ -134,7 +136,8 @@ class Service:
             for label in model.classes:
                 with suppress(InputError):  # too many, or a name that no folder can have
                     recogniser.collection.ensure_class(label)
-            self.install(recogniser.name, content, source)
+            recogniser.shelf.install_opened(model, content)
+            self._go_live(recogniser)
         return recogniser
 
     def rename(self, name: str, new_name: str) -> Recogniser:
@@ -176,15 +179,6 @@ class Service:
             pair.require_light()
             stored = collection.add(pair, place, {"captured": True} | pair.notes)
             self.collector.inboxes[name].settle(pair)
-        self.examples_changed(name)
-        return stored
-
-    def add_example(
-        self, name: str, label: str, rgb: Bytes, nir: Bytes | None, notes: Mapping[str, Any]
-    ) -> StoredPair:
-        """File a pair that was taken earlier, unless that very picture is an example already."""
-        collection = self.recogniser(name).collection
-        stored = collection.add(Pair(rgb, nir), collection.place_of(label), notes, unique=True)
         self.examples_changed(name)
         return stored
 
@@ -233,6 +227,7 @@ class Service:
     def restore(self, unpacked: Path) -> Restored:
         """Put an unpacked backup in place, and carry on with what it holds."""
         check_backup(unpacked)  # before the journal and MQTT are interrupted for nothing
+        check_room_for_backup(unpacked, self.loop.models.values())
         with self._editing, self.collector.paused:
             if busy := self.trainer.busy_with:
                 self._refuse_during_training(busy)

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nirscene.offline.images import read_for
+from nirscene.offline.images import memory_limit, read_for
 from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.errors import InputError
@@ -27,7 +27,7 @@ class SimilarExamples:
     def nearest(
         self, model: Model, files: PairFiles, examples: Mapping[str, Sequence[StoredPair]]
     ) -> tuple[str, StoredPair]:
-        """The class and the example, of `examples` by class."""
+        """The example most like `files`, with its class. `examples` are listed by class."""
         with self._lock:
             wanted = _vector(model, files).astype(np.float32)
             known, vectors = self._vectors.get(model, {}), {}
@@ -46,6 +46,7 @@ class SimilarExamples:
 
 
 def _vector(model: Model, files: PairFiles) -> Floats:
-    """In half precision, since one is kept for every example."""
-    pair = read_for(files, model.settings)
+    """The model's description of a pair; in half precision, since one is kept for each example."""
+    with memory_limit():  # an example that was copied in or restored may be of any size
+        pair = read_for(files, model.settings)
     return model.describe(pair.rgb, pair.nir).vector.astype(np.float16)

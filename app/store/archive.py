@@ -21,6 +21,7 @@ from nirscene.store.folder import SCRATCH
 from nirscene.store.steps import UNFINISHED
 
 MAX_MEMBERS = 200_000
+_MAX_READ_BYTES = 16 << 20  # the list of about 120,000 of our files
 _BLOCK_BYTES = 1 << 20
 _LISTINGS = 10  # tries at listing a folder at a moment when nothing in it moves
 _ZIP_TIMES_S = (315_532_800, 4_354_819_198)  # a zip holds dates from 1980 to 2107
@@ -85,7 +86,7 @@ def scratch_folder(data: Path) -> Iterator[Path]:
 
 def unpack(archive_path: Path, folder: Path) -> None:
     """Write the archive's visible files under `folder`, as plain files, and nowhere else."""
-    with archive_path.open("rb") as source:
+    with _SmallReads(archive_path.open("rb", buffering=0)) as source:
         try:
             with zipfile.ZipFile(source) as archive:
                 _check_members(archive.infolist(), folder)
@@ -161,6 +162,15 @@ def _open_if_rewritten(path: Path) -> BinaryIO | None:
         if path.suffix in (".yaml", ".json"):
             return path.open("rb")
     return None
+
+
+class _SmallReads(io.BufferedReader):
+    """zipfile reads an archive's list of files in one piece, then holds up to ten times as much."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size and size > _MAX_READ_BYTES:
+            raise InputError("The archive lists too many files; split it into smaller ones")
+        return super().read(size)
 
 
 class _Stream(io.RawIOBase):

@@ -1,6 +1,5 @@
 """Everything an installation has learnt and been told, as one zip, and putting that back."""
 
-import json
 import os
 import secrets
 import sqlite3
@@ -13,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic import BaseModel
 
-from nirscene.config import read_yaml
+from nirscene.config import read_text, read_yaml
 from nirscene.device.address import STARS, kind_of, without_password
 from nirscene.device.settings import RigSettings
 from nirscene.offline.pairing import printable
@@ -23,20 +23,31 @@ from nirscene.pipeline.errors import InputError, SettingsError
 from nirscene.store import journal_file
 from nirscene.store.archive import Member, members_of
 from nirscene.store.disk import subfolders
+from nirscene.store.file_names import RIG_SETTINGS, TOKEN_FILE
 from nirscene.store.folder import DELETED, DELETIONS, RECOGNISERS
 from nirscene.store.installation import INSTALLATION
+from nirscene.store.journal_migration import HISTORY
+from nirscene.store.mqtt_settings import MQTT_SETTINGS, Broker
 from nirscene.store.names import topic_level
+from nirscene.store.shelf import MODELS
 from nirscene.store.steps import Step, take_steps
 
 FORMAT = 1
 REPLACED = "replaced"  # holds what each restore displaced; never erased
-MANIFEST, _RIG, _MQTT, _TOKEN = "nirscene-backup.json", "rig.yaml", "mqtt.yaml", "token"
-_HISTORY = "history.json"  # the journal of release 0.1.0
+MANIFEST = "nirscene-backup.json"
+_MAX_RECORD_BYTES = 8 << 20  # a record is read whole; the lesson of 50,000 examples is smaller
 _DATABASE = f"{journal_file.FOLDER}/{journal_file.DATABASE}"
 # The names in each group make sense only together, so a restore replaces a group as a whole.
-_GROUPS = ((journal_file.FOLDER, _HISTORY), (DELETED, DELETIONS), (INSTALLATION,), (_TOKEN,))
+_GROUPS = ((journal_file.FOLDER, HISTORY), (DELETED, DELETIONS), (INSTALLATION,), (TOKEN_FILE,))
 
 Values = dict[str, Any]
+
+
+class _Manifest(BaseModel):
+    format: int
+    release: str = ""
+    secrets: bool = False
+    left_out: list[str] = []  # settings files that were too faulty to be cleared of passwords
 
 
 @dataclass(frozen=True)
@@ -49,14 +60,19 @@ class Restored:
 
 def backup_members(data: Path, rig_settings: Path, *, with_secrets: bool) -> Iterator[Member]:
     """The files of a backup. The service may be running meanwhile."""
-    manifest = {"format": FORMAT, "release": version("nirscene"), "secrets": with_secrets}
-    yield Member.of(MANIFEST, json.dumps(manifest).encode())
-    for name, path in (_RIG, rig_settings), (_MQTT, data / _MQTT):
+    left_out = []
+    for name, path in (RIG_SETTINGS, rig_settings), (MQTT_SETTINGS, data / MQTT_SETTINGS):
         if path.exists() and with_secrets:
             yield Member.of(name, path.read_bytes())
         elif (values := _without_secrets(name, path)) is not None:
             yield Member.of(name, yaml.safe_dump(values, sort_keys=False).encode())
-    for name in (INSTALLATION, _HISTORY, DELETIONS, *([_TOKEN] if with_secrets else [])):
+        elif path.exists():
+            left_out.append(name)
+    manifest = _Manifest(
+        format=FORMAT, release=version("nirscene"), secrets=with_secrets, left_out=left_out
+    )
+    yield Member.of(MANIFEST, manifest.model_dump_json().encode())
+    for name in (INSTALLATION, HISTORY, DELETIONS, *([TOKEN_FILE] if with_secrets else [])):
         if (data / name).exists():
             yield Member.of(name, (data / name).read_bytes())
     if (database := data / _DATABASE).exists():
@@ -71,12 +87,14 @@ def backup_members(data: Path, rig_settings: Path, *, with_secrets: bool) -> Ite
 
 
 def check_backup(unpacked: Path) -> None:
-    try:
-        too_new = json.loads((unpacked / MANIFEST).read_bytes())["format"] > FORMAT
-    except (OSError, KeyError, TypeError, ValueError):
-        raise InputError("That zip is not a nirscene backup") from None
-    if too_new:
+    """Raise `InputError` unless the folder holds a backup that this release can restore."""
+    if _read_manifest(unpacked).format > FORMAT:
         raise InputError("That backup is from a later release; upgrade nirscene first")
+    records = [*unpacked.glob("*"), *unpacked.glob(f"{RECOGNISERS}/*/{DELETIONS}")]
+    for path in (*records, *unpacked.glob(f"{RECOGNISERS}/*/{MODELS}/*.json")):
+        if path.is_file() and path.stat().st_size > _MAX_RECORD_BYTES:
+            name = path.relative_to(unpacked)
+            raise InputError(f"That backup is damaged: {name} is far too large")
 
 
 def restore(unpacked: Path, data: Path, rig_settings: Path, *, from_page: bool = False) -> Restored:
@@ -89,20 +107,31 @@ def restore(unpacked: Path, data: Path, rig_settings: Path, *, from_page: bool =
     recognisers = subfolders(unpacked / RECOGNISERS)
     levels = {topic_level(printable(folder.name)) for folder in recognisers}
     old = [f for f in subfolders(data / RECOGNISERS) if topic_level(printable(f.name)) in levels]
-    new, notes = list(recognisers), list[str]()
-    groups = [*_GROUPS, *([(_MQTT,)] if _is_news(_MQTT, unpacked, data / _MQTT, notes) else [])]
+    new = list(recognisers)
+    notes = [
+        f"The backup has no {name}, because that file was not valid. Enter those settings again."
+        for name in _read_manifest(unpacked).left_out
+    ]
+    groups = [
+        *_GROUPS,
+        *(
+            [(MQTT_SETTINGS,)]
+            if _is_news(MQTT_SETTINGS, unpacked, data / MQTT_SETTINGS, notes)
+            else []
+        ),
+    ]
     for group in groups:
         if arriving := [unpacked / name for name in group if (unpacked / name).exists()]:
             old += [data / name for name in group if os.path.lexists(data / name)]
             new += arriving
-    for name in (_MQTT, _TOKEN):
+    for name in (MQTT_SETTINGS, TOKEN_FILE):
         if unpacked / name in new:
             (unpacked / name).chmod(0o600)
-    if unpacked / _TOKEN in new and from_page:
+    if unpacked / TOKEN_FILE in new and from_page:
         notes.append("The restored token applies from the next start.")
-    usable = _rig_is_usable(unpacked / _RIG, from_page, notes)
-    if new_rig := usable and _is_news(_RIG, unpacked, rig_settings, notes):
-        _replace_rig(unpacked / _RIG, rig_settings, kept)
+    usable = _rig_is_usable(unpacked / RIG_SETTINGS, from_page, notes)
+    if new_rig := usable and _is_news(RIG_SETTINGS, unpacked, rig_settings, notes):
+        _replace_rig(unpacked / RIG_SETTINGS, rig_settings, kept)
     if hasattr(os, "sync"):
         os.sync()  # the new files must be on the card before they take the place of the old
     take_steps(
@@ -114,11 +143,18 @@ def restore(unpacked: Path, data: Path, rig_settings: Path, *, from_page: bool =
     return Restored(names, new_rig, str(kept) if kept.exists() else None, notes)
 
 
+def _read_manifest(unpacked: Path) -> _Manifest:
+    try:
+        return _Manifest.model_validate_json(read_text(unpacked / MANIFEST))
+    except (SettingsError, ValueError):
+        raise InputError("That zip is not a nirscene backup") from None
+
+
 def _replace_rig(source: Path, target: Path, kept: Path) -> None:
-    """By copying, since the settings may be outside the data folder, as in /etc on a Pi."""
+    """This copies, since the settings may be outside the data folder, as in /etc on a Pi."""
     if target.exists():
         kept.mkdir(parents=True)
-        write_atomically(kept / _RIG, target.read_bytes(), mode=0o600)
+        write_atomically(kept / RIG_SETTINGS, target.read_bytes(), mode=0o600)
     write_atomically(target, source.read_bytes(), mode=0o600)
 
 
@@ -127,7 +163,7 @@ def _rig_is_usable(path: Path, from_page: bool, notes: list[str]) -> bool:
         return False
     try:
         values = read_yaml(path)
-        RigSettings.parse(values, _RIG)
+        RigSettings.parse(values, RIG_SETTINGS)
     except SettingsError:
         notes.append("The backup's camera settings are not valid, so the present ones stay.")
         return False
@@ -138,15 +174,18 @@ def _rig_is_usable(path: Path, from_page: bool, notes: list[str]) -> bool:
 
 
 def _is_news(name: str, unpacked: Path, present: Path, notes: list[str]) -> bool:
-    """False if the present settings are the backup's, but for a password that it left out."""
+    """Whether the backup's settings file `name` should replace the `present` one.
+
+    It should not if they differ only in the password that the backup left out.
+    """
     try:
         values = read_yaml(unpacked / name)
     except SettingsError:
         return (unpacked / name).exists()
     if values == _without_secrets(name, present):
         return False
-    if not json.loads((unpacked / MANIFEST).read_bytes()).get("secrets"):
-        if name == _MQTT and values.get("username"):
+    if not _read_manifest(unpacked).secrets:
+        if name == MQTT_SETTINGS and values.get("username"):
             notes.append("The backup holds no passwords: enter the MQTT broker's again.")
         if STARS in _camera_source(values):
             notes.append("The backup holds no passwords: enter the camera's address again.")
@@ -154,18 +193,21 @@ def _is_news(name: str, unpacked: Path, present: Path, notes: list[str]) -> bool
 
 
 def _without_secrets(name: str, path: Path) -> Values | None:
-    """None if the file is missing, or cannot be read well enough to find its password."""
-    redact = _redact_rig if name == _RIG else _redact_mqtt
+    """None if the file is missing or not valid: a password under a misspelt key would be missed."""
+    redact = _redact_rig if name == RIG_SETTINGS else _redact_mqtt
     with suppress(SettingsError):
         return redact(read_yaml(path))
     return None
 
 
 def _redact_mqtt(values: Values) -> Values:
-    return {key: value for key, value in values.items() if key != "password"}
+    shown = {key: value for key, value in values.items() if key != "password"}
+    Broker.parse(shown, MQTT_SETTINGS)
+    return shown
 
 
 def _redact_rig(values: Values) -> Values:
+    RigSettings.parse(values, RIG_SETTINGS)
     if source := _camera_source(values):
         return values | {"camera": values["camera"] | {"source": without_password(source)}}
     return values

@@ -95,7 +95,18 @@ class Collection:
     def examples(self) -> dict[str, list[StoredPair]]:
         return {label: self.pairs(f"{DATASET}/{label}") for label in self.classes}
 
+    def labels(self) -> dict[str, str]:
+        """The class of each example, by its fingerprint."""
+        pairs = list(self._pairs.values())
+        return {pair.fingerprint: label for pair in pairs if (label := label_of(pair.place))}
+
+    def find(self, fingerprint: str | None) -> StoredPair | None:
+        """A pair with that content; an example, if there is a choice."""
+        alike = [pair for pair in list(self._pairs.values()) if pair.fingerprint == fingerprint]
+        return min(alike, key=lambda pair: label_of(pair.place) is None, default=None)
+
     def sizes(self) -> Counter[str]:
+        """The number of pairs in each place."""
         return Counter(pair.place for pair in list(self._pairs.values()))
 
     def place_of(self, label: str) -> str:

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from nirscene.config import read_yaml
+from nirscene.offline.images import memory_limit
 from nirscene.offline.layout import class_folders, find_parts
-from nirscene.offline.pairing import PairFiles, Problem, find_pairs
+from nirscene.offline.pairing import PairFiles, Problem, is_picture, scan
 from nirscene.pipeline.errors import InputError
 from nirscene.store.collection import DATASET
-from nirscene.store.disk import subfolders
+from nirscene.store.disk import entries_under, subfolders
 from nirscene.store.errors import DiskFullError, DuplicateError
 from nirscene.store.recogniser import SETTINGS, Recogniser
-from nirscene.store.stored import StoredPair, read_notes
+from nirscene.store.stored import StoredPair, halves_of, read_notes
 
 
 @dataclass
@@ -28,10 +30,12 @@ class UnpackedDataset:
     classes: dict[str, list[PairFiles | Problem]]
     settings: dict[str, Any]
     has_nir: bool
+    passed_over: list[Problem]  # pictures that are in none of `classes`
 
 
 def read_unpacked(folder: Path) -> UnpackedDataset:
     """A downloaded dataset, or a zip of class folders, with or without a folder around them."""
+    pictures = [path for path in entries_under(folder) if path.is_file() and is_picture(path)]
     while len(inner := subfolders(folder)) == 1 and inner[0].name != DATASET:
         if not subfolders(inner[0]):
             break
@@ -39,34 +43,50 @@ def read_unpacked(folder: Path) -> UnpackedDataset:
     root = folder / DATASET if (folder / DATASET).is_dir() else folder
     parts = find_parts(root)
     folders = class_folders([*parts.train, *parts.test])
-    classes = {label: find_pairs(paths) for label, paths in folders.items()}
+    listings = {label: scan(paths) for label, paths in folders.items()}
+    classes = {label: listing.found for label, listing in listings.items()}
+    passed_over = [
+        problem
+        for listing in listings.values()
+        for problem in listing.passed_over
+        if is_picture(problem.path)
+    ]
     pairs = [found for batch in classes.values() for found in batch if isinstance(found, PairFiles)]
     if not pairs:
         raise InputError("The zip holds no pictures in class folders")
     has_nir = any(pair.nir for pair in pairs)
-    if (folder / SETTINGS).is_file():
-        return UnpackedDataset(classes, read_yaml(folder / SETTINGS), has_nir)
-    return UnpackedDataset(classes, {}, has_nir)
+    settings = read_yaml(folder / SETTINGS) if (folder / SETTINGS).is_file() else {}
+    named = {half for pair in pairs for half in halves_of(pair)}
+    found = [*passed_over, *chain.from_iterable(classes.values())]
+    named |= {problem.path for problem in found if isinstance(problem, Problem)}
+    passed_over += [
+        Problem(path, "it is in no class folder") for path in pictures if path not in named
+    ]
+    return UnpackedDataset(classes, settings, has_nir, passed_over)
 
 
 def import_pairs(
     recogniser: Recogniser, placed: Iterable[tuple[PairFiles | Problem, str]], camera_has_nir: bool
 ) -> Imported:
-    """Add each pair to the place that is given with it."""
-    outcome = Imported()
+    """Add each pair to the place that is given with it, within `memory_limit`."""
+    outcome, disk_full = Imported(), ""
     for found, place in placed:
         if isinstance(found, Problem):
             outcome.refused.append(str(found))
             continue
+        if disk_full:
+            outcome.refused.append(f"{found.visible}: {disk_full}")
+            continue
         try:
             # Of its notes only the time is kept: a camera's may hold a position, as EXIF does.
             notes = {key: value for key, value in read_notes(found).items() if key == "time"}
-            outcome.added.append(recogniser.add_files(found, place, notes, camera_has_nir))
+            with memory_limit():  # for each pair, so that a long import keeps nobody else waiting
+                outcome.added.append(recogniser.add_files(found, place, notes, camera_has_nir))
         except InputError as error:
             outcome.refused.append(str(error))
         except DuplicateError as error:
             outcome.duplicates.append(f"{found.visible}: {error}")
         except DiskFullError as error:
-            outcome.refused.append(str(error))
-            break
+            disk_full = str(error)
+            outcome.refused.append(f"{found.visible}: {disk_full}")
     return outcome

@@ -3,7 +3,7 @@
 import json
 import math
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass, replace
 from datetime import datetime
@@ -41,7 +41,7 @@ class Change:
 class KeptPair:
     files: PairFiles
     notes: dict[str, Any]
-    example: str | None  # the id of the example that a correction made of it
+    example: str | None  # the fingerprint of the example that a correction made of it
 
 
 class Journal:
@@ -103,7 +103,8 @@ class Journal:
                 self._saved_change_s = run.last_s
                 self._save()
 
-    def correct(self, number: int, label: str | None, example: str | None) -> None:
+    def correct(self, number: int, label: str, example: str) -> None:
+        """Note that a change's pair is now an example of `label`, with that fingerprint."""
         with self._writing():
             self._database.execute(
                 "UPDATE changes SET corrected = ?, example = ? WHERE id = ?",
@@ -111,8 +112,24 @@ class Journal:
             )
             self._save()
 
+    def follow_examples(self, model: str, labels: Mapping[str, str]) -> None:
+        """Keep `corrected` true after examples were relabelled or deleted, or a class renamed.
+
+        `labels` has the class of each of the recogniser's examples, by fingerprint.
+        """
+        with self._writing():
+            rows = self._database.execute(
+                "SELECT id, example, corrected FROM changes"
+                " WHERE model = ? AND example IS NOT NULL",
+                (model,),
+            )
+            stale = [(labels.get(key), n) for n, key, label in rows if labels.get(key) != label]
+            if stale:
+                self._database.executemany("UPDATE changes SET corrected = ? WHERE id = ?", stale)
+                self._save()
+
     def rename(self, model: str, name: str) -> None:
-        """A name that starts with a dot hides the recogniser's changes."""
+        """Give a recogniser's changes another name. One that starts with a dot hides them."""
         with self._writing() as run:
             self._close_row(model, run.last_s)
             self._database.execute("UPDATE changes SET model = ? WHERE model = ?", (name, model))

@@ -39,10 +39,11 @@ CREATE TABLE changes (
     confidence REAL,
     reason TEXT,
     picture TEXT,
-    corrected TEXT,  -- the class that a person gave it
-    example TEXT  -- the id of the example that the correction made
+    corrected TEXT,  -- the class that holds that example now
+    example TEXT  -- the fingerprint of the example that a correction made of its pair
 );
 CREATE INDEX pictured ON changes (model, state, at_s) WHERE picture IS NOT NULL;
+CREATE INDEX corrections ON changes (model) WHERE example IS NOT NULL;
 """
 
 Filler = Callable[[sqlite3.Connection], None]

@@ -25,7 +25,7 @@ class Entry:
     reason: str | None
     has_picture: bool
     has_nir: bool
-    corrected: str | None  # the class that a person gave it
+    corrected: str | None  # the class of the example that a person made of it
     clock_behind: bool  # the clock had gone back, so the times are too early
 
 

@@ -19,7 +19,7 @@ from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.settings import PRESETS, Settings, resolve_settings
 from nirscene.pipeline.view import fit_within, shrink
 from nirscene.store.collection import DATASET, Collection
-from nirscene.store.shelf import Shelf
+from nirscene.store.shelf import MODELS, Shelf
 from nirscene.store.stored import StoredPair, halves_of
 
 SETTINGS = "settings.yaml"  # as `nirscene train --config` reads it
@@ -49,7 +49,7 @@ class Recogniser:
     def __init__(self, folder: Path) -> None:
         self.name, self.folder = printable(folder.name), folder
         self.collection = Collection(folder)
-        self.shelf = Shelf(folder / "models")
+        self.shelf = Shelf(folder / MODELS)
         self._settings_fault = ""
         try:
             self.values = self._read_settings()  # only those that differ from the preset's
@@ -105,7 +105,7 @@ class Recogniser:
         notes: Mapping[str, Any] | None = None,
         camera_has_nir: bool = True,
     ) -> StoredPair:
-        """Keep the pixels alone, at a modest size: no EXIF position, and no 12-megapixel PNG."""
+        """Add a pair from picture files, shrunk to `KEPT_PX` and without its EXIF data."""
         pair = _as_kept(files)
         if pair.nir is None and camera_has_nir and self.settings.bands != "rgb":
             raise InputError(

@@ -15,7 +15,13 @@ from nirscene.store.lesson import Lesson
 from nirscene.store.names import check_state_name
 from nirscene.store.stored import digest
 
+MODELS = "models"  # the shelf's folder, in the recogniser's
 _LESSON = ".lesson.json"
+
+
+def model_paths(folder: Path) -> list[Path]:
+    """The model files on a shelf, with the live one last."""
+    return sorted(folder.glob(f"{'[0-9]' * 6}.nirscene"))
 
 
 def checked_model(content: bytes, name: str) -> Model:
@@ -33,7 +39,7 @@ class Shelf:
         self.lesson: Lesson | None = None  # None for a model that was trained elsewhere
         self.saved_s = 0.0
         self.problem = ""
-        self._paths = sorted(folder.glob(f"{'[0-9]' * 6}.nirscene"))
+        self._paths = model_paths(folder)
         self._last_number = int(self._paths[-1].stem) if self._paths else 0
         while self._paths and self.model is None:
             try:
@@ -47,13 +53,17 @@ class Shelf:
         return len(self._paths) > 1
 
     def content(self) -> bytes:
+        """The live model's file."""
         if not self._paths:
             raise MissingError("There is no model yet")
         return self._paths[-1].read_bytes()
 
     def install(self, content: bytes, name: str, lesson: Lesson | None = None) -> Model:
         """Check a model file and make it the live one. Models before the previous one go."""
-        model = checked_model(content, name)
+        return self.install_opened(checked_model(content, name), content, lesson)
+
+    def install_opened(self, model: Model, content: bytes, lesson: Lesson | None = None) -> Model:
+        """The same for a `model` that `checked_model` has already made of `content`."""
         self._folder.mkdir(exist_ok=True)
         if lesson:
             write_atomically(self._lesson_path(content), lesson.model_dump_json().encode())

@@ -15,6 +15,7 @@ from pydantic import BaseModel, Field
 
 from nirscene.offline.pairing import PairFiles, sidecar_of
 
+_MAX_NOTES_BYTES = 1 << 20  # ours take 2 KB; a larger file is another program's
 _SAMPLE_BYTES = 4096  # one block of a card
 _RENAMED_STEM_CHARACTERS = 50  # of up to four bytes each, within a file name's 255
 
@@ -101,8 +102,11 @@ def size_of(files: PairFiles) -> int:
 
 def read_notes(files: PairFiles) -> dict[str, Any]:
     """The JSON object that lies beside the pair; empty if there is none to be read."""
-    with suppress(OSError, RecursionError, TypeError, ValueError):
-        return dict(json.loads(sidecar_of(files).read_bytes()))
+    with (
+        suppress(OSError, RecursionError, TypeError, ValueError),
+        sidecar_of(files).open("rb") as file,
+    ):
+        return dict(json.loads(file.read(_MAX_NOTES_BYTES)))
     return {}
 
 

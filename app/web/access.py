@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import SettingsError
+from nirscene.store.file_names import TOKEN_FILE as TOKEN_FILE
 from nirscene.store.mqtt_settings import host_name
 
-TOKEN_FILE = "token"
 _MIN_TOKEN_CHARACTERS = 20
 
 

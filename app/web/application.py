@@ -7,13 +7,25 @@ from pathlib import Path
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 
 from nirscene.device.errors import RigError
 from nirscene.pipeline.errors import NirsceneError
 from nirscene.store.errors import ConflictError, DiskFullError, MissingError
 from nirscene.web.access import Access
 from nirscene.web.guard import Guard, refusal
-from nirscene.web.routes import journal, mqtt, pairings, pairs, presets, setup, teach, watch
+from nirscene.web.routes import (
+    journal,
+    move,
+    mqtt,
+    pairings,
+    pairs,
+    presets,
+    setup,
+    teach,
+    trash,
+    watch,
+)
 from nirscene.web.site import Site
 from nirscene.web.status import VERSION
 from nirscene.web.uploads import DropStalledUploads
@@ -33,13 +45,18 @@ def build_application(site: Site, access: Access) -> Guard:
         redoc_url=None,
     )
     api.state.site = site
-    for routes in (watch, journal, teach, presets, pairs, pairings, mqtt, setup):
+    for routes in (watch, journal, teach, presets, pairs, pairings, trash, move, mqtt, setup):
         api.include_router(routes.router, prefix="/api")
     api.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
 
     @api.exception_handler(NirsceneError)
     async def refuse(_: Request, error: NirsceneError) -> Response:
-        return refusal(_STATUS_CODES.get(type(error), 400), str(error))
+        codes = (code for kind, code in _STATUS_CODES.items() if isinstance(error, kind))
+        return refusal(next(codes, 400), str(error))
+
+    @api.exception_handler(ClientDisconnect)
+    async def let_go(_: Request, __: ClientDisconnect) -> Response:
+        return refusal(400, "The upload broke off")
 
     @api.exception_handler(OSError)
     async def report(_: Request, error: OSError) -> Response:

@@ -1,10 +1,10 @@
 """JPEGs for the page. Each is made when first asked for, and never written to disk."""
 
-from threading import Lock, Semaphore
+from threading import Lock
 from typing import Literal, NamedTuple
 
 from nirscene.live.events import Reading
-from nirscene.offline.images import encode_image, read_pair
+from nirscene.offline.images import encode_image, memory_limit, read_pair
 from nirscene.offline.pairing import PairFiles
 from nirscene.offline.reports.overlays import (
     attention_overlay,
@@ -26,7 +26,7 @@ OVERLAYS = {
     "entropy": entropy_overlay,
 }
 _THUMBNAIL_PX = 240
-_DECODERS = Semaphore(2)  # a page of thumbnails must leave cores and memory for recognition
+_VIEW_PX = 480  # a large JPEG is decoded at a smaller size, with a short side of at least this
 
 
 class NamedModel(NamedTuple):
@@ -53,7 +53,7 @@ class LivePictures:
 
 
 def stored_jpeg(files: PairFiles, view: StoredView) -> bytes:
-    with _DECODERS:
+    with memory_limit():  # a picture that was copied in or restored may be of any size
         jpeg = encode_image(_read(files, view), ".jpg")
         give_back()
     return jpeg
@@ -63,9 +63,9 @@ def _read(files: PairFiles, view: StoredView) -> Bytes:
     path = files.nir if view == "nir" else files.visible
     if path is None:
         raise MissingError("This example has no NIR half")
-    image = read_pair(PairFiles(path), short_side_px=480).rgb
+    image = read_pair(PairFiles(path), short_side_px=_VIEW_PX).rgb
     if view in ("lit", "thumbnail") and files.nir and not image.any():
-        image = read_pair(PairFiles(files.nir), short_side_px=480).rgb
+        image = read_pair(PairFiles(files.nir), short_side_px=_VIEW_PX).rgb
     if view == "thumbnail":
         image = shrink(image, fit_within(image.shape[1], image.shape[0], _THUMBNAIL_PX))
     return image

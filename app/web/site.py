@@ -21,6 +21,12 @@ class Body(Strict):
     model_config = ConfigDict(defer_build=False)  # FastAPI needs the schema when a route is made
 
 
+class Named(Body):
+    """A recogniser's or a class's name, in a request or an answer."""
+
+    name: str
+
+
 @dataclass
 class Site:
     """One running web server's service, and what the server keeps beside it."""

@@ -5,10 +5,9 @@ import hashlib
 import os
 import re
 import shutil
-import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,7 +21,6 @@ from nirscene.pipeline.errors import InputError
 from nirscene.service.memory import give_back
 
 STALLED_S = 30.0
-MAX_MODEL_BYTES = 24 << 20  # unpacked; opening an msift-paper model took 11 times its size
 _MAX_NAME_BYTES = 255  # of a file name, on Linux, macOS and Windows
 
 # By default each file of up to 1 MB waits in memory, and a request may hold a thousand.
@@ -58,7 +56,7 @@ def as_files(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
 
     Pictures that are read inside the block are held to `memory_limit`.
     """
-    with memory_limit(), TemporaryDirectory(prefix="nirscene-") as root:
+    with large_upload(), TemporaryDirectory(prefix="nirscene-") as root:
         paths, repeats = [], Counter[str]()
         for upload in uploads:
             name = _file_name(upload)
@@ -72,24 +70,16 @@ def as_files(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
             yield paths
         except InputError as error:
             raise InputError(without_folders(error, paths)) from None
+
+
+@contextmanager
+def large_upload() -> Iterator[None]:
+    """Work on an upload in this block. Others wait their turn, and its memory is then freed."""
+    with memory_limit():
+        try:
+            yield
         finally:
             give_back()
-
-
-def model_content(upload: UploadFile) -> bytes:
-    """The bytes of an uploaded model, unless opening it would take too much memory."""
-    size = upload.size or 0
-    if size <= MAX_MODEL_BYTES:
-        # Opening the model says what is wrong with a damaged one.
-        with suppress(zipfile.BadZipFile, ValueError), zipfile.ZipFile(upload.file) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-    if size > MAX_MODEL_BYTES:
-        raise InputError(
-            f"An uploaded model may unpack to at most {MAX_MODEL_BYTES >> 20} MB; "
-            "run a larger one with 'nirscene run --model FILE'"
-        )
-    upload.file.seek(0)
-    return upload.file.read()
 
 
 def without_folders(fault: object, paths: Sequence[Path]) -> str:

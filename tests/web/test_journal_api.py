@@ -120,3 +120,23 @@ def test_a_short_run_that_ends_unknown_is_journalled_with_its_reason(
         [row] = site.ok("GET", "/history")
         assert (row["state"], row["reason"]) == ("unknown", answer["reason"])
         assert picture(site, f"/journal/{row['id']}/thumbnail.jpg").any()
+
+
+def test_a_correction_follows_its_example_through_review_and_a_restore(garden):
+    url = f"/journal/{change_to(garden, 'street')['id']}"
+
+    def corrected():
+        return garden.ok("GET", url)["corrected"]
+
+    garden.ok("PUT", f"{url}/label", json={"label": "lake"})
+    garden.ok("PATCH", f"{GARDEN}/classes/lake", json={"name": "pond"})
+    assert corrected() == "pond"
+    [example] = garden.ok("GET", f"{GARDEN}/pairs", params={"place": "dataset/pond"})
+    for place, label in ("trash", None), ("dataset/street", "street"):
+        garden.ok("POST", f"{GARDEN}/moves", json={"places": {example["id"]: place}})
+        assert corrected() == label
+
+    backup = garden.http.get("/backup.zip").content
+    garden.ok("POST", "/restore", content=backup, headers={"Content-Type": "application/zip"})
+    garden.ok("PUT", f"{url}/label", json={"label": "pond"})
+    assert (corrected(), examples(garden)) == ("pond", {"pond": 1, "street": 0})

@@ -1,14 +1,19 @@
 """Backups, and carrying examples and models between machines."""
 
+import http.client
 import io
 import os
 import stat
 import zipfile
+from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
 
-from nirscene.store import disk
-from nirscene.store.archive import members_of, zip_stream
+from nirscene import InputError
+from nirscene.offline.images import encode_image
+from nirscene.store import collection, disk
+from nirscene.store.archive import members_of, unpack, zip_stream
 from nirscene.store.folder import locked
 from nirscene.store.recogniser import Recogniser
 from tests.web.running import eventually, running
@@ -61,6 +66,21 @@ def test_secrets_travel_only_when_asked_for(card, tmp_path, cli):
         assert stat.S_IMODE(path.stat().st_mode) == 0o600
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("mqtt.yaml", "host: 127.0.0.1\nusername: me\nPassword: hunter\n"),
+        ("mqtt.yaml", "host: mqtt://me:hunter@127.0.0.1\n"),
+        ("rig.yaml", "camera: rtsp://me:hunter@127.0.0.1/stream\n"),
+    ],
+)
+def test_a_password_in_the_wrong_place_stays_out_of_a_backup(card, tmp_path, cli, name, text):
+    (card / name).write_text(text)
+    assert cli("backup", "--data", card, "-o", file := tmp_path / "backup.zip").status == 0
+    assert b"hunter" not in file.read_bytes()
+    assert f"The backup has no {name}" in cli("restore", file, "--data", tmp_path / "new").err
+
+
 def test_restoring_keeps_what_it_replaces_and_leaves_other_recognisers(card, tmp_path, cli):
     cli("backup", "--data", card, "-o", file := tmp_path / "backup.zip", "--secrets")
     pairs = Recogniser(card / "recognisers/garden").collection
@@ -89,6 +109,7 @@ def test_a_bad_archive_is_refused_and_changes_nothing(card, tmp_path, cli, monke
         (zip_of(manifest | {"recognisers\\..\\..\\escaped": ""}), "outside its folder"),
         (zip_of({"nirscene-backup.json": '{"format": 2}'}), "later release"),
         (zip_of({"holiday.jpg": ""}), "not a nirscene backup"),
+        (zip_of(manifest | {"trash.json": " " * (9 << 20)}), "far too large"),
         (whole[:-99], "damaged"),
         (flipped, "damaged"),
     ]:
@@ -149,6 +170,42 @@ def test_a_downloaded_dataset_can_be_uploaded_again(site, synthetic_dataset):
     assert (twin["examples"], twin["roi"]) == (garden["examples"], garden["roi"])
     empty = site.http.post("/datasets?name=none", content=zip_of({"a/b.txt": ""}), headers=ZIP)
     assert (empty.status_code, len(site.service.recognisers)) == (400, 2)
+
+
+def test_each_picture_of_a_zip_is_added_or_named(site, monkeypatch):
+    names = "lake/1.png", "lake/2.png", "street/3.png", "street/4.dng", "loose.png"
+    pictures = {name: encode_image(pair_of(level).rgb) for level, name in enumerate(names)}
+    answers = iter([False])
+    monkeypatch.setattr(collection, "disk_is_full", lambda _: next(answers, True))
+    outcome = site.ok("POST", "/datasets?name=garden", content=zip_of(pictures), headers=ZIP)
+    assert outcome["added"] == 1
+    assert tuple(line.partition(":")[0] for line in outcome["refused"]) == names[1:]
+
+
+def test_a_zip_that_lists_too_many_files_is_refused_before_the_list_is_read(tmp_path):
+    (file := tmp_path / "a.zip").write_bytes(zip_of({f"{n:060000}": "" for n in range(300)}))
+    with pytest.raises(InputError, match="too many files"):
+        unpack(file, tmp_path)
+
+
+def test_a_huge_picture_that_was_copied_in_is_not_decoded_for_a_thumbnail(site):
+    site.create(classes=["lake"])
+    garden = site.service.recogniser("garden")
+    huge = encode_image(np.zeros((9000, 9000), np.uint16))
+    (garden.folder / "dataset/lake/huge.png").write_bytes(huge)
+    garden.collection.scan()
+    [pair] = site.ok("GET", f"{GARDEN}/pairs", params={"place": "dataset/lake"})
+    assert "too much memory" in site.http.get(f"{GARDEN}/pairs/{pair['id']}/thumbnail.jpg").text
+
+
+def test_a_zip_that_breaks_off_leaves_no_file_and_no_traceback(synthetic_dataset, tmp_path, capfd):
+    with running(synthetic_dataset, tmp_path) as site:
+        connection = http.client.HTTPConnection(urlsplit(site.page.url).netloc)
+        connection.request("POST", "/api/restore", b"PK", ZIP | {"Content-Length": "9999"})
+        eventually(lambda: list(site.data.glob(".scratch-*")))
+        connection.close()
+        eventually(lambda: not list(site.data.glob(".scratch-*")))
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_an_uploaded_model_brings_its_name_and_classes(site, synthetic_model, synthetic_model_path):

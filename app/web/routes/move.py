@@ -11,12 +11,12 @@ from urllib.parse import quote
 
 import yaml
 from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
-from fastapi.concurrency import run_in_threadpool
+from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel
 
-from nirscene.offline.images import memory_limit
 from nirscene.offline.pairing import printable
+from nirscene.service.memory import give_back
+from nirscene.service.model_room import read_model
 from nirscene.service.service import Service
 from nirscene.store.archive import Member, members_of, scratch_folder, unpack, zip_stream
 from nirscene.store.backup import Restored, backup_members
@@ -26,19 +26,15 @@ from nirscene.store.errors import DiskFullError
 from nirscene.store.importing import import_pairs, read_unpacked
 from nirscene.store.names import topic_level
 from nirscene.store.recogniser import SETTINGS
-from nirscene.web.site import TheRecogniser, TheService
-from nirscene.web.uploads import model_content
+from nirscene.web.site import Named, TheRecogniser, TheService
+from nirscene.web.uploads import large_upload
 
 router = APIRouter(tags=["move"])
 
 _ZIP_BODY = {"requestBody": {"required": True, "content": {"application/zip": {}}}}
 
 
-class Created(BaseModel):
-    name: str
-
-
-class DatasetAdded(Created):
+class DatasetAdded(Named):
     added: int
     refused: list[str]
     duplicates: list[str]
@@ -47,17 +43,21 @@ class DatasetAdded(Created):
 @router.post("/models", status_code=201)
 def upload_as_recogniser(
     service: TheService, file: UploadFile, name: Annotated[str, Form()] = ""
-) -> Created:
+) -> Named:
     """A new recogniser around a model file. It is named after the file unless `name` is given."""
     source = file.filename or "model"
     name = name or source.removesuffix(".nirscene")
-    return Created(name=service.create_from_model(name, model_content(file), source).name)
+    with large_upload():
+        content = read_model(file.file, service.loop.models.values())
+        return Named(name=service.create_from_model(name, content, source).name)
 
 
 @router.post("/recognisers/{name}/model", status_code=204)
 def upload_model(service: TheService, recogniser: TheRecogniser, file: UploadFile) -> None:
-    """The model goes live, and its classes are added to the recogniser's."""
-    service.install(recogniser.name, model_content(file), file.filename or "the upload")
+    """The model goes live, and its classes are offered as labels."""
+    with large_upload():
+        content = read_model(file.file, service.loop.models.values())
+        service.install(recogniser.name, content, file.filename or "the upload")
 
 
 @router.get("/recognisers/{name}/model", response_class=Response)
@@ -96,7 +96,12 @@ def download_backup(
 async def restore_backup(service: TheService, request: Request) -> Restored:
     """What `nirscene restore` does, without a restart."""
     async with _unpacked_body(request, service.data) as folder:
-        return await run_in_threadpool(service.restore, folder)
+        return await run_in_threadpool(_restore, service, folder)
+
+
+def _restore(service: Service, folder: Path) -> Restored:
+    with large_upload():
+        return service.restore(folder)
 
 
 def _add_dataset(service: Service, name: str, folder: Path) -> DatasetAdded:
@@ -107,8 +112,9 @@ def _add_dataset(service: Service, name: str, folder: Path) -> DatasetAdded:
         collection = recogniser.collection
         places = {c: collection.place_of(collection.ensure_class(c)) for c in dataset.classes}
     placed = ((found, places[c]) for c, batch in dataset.classes.items() for found in batch)
-    with memory_limit():
-        outcome = import_pairs(recogniser, placed, service.loop.source.has_nir and dataset.has_nir)
+    outcome = import_pairs(recogniser, placed, service.loop.source.has_nir and dataset.has_nir)
+    outcome.refused += map(str, dataset.passed_over)
+    give_back()
     service.examples_changed(name)
     refused, duplicates = (
         [printable(line.replace(f"{folder}{os.sep}", "")) for line in lines]
@@ -124,16 +130,22 @@ async def _unpacked_body(request: Request, data: Path) -> AsyncIterator[Path]:
     too_large = DiskFullError(f"The disk has room for a zip of {max(room_bytes, 0) >> 20} MB")
     if int(request.headers.get("content-length", 0)) > room_bytes:
         raise too_large
-    with scratch_folder(data) as scratch:
+    # Erasing gigabytes from a card must not hold up the other requests.
+    async with contextmanager_in_threadpool(scratch_folder(data)) as scratch:
         with (archive := scratch / "upload.zip").open("wb") as file:
             async for piece in request.stream():
                 if file.tell() + len(piece) > room_bytes:  # a chunked body states no length
                     raise too_large
                 await run_in_threadpool(file.write, piece)
         (folder := scratch / "unpacked").mkdir()
-        await run_in_threadpool(unpack, archive, folder)
-        archive.unlink()
+        await run_in_threadpool(_unpack_and_erase, archive, folder)
         yield folder
+
+
+def _unpack_and_erase(archive: Path, folder: Path) -> None:
+    with large_upload():  # the list of its files takes as much room as a large picture
+        unpack(archive, folder)
+    archive.unlink()
 
 
 def _zip_download(file_name: str, members: Iterable[Member]) -> StreamingResponse:

@@ -7,14 +7,11 @@ from fastapi import APIRouter, Response
 from nirscene.pipeline.settings import Region
 from nirscene.service.report import Report, report_on
 from nirscene.store.recogniser import checked_settings
-from nirscene.web.routes import move, trash
 from nirscene.web.routes.pairs import Moves
-from nirscene.web.site import Body, TheRecogniser, TheService
+from nirscene.web.site import Body, Named, TheRecogniser, TheService
 from nirscene.web.status import RecogniserStatus, recogniser_status
 
 router = APIRouter(tags=["teach"])
-router.include_router(trash.router)
-router.include_router(move.router)
 
 
 class Choices(Body):
@@ -32,10 +29,6 @@ class NewRecogniser(Choices):
 
 class Changes(Choices):
     name: str | None = None
-
-
-class Name(Body):
-    name: str
 
 
 @router.post("/recognisers", status_code=201)
@@ -63,13 +56,13 @@ def delete(service: TheService, name: str) -> None:
 
 
 @router.post("/recognisers/{name}/classes", status_code=201)
-def add_class(service: TheService, name: str, new: Name) -> Name:
+def add_class(service: TheService, name: str, new: Named) -> Named:
     with service.editing(name, during_training=True) as recogniser:
-        return Name(name=recogniser.collection.add_class(new.name))
+        return Named(name=recogniser.collection.add_class(new.name))
 
 
 @router.patch("/recognisers/{name}/classes/{label}", status_code=204)
-def rename_class(service: TheService, name: str, label: str, new: Name) -> None:
+def rename_class(service: TheService, name: str, label: str, new: Named) -> None:
     with service.editing(name) as recogniser:
         recogniser.collection.rename_class(label, new.name)
 

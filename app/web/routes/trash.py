@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from nirscene.store.collection import TRASH
 from nirscene.web.routes.pairs import Moves
-from nirscene.web.site import Body, TheService
+from nirscene.web.site import Body, Named, TheService
 
 router = APIRouter(tags=["trash"])
 
@@ -21,10 +21,6 @@ class DeletedRecogniser(BaseModel):
     name: str | None
     deleted_time: datetime | None
     days_left: int = Field(description="Days of running until it is erased")
-
-
-class Restored(BaseModel):
-    name: str
 
 
 @router.post("/recognisers/{name}/trash/restore")
@@ -51,9 +47,9 @@ def list_deleted_recognisers(service: TheService) -> list[DeletedRecogniser]:
 
 
 @router.post("/trash/{key}/restore")
-def restore_recogniser(service: TheService, key: str) -> Restored:
+def restore_recogniser(service: TheService, key: str) -> Named:
     """If its name has been taken meanwhile, it gets a number."""
-    return Restored(name=service.undelete(key).name)
+    return Named(name=service.undelete(key).name)
 
 
 @router.delete("/trash/{key}", status_code=204)
