@@ -40,7 +40,6 @@ PRESETS = "scene", "fused"
 VARIANTS = {
     "scene, without NIR": {"bands": "rgb"},
     "scene, regular grid": {"dense": {"attention": "grid"}},
-    "scene, all patches": {"dense": {"attention": "all"}},
     "fused, without NIR": {"preset": "fused", "bands": "rgb"},
 }
 ONE_IN = 32  # of the timed pairs cannot be registered
