@@ -22,17 +22,71 @@ PathLike = str | os.PathLike[str]
 
 
 def load(path: PathLike, threads: int = 1) -> Model:
-    """Open a model file. `threads` is how many cores one call may use."""
+    """Open a model file. Nothing in the file is unpickled or extracted to disk.
+
+    Args:
+        path: a file written by `Model.save`, by `nirscene train` or by the web page.
+        threads: how many cores onnxruntime may use for one call. More than one helps `fused`.
+            OpenCV follows `cv2.setNumThreads` instead.
+
+    Returns:
+        The model, checked and ready for its first picture.
+
+    Raises:
+        ModelError: the file is missing, damaged, too large or from a newer release.
+        SettingsError: `threads` is less than 1.
+
+    Example:
+        >>> nirscene.load("gate.nirscene").classes
+        ('open', 'shut')
+    """
     return Model.load(path, threads)
 
 
 def register(rgb: Any, nir: Any, *, seed: Alignment | None = None) -> Alignment:
-    """Fit the similarity from visible to NIR pixels. `seed`, the last result, is tried first."""
+    """Find the shift, turn and scale that lay the NIR half of a pair over the visible half.
+
+    `Model.classify` does this by itself. Call it to share one alignment among several models, or
+    to warp the pictures yourself.
+
+    Args:
+        rgb: (H, W, 3) in R G B order, or (H, W) grey; uint8, uint16, or floats from 0 to 1.
+        nir: (h, w), likewise. It may be of another size, but must have about the same shape.
+        seed: the last result from the same rig. It is tried first, which saves the search.
+
+    Returns:
+        The alignment. A pair that cannot be aligned is no error: `accepted` is then False.
+
+    Raises:
+        InputError: an array has the wrong shape, type or size.
+
+    Example:
+        >>> alignment = nirscene.register(rgb, nir)
+        >>> results = [model.classify(rgb, nir, register=alignment) for model in models]
+    """
     return align(as_pair(rgb, nir), seed)
 
 
 def read_pair(path: PathLike, *, bit_depth: int | None = None) -> tuple[Bytes, Bytes | None]:
-    """`(rgb, nir)` as uint8, from the name of either half; `nir` is None for a lone image."""
+    """Read an image file and its partner, which is found by name.
+
+    Args:
+        path: either half of a pair, such as `a_rgb.jpg` or `nir/a.png`; a four-band TIFF; or a
+            lone image.
+        bit_depth: how many bits of a 16-bit file are used. By default it is the least of 10, 12
+            and 16 that holds the image's largest value.
+
+    Returns:
+        `(rgb, nir)`, upright and uint8. `rgb` is (H, W, 3) in R G B order. `nir` is (h, w), or
+        None for a lone image. They are not aligned.
+
+    Raises:
+        InputError: a file is missing, damaged or too large, a NIR image has no visible partner,
+            or several files could be the partner.
+
+    Example:
+        >>> rgb, nir = nirscene.read_pair("photos/open/monday_rgb.jpg")
+    """
     from nirscene.offline import images, pairing
 
     if Path(path).is_dir():
@@ -53,10 +107,28 @@ def train(
     aligned: bool = False,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Model:
-    """Train on `dataset/<class>/...`.
+    """Train a model on labelled pictures, using every core.
 
-    `config` is a YAML file or a mapping of settings. `aligned` skips registration. `progress` is
-    called with the step's name, how much of it is done, and its total.
+    Args:
+        dataset: a folder with one subfolder of pairs, or of colour pictures, for each class.
+        preset: `scene`, `fused`, `place`, `msift-paper` or `isift-paper`. By default it is the
+            one that `config` names, or else `scene`.
+        config: settings that override the preset's, as a YAML file or a mapping.
+        seed: for training's random choices. It overrides the seed in `config`.
+        aligned: True if the halves of each pair are aligned already, which skips registration.
+        progress: called with the current step's name, how much of it is done, and its total.
+
+    Returns:
+        The model, not yet saved. Its `summary` says how training went.
+
+    Raises:
+        InputError: the dataset has unreadable or unpaired files, or too few classes or examples;
+            or the network of `fused` cannot be had.
+        SettingsError: a preset or setting is unknown, out of range, or needs NIR that is absent.
+
+    Example:
+        >>> model = nirscene.train("photos", config={"roi": {"left": 0.5}})
+        >>> model.save("gate.nirscene")
     """
     from nirscene.offline.training import trainer
     from nirscene.offline.work import no_progress
@@ -68,7 +140,7 @@ def train(
 def settings_from(
     preset: str | None, config: PathLike | Mapping[str, Any] | None, seed: int | None = None
 ) -> Settings:
-    """The preset, then `config`, then `seed`."""
+    """The settings that `train` would use: `config` overrides the preset, and `seed` both."""
     from nirscene.config import read_yaml
 
     source = "settings"

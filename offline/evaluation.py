@@ -19,7 +19,7 @@ from nirscene.pipeline.model import Model
 from nirscene.pipeline.result import Result
 from nirscene.pipeline.settings import Settings
 
-_BLOCKS = 4
+_BLOCKS = 4  # of each class, in the `blocked` plan
 Split = tuple[Indices, Indices]  # training and test examples
 
 
@@ -38,6 +38,7 @@ class SplitPlan:
     seed: int = 0
 
     def split(self, labels: Sequence[int], classes: Sequence[str]) -> list[Split]:
+        """The training and test examples of each split. Every class is divided by itself."""
         members = _members(labels, classes)
         for name, indices in zip(classes, members, strict=True):
             needed = (self.train_per_class or 2) + self._test_count(len(indices))
@@ -91,6 +92,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The outcome of every tested pair, split by split."""
+
     classes: tuple[str, ...]
     splits: tuple[tuple[Outcome, ...], ...]
 

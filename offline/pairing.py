@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from nirscene.offline.band_names import BAND_WORDS, Meaning, NamedBand, meanings
+from nirscene.offline.band_names import BAND_WORDS, Meaning, NamedBand, meanings, split_band
 from nirscene.offline.band_names import fold_name as fold_name
-from nirscene.offline.band_names import split_band as split_band
 
 IMAGE_SUFFIXES = frozenset({
     ".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".pjpeg", ".mpo", ".png", ".tif", ".tiff", ".webp",

@@ -13,7 +13,7 @@ import numpy as np
 
 from nirscene.offline.images import encode_image
 from nirscene.offline.work import in_parallel
-from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.arrays import Bytes, Floats, Mask
 
 Reflectance = tuple[float, float, float, float]
 
@@ -46,14 +46,14 @@ class _Canvas:
         coarse = self.rng.standard_normal((rows, columns), np.float32)
         return cv2.resize(coarse, self.size, interpolation=cv2.INTER_CUBIC) / 2
 
-    def ridge(self, height: float, roughness: float, bumps: int) -> Floats:
+    def ridge(self, height: float, roughness: float, bumps: int) -> Mask:
         """A mask of everything below a wavy line."""
         line = self.rng.normal(height, 0.03) + roughness * self.noise(bumps, 1)[:1]
-        below: Floats = self.y > line
+        below: Mask = self.y > line
         return below
 
     def paint(
-        self, mask: Floats, material: Reflectance, grain: tuple[int, int], relief: float
+        self, mask: Mask, material: Reflectance, grain: tuple[int, int], relief: float
     ) -> None:
         where = np.broadcast_to(mask, self.light.shape[:2])
         shade = np.exp(relief * self.noise(*grain)[where])

@@ -1,1 +1,1 @@
-"""Arrays in, prediction out."""
+"""Recognition, from arrays to an answer. Start reading at `model`."""

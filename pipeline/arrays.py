@@ -1,14 +1,19 @@
-"""Names for the array types that cross module boundaries, and small sums on them."""
+"""Names for the kinds of array that cross module boundaries, and small sums on them.
+
+mypy checks `Indices` and `Mask`: it refuses one in place of the other, and floats for either.
+It cannot check `Bytes` and `Floats`. OpenCV's stubs say that every result is "integers or floats",
+so an exact type would need a cast at each call. Those two names are for the reader.
+"""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-# OpenCV's stubs return arrays of unspecified dtype, so the names document more than they enforce.
 Bytes = NDArray[Any]  # uint8
 Floats = NDArray[Any]  # float32 unless stated
-Indices = NDArray[Any]  # a signed integer type
+Indices = NDArray[np.integer[Any]]  # positions, class numbers and counts
+Mask = NDArray[np.bool_]
 
 
 def unit_rows(rows: Floats) -> Floats:

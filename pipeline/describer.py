@@ -23,16 +23,19 @@ _LEAST_ATTENTION = 0.02  # a patch that counts for less than this of the best is
 
 @dataclass(frozen=True)
 class Observation:
+    """All that a `Describer` found in one view."""
+
     light: Light
-    patches: Patches
+    patches: Patches  # every candidate
     entropy_bits: Floats  # (N,) predicted for every candidate; zero without a tree
-    attended: Indices
-    features: Features
+    attended: Indices  # the candidates that were described
+    features: Features  # of those
 
 
 def view_for(
     pair: Pair, matrix: Floats | None, settings: Settings, pose: Pose | None = None
 ) -> View:
+    """The view that these settings call for. `matrix` maps visible to NIR pixels, if needed."""
     knock = None if pose is None else pose.matrix_for(*pair.rgb.shape[1::-1])
     exact = settings.sampler == "keypoints" and settings.keypoints.exact_resize
     return make_view(pair, matrix, settings.roi, partial(view_size, settings), knock, exact=exact)

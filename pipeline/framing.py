@@ -22,7 +22,7 @@ class Framed:
     """A view, and how it was cut from its pair."""
 
     view: View
-    reduction: int  # the visible image arrived this many times larger than `view.box` counts
+    reduction: int  # multiply `view.box` by this for pixels of the image as it arrived
     alignment: Alignment
     pose: Pose | None  # None unless the model is of one view
 
@@ -32,6 +32,8 @@ class Framed:
 
 
 class Framer:
+    """Cuts from each pair the view that one model wants."""
+
     def __init__(self, manifest: Manifest, weights: Weights) -> None:
         self._settings, self._needs_nir = manifest.settings, manifest.bands == "rgb+nir"
         reference = Reference.read(weights)
@@ -46,7 +48,7 @@ class Framer:
         elif pair.nir is None:
             raise InputError("this model was trained on RGB+NIR pairs, and the NIR half is missing")
         if not isinstance(register, Alignment):
-            if register:  # or registering and resizing would each shrink a large pair
+            if register:  # shrink a large pair once, for both registering and resizing
                 pair = pair.reduced(enough_px(self._settings))
             register = register_pair(self._settings, pair) if register else _AS_GIVEN
         stopwatch.lap("register")

@@ -20,6 +20,8 @@ BandName = Literal["visible", "nir"]
 
 
 class Confusion(Strict):
+    """How often held-out examples of one class were taken for another."""
+
     actual: str
     taken_for: str
     count: int
@@ -41,7 +43,7 @@ class Summary(Strict):
 
     examples: dict[str, int]
     accuracy: float | None = None  # cross-validated, of `best`; None if nothing could be held out
-    answered: float | None = None
+    answered: float | None = None  # the share of held-out examples that were not "unknown"
     confusions: tuple[Confusion, ...] = ()  # most frequent first
     notes: tuple[str, ...] = ()  # advice for the person training
     suggested_region: Region | None = None  # where the classes differ, if that is one small part
@@ -58,13 +60,15 @@ class PlainClass(Strict):
 
 
 class Manifest(Strict):
+    """The `manifest.json` of a model file."""
+
     format_version: Literal[1, 2] = 2
     classes: tuple[str, ...] = Field(min_length=1, max_length=MAX_CLASSES)
     bands: Literal["rgb", "rgb+nir"]
     lightings: tuple[LightKind, ...] = ("both", "visible", "nir")  # met in training
-    # Who answers in each light. Any other light is unfamiliar. The first is the main reader.
+    # The reader for each kind of light; the first is the main one. Any other light is unfamiliar.
     readers: dict[LightKind, ReaderName] = Field(min_length=1)
-    telling_bands: tuple[BandName, ...]  # a watcher must see these to notice every change of class
+    telling_bands: tuple[BandName, ...]  # the bands in which every change of class can be seen
     plain_classes: tuple[PlainClass, ...] = ()
     settings: Settings
     summary: Summary

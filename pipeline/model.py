@@ -1,4 +1,9 @@
-"""A trained recogniser: frame the pair, let the reader for its light judge it, and answer."""
+"""A trained recogniser, and the path from a pair to its answer.
+
+`framing` cuts a small, aligned view from the pair, and `light` finds which bands are lit. The
+`reader` for that light describes the view and gives each class a probability. Last, `gates` decides
+whether the top class is the answer, or "unknown" is.
+"""
 
 import io
 import os
@@ -98,6 +103,9 @@ class Model:
             last_pose: the `pose` of this model's last result from the same camera. It is used
                 when this picture is too dark to show where the camera points.
 
+        Returns:
+            The answer, with every class's probability.
+
         Raises:
             InputError: an array has the wrong shape, type or size, or a needed `nir` is missing.
 
@@ -117,7 +125,10 @@ class Model:
         register: bool | Alignment = True,
         last_pose: Pose | None = None,
     ) -> Explanation:
-        """As `classify`, with where the model looked and what spoke for its answer."""
+        """Classify a pair, and also say where the model looked and what spoke for its answer.
+
+        The arguments and errors are those of `classify`. See `Explanation` for an example.
+        """
         return self.explain_pair(self._pair(rgb, nir), register=register, last_pose=last_pose)
 
     def describe(
@@ -163,7 +174,7 @@ class Model:
         )
 
     def judge_view(self, view: View, stopwatch: Stopwatch | None = None) -> Judgement:
-        """What the reader for a view's light makes of it, before the gates."""
+        """Let the reader for the view's light judge it. The checks in `gates` are not applied."""
         light = measure_light(view)
         name = self.manifest.readers.get(light.lighting)
         reader = self._readers[name] if name else self._main_reader

@@ -31,7 +31,7 @@ _DAMAGE = (
 
 
 def pack(manifest: Manifest, weights: Weights) -> bytes:
-    """The same model always gives the same bytes."""
+    """The content of a model file. The same model always gives the same bytes."""
     members = {_MANIFEST: manifest.model_dump_json(indent=1).encode()}
     for name, array in sorted(weights.arrays.items()):
         np.save(buffer := io.BytesIO(), array, allow_pickle=False)
@@ -46,6 +46,7 @@ def pack(manifest: Manifest, weights: Weights) -> bytes:
 
 
 def unpack(source: Path | BinaryIO) -> tuple[Manifest, Weights]:
+    """The inverse of `pack`. Any damage raises a `ModelError`."""
     try:
         with zipfile.ZipFile(source) as archive:
             _check_members(archive)

@@ -58,6 +58,8 @@ def weights_of(reader: ReaderName, settings: Settings, weights: Weights) -> Weig
 
 
 class Reader:
+    """A describer and a head, trained on the bands that are lit in one kind of light."""
+
     def __init__(
         self, name: ReaderName, manifest: Manifest, weights: Weights, threads: int
     ) -> None:
@@ -85,7 +87,10 @@ class Reader:
         return decision
 
     def evidence(self, features: Features, decision: Decision, answer: int, rival: int) -> Floats:
-        """(TILES, TILES) log odds for `answer` against `rival`, by the head's account if any."""
+        """(TILES, TILES): what each tile adds to the log odds of `answer` against `rival`.
+
+        If the head cannot say, the view is judged again with each part's patches left out.
+        """
         if decision.evidence:
             return decision.evidence(answer, rival)
 

@@ -15,15 +15,35 @@ from nirscene.pipeline.view import View
 
 @dataclass(frozen=True)
 class Result:
-    label: str | None  # None: unknown
-    best: str  # the top class, even when the answer is unknown
-    confidence: float  # its probability
+    """A model's answer for one pair, from `Model.classify`.
+
+    Attributes:
+        label: the class, or None if the answer is "unknown".
+        best: the most probable class, even when the answer is unknown.
+        confidence: the probability of `best`.
+        scores: every class's probability, in the order of `Model.classes`. They sum to one.
+        registered: whether the halves were aligned, or needed no aligning.
+        reason: why the answer is unknown, such as "unfamiliar"; None if there is a label.
+        outline: with the `place` preset, the polygon around what was found, as (x, y) in pixels
+            of the visible image. Otherwise None.
+        timings_ms: how long each stage took. Comparing two results ignores it, and `pose`.
+        pose: where the camera points, for a model of one fixed view; otherwise None. Pass it to
+            the next call as `last_pose`.
+
+    Example:
+        >>> result = model.classify(rgb, nir)
+        >>> result.label, result.best, result.reason
+        (None, 'shut', 'weak evidence')
+    """
+
+    label: str | None
+    best: str
+    confidence: float
     scores: dict[str, float]
-    registered: bool  # a fit was accepted, or the caller said that none is needed
-    reason: Reason | None = None  # why the answer is unknown
-    outline: tuple[tuple[float, float], ...] | None = None  # (x, y) in the visible image's pixels
+    registered: bool
+    reason: Reason | None = None
+    outline: tuple[tuple[float, float], ...] | None = None
     timings_ms: dict[str, float] = field(default_factory=dict, compare=False)
-    # Where the camera points, for a model of one view. Pass it back as the next `last_pose`.
     pose: Pose | None = field(default=None, compare=False, repr=False)
 
     def as_dict(self) -> dict[str, Any]:
@@ -33,32 +53,61 @@ class Result:
 
 @dataclass(frozen=True)
 class Explanation:
-    """A result with what led to it. Positions are (x, y) in pixels of `view`."""
+    """A result with what led to it, from `Model.explain`. Positions are (x, y) in `view`.
+
+    Attributes:
+        result: what `Model.classify` gives for the same pair.
+        view: the pair as the model saw it: `view.rgb` and `view.nir`, cropped, aligned and shrunk.
+        picture: (h, w, 3) uint8, what the answer was read from: the colour view, or NIR at night.
+        frames: (N, 4) x, y, width and angle in radians of every candidate patch.
+        entropy_bits: (N,) how much doubt about the class each patch was expected to leave.
+        attended: the indices of the patches that were described.
+        outline: (M, 2) the polygon around what the `place` preset found, or None.
+        runner_up: the second most probable class; None if the model has only one.
+
+    Example:
+        >>> explanation = model.explain(rgb, nir)
+        >>> looked_at = explanation.frames[explanation.attended, :2]
+        >>> for_the_answer = explanation.evidence > 0
+    """
 
     result: Result
-    view: View  # the pair as the model saw it: cropped, aligned and shrunk
-    picture: Bytes  # (h, w, 3) what the answer was read from: the colour view, or NIR at night
-    frames: Floats  # (N, 4) x, y, width and angle of every candidate patch
-    entropy_bits: Floats  # (N,) how little the tree expected each patch to say about the class
-    attended: Indices  # the patches that were described
-    outline: Floats | None  # (M, 2)
-    runner_up: str | None  # the second class; None if the model has only one
+    view: View
+    picture: Bytes
+    frames: Floats
+    entropy_bits: Floats
+    attended: Indices
+    outline: Floats | None
+    runner_up: str | None
     _tile_evidence: Callable[[], Floats] = field(repr=False, compare=False)
 
     @cached_property
     def evidence(self) -> Floats:
         """(h, w) over the view: above 0 for `result.best`, below 0 for `runner_up`.
 
-        A value is the log odds that a tile there, a twelfth of each side, adds. It is worked out
-        when first read, which takes some thirty times as long as the answer.
+        The view is divided into 12×12 tiles, and a value is what the tile there adds to the log
+        odds. It is worked out when first read, which takes some thirty times as long as the answer.
         """
         return cv2.resize(self._tile_evidence(), self.view.size, interpolation=cv2.INTER_CUBIC)
 
 
 @dataclass(frozen=True)
 class Described:
-    """A pair's features, for use with other tools."""
+    """A pair's features for use with other tools, from `Model.describe`.
 
-    frames: Floats  # (N, 4) x, y and width in the visible image's pixels, and angle in radians
-    descriptors: Floats  # (N, D) float32, the attended patches' MSIFT after PCA
-    vector: Floats  # (L,) the whole view; compare two by their Euclidean distance
+    Compare only features that one model gave.
+
+    Attributes:
+        frames: (N, 4) x, y and width of each attended patch in pixels of the visible image, and
+            its angle in radians.
+        descriptors: (N, D) float32, those patches' MSIFT descriptors after PCA.
+        vector: (L,) the whole view. Similar views are a short Euclidean distance apart.
+
+    Example:
+        >>> first, second = model.describe(*monday), model.describe(*tuesday)
+        >>> distance = np.linalg.norm(first.vector - second.vector)
+    """
+
+    frames: Floats
+    descriptors: Floats
+    vector: Floats

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol, Self
 
-from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.arrays import Floats, Indices, Mask
 from nirscene.pipeline.view import View
 
 # Why an answer is "unknown".
@@ -25,8 +25,8 @@ class Features:
     bands: Floats | None = None  # (B, h, w), the view after the colour transform
     attention: Floats | None = None  # (N,) how much each patch counts; None if all count alike
 
-    def only(self, kept: Indices) -> Self:
-        """The same view with just the patches that the mask or indices `kept` select."""
+    def only(self, kept: Indices | Mask) -> Self:
+        """The same view with just the patches that `kept` selects."""
         return replace(
             self,
             frames=self.frames[kept],
@@ -38,17 +38,17 @@ class Features:
 
 @dataclass(frozen=True)
 class Decision:
-    """A head's reading of one view."""
+    """What a head makes of one view, before the checks in `gates`."""
 
     probabilities: Floats  # (classes,), summing to one
-    doubt: Reason | None = None
+    doubt: Reason | None = None  # why the head would rather say "unknown"
     outline: Floats | None = None  # (M, 2) polygon (x, y) in view pixels
     # Given two classes, each tile's part in the log odds of the first against the second.
     evidence: Callable[[int, int], Floats] | None = None
 
 
 class Patches(Protocol):
-    """The candidates in one view. The costly work waits for `describe`."""
+    """The candidate patches of one view. Only those given to `describe` cost much time."""
 
     def __len__(self) -> int: ...
 
@@ -67,7 +67,7 @@ class Patches(Protocol):
 
 
 class Sampler(Protocol):
-    """Says where to look."""
+    """Finds the candidate patches of a view: on a dense grid, or at keypoints."""
 
     def sample(self, view: View, bands: Floats) -> Patches:
         """`bands` is the view after the colour transform: (B, h, w) float32, about 0..1."""

@@ -42,7 +42,7 @@ class Header:
 
 
 def open_with_pillow(content: bytes) -> Image.Image:
-    """Reads the header only."""
+    """Open the file in Pillow, which reads only its header until pixels are asked for."""
     return Image.open(io.BytesIO(content), formats=_PILLOW_FORMATS)
 
 

@@ -32,6 +32,7 @@ _COLUMNS = (
     *("posterior entropy, bits", "ms", "answered %", "background rejected %"),
     *("published accuracy %", "published searches %", "published stored", "published entropy"),
 )
+# From the i-SIFT paper: the last four columns.
 _PUBLISHED = {
     "SIFT": (97.5, 100, 711, 1.35),
     "i-SIFT, Θ = 1.0": (97.5, 23.1, 178, 1.45),

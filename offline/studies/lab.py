@@ -83,9 +83,9 @@ class Lab:
         rest = np.setdiff1d(np.arange(len(labels)), self.set_aside)
         aside = len(self.set_aside) // len(classes)
         others = effort.train_per_class and effort.train_per_class - aside
-        protocol = SplitPlan("random", effort.splits, effort.test_per_class, others, effort.seed)
+        plan = SplitPlan("random", effort.splits, effort.test_per_class, others, effort.seed)
         try:
-            splits = protocol.split(labels[rest].tolist(), classes)
+            splits = plan.split(labels[rest].tolist(), classes)
         except InputError as error:
             raise InputError(f"{error} (neither counts the {aside} set aside)") from None
         return [(np.union1d(rest[train], self.set_aside), rest[test]) for train, test in splits]

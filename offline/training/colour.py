@@ -9,7 +9,7 @@ from nirscene.pipeline.errors import SettingsError
 from nirscene.pipeline.light import measure_light
 from nirscene.pipeline.weights import Weights
 
-_IMAGES = 200
+_IMAGES = 200  # at most, whose pixels the PCA is fitted to
 _RED, _GREEN, _BLUE, _NIR = np.eye(4)
 _OPPONENT = [_RED + _GREEN + _BLUE, _RED - _GREEN, _RED + _GREEN - 2 * _BLUE]
 # The band nearest to grey comes first: the dense sampler describes it in most detail.

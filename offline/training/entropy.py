@@ -6,8 +6,8 @@ from sklearn.tree import DecisionTreeRegressor
 from nirscene.pipeline.arrays import Floats, Indices, entropy_bits
 from nirscene.pipeline.tree import EntropyTree
 
-_CHUNK_PAIRS = 1 << 22
-_NEIGHBOURS = 30
+_CHUNK_PAIRS = 1 << 22  # distances held at once: 16 MB
+_NEIGHBOURS = 30  # that a typical descriptor has within a derived radius
 
 
 def neighbourhood_radius(descriptors: Floats, rng: np.random.Generator) -> float:

@@ -29,24 +29,28 @@ _THUMBNAIL_PX = 8
 
 @dataclass(frozen=True)
 class Example:
+    """One labelled pair, with what training needs to know of it."""
+
     files: PairFiles
     label: int
-    matrix: Floats | None
+    matrix: Floats | None  # (2, 3) visible pixel -> NIR pixel; None if there is no fit
     thumbnail: Floats  # (8, 8, bands), 0..1
     digest: bytes  # of the pixels that training sees
     light: Light
     same_scene: bool  # False if its two halves do not belong together
-    view: View | None
+    view: View | None  # None if it was dropped to save memory
     pose: Pose | None = None  # set once the examples are known to show one view
 
 
 @dataclass(frozen=True)
 class Examples:
+    """The examples that a model, or one of its readers, is trained on."""
+
     classes: tuple[str, ...]
     settings: Settings
     items: tuple[Example, ...]
     notes: tuple[str, ...] = ()  # what reading the dataset passed over, and why
-    reader: ReaderName = "all"  # whose part of each view `view` gives
+    reader: ReaderName = "all"  # `view` gives the bands that this reader sees
 
     def __len__(self) -> int:
         return len(self.items)
@@ -77,7 +81,10 @@ class Examples:
 def load_examples(
     dataset: Dataset, settings: Settings, *, aligned: bool = False, progress: Progress = no_progress
 ) -> Examples:
-    """One `InputError` names every unreadable file and every picture filed under two classes."""
+    """Read and register every pair.
+
+    One `InputError` names every unreadable file and every picture filed under two classes.
+    """
     settings = settle_depths(dataset, settings)
 
     def load(index: int) -> Example | InputError:

@@ -9,9 +9,10 @@ _LEVEL_SLACK = 8
 
 
 def find_plain_classes(examples: Examples) -> tuple[PlainClass, ...]:
-    """One blank example is a slip. Black or white ones count only if they are most of a class.
+    """The classes with two or more blank examples; a single one is taken for a mistake.
 
-    Otherwise a few taken on a night without a lamp would give their name to every such night.
+    Black or white examples count only if they are most of their class. Otherwise a few taken on a
+    night without a lamp would give their name to every such night.
     """
     found = []
     for label, name in enumerate(examples.classes):

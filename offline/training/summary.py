@@ -12,13 +12,14 @@ from nirscene.pipeline.manifest import Confusion, HeldOutExample, Manifest, Summ
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.stages import Decision
 
+# These keep the manifest small, and its notes short.
 _CONFUSIONS_KEPT = 20
 _HELD_OUT_KEPT = 1000
 _FLAWS_NAMED = 5
 
 
 def summarise(examples: Examples, head: TrainedHead, model: Model) -> Summary:
-    """`model` is the trained one. It judges the examples that its readers were not taught."""
+    """Sum up the held-out decisions. `model` itself judges any example that was not trained on."""
     sizes = dict(zip(examples.classes, np.bincount(examples.labels).tolist(), strict=True))
     notes = (*examples.notes, *_flaws(examples, model.manifest), *head.notes)
     if head.held_out is None:

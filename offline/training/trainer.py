@@ -26,12 +26,13 @@ _TRAINERS: dict[str, Callable[[Examples, Progress], TrainedHead]] = {
 def train(
     root: Path, settings: Settings, *, aligned: bool = False, progress: Progress = no_progress
 ) -> Model:
+    """Read the dataset in `root` and train on all of it."""
     dataset = read_dataset(root, use_nir=settings.bands != "rgb")
     return fit_model(load_examples(dataset, settings, aligned=aligned, progress=progress), progress)
 
 
 def fit_model(examples: Examples, progress: Progress = no_progress) -> Model:
-    """The model is read back from its own bytes, so what is measured is what is shipped."""
+    """Train a model. It is read back from its own bytes, so it answers just as its file will."""
     examples, reference = steady_examples(examples, progress)
     head = _TRAINERS[examples.settings.head](examples, progress)
     weights = head.weights | reference

@@ -12,12 +12,12 @@ from nirscene.pipeline.tiles import describe_tiles
 
 
 class Block(StrEnum):
-    """The values name the encoder graph's outputs and the model's arrays."""
+    """The kinds of block. Model files use these values as names, so they must not change."""
 
     DESCRIPTORS = "descriptors_block"  # the Fisher vector of the MSIFT descriptors
     LEVELS = "levels_block"  # the Fisher vector of the patches' band levels
     WORDS = "words"  # how the patches are shared among the descriptors' Gaussians
-    TILES = "tiles"  # what is where
+    TILES = "tiles"  # the edges and band levels in each tile of the frame
     NETWORK = "network"  # the network's pooled outputs, end to end
 
 

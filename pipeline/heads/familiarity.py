@@ -14,12 +14,12 @@ from nirscene.pipeline.heads.blocks import Block, Blocks
 from nirscene.pipeline.tiles import TILES
 from nirscene.pipeline.weights import Weights
 
-_WINDOWS = TILES // 2  # along each side
+_WINDOWS = TILES // 2  # windows of 2×2 tiles, along each side
 _FAINT_LAYOUT = 0.5  # added to a layout's squared length, so that a blank one stays near zero
 
 
 class Criterion(StrEnum):
-    """A way in which views are compared. Each has a signature of shape (parts, L)."""
+    """A way to compare views. Each sums up a view in a signature of shape (parts, L)."""
 
     MATERIALS = "materials"  # what it is made of
     LAYOUT = "layout"  # where its edges are, however strong they are
@@ -67,7 +67,7 @@ class Prototypes:
         return Weights.of_rows("signatures", self.signatures) | limit
 
     def distance(self, signature: Floats) -> float:
-        """From a signature to the nearest stored one, in the part where they differ most."""
+        """The distance to the nearest stored signature, taken in the part that differs most."""
         if signature.shape != self.signatures.shape[1:]:
             raise ModelError("the stored examples do not match the encoder")
         offsets = self.signatures - signature
@@ -76,7 +76,7 @@ class Prototypes:
 
 @dataclass(frozen=True)
 class Familiarity:
-    """A view must be familiar in every criterion that training chose."""
+    """A view must be familiar by every criterion that training chose."""
 
     criteria: dict[Criterion, Prototypes]
 
@@ -94,6 +94,7 @@ class Familiarity:
         return weights
 
     def admits(self, blocks: Blocks) -> bool:
+        """Whether the view with these blocks is within every criterion's limit."""
         try:
             return all(
                 prototypes.distance(SIGNATURES[criterion](blocks)) <= prototypes.limit

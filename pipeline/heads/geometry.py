@@ -17,15 +17,16 @@ from nirscene.pipeline.stages import Decision, Features, Head
 from nirscene.pipeline.view import Size, corners
 from nirscene.pipeline.weights import Weights
 
-_NEIGHBOURS = 5
-_LEAVES = 12
+_NEIGHBOURS = 5  # of each keypoint; the last only sets the scale of the distances
+_LEAVES = 12  # of the k-d tree, visited for each keypoint
 _CANDIDATES = 8  # aspects checked by geometry, at most
 _RIVAL_SHARE = 0.6  # of a verified aspect's votes: an aspect with fewer is not checked
 _VOTE_SCORE = 1.0  # what having the most votes adds to a score
 _TIE = 0.9  # of the best score: a second class above this makes the answer unknown
 _SHARPNESS = 4.0  # a class with twice the score is sixteen times as probable
+# The units in which the model file counts a frame's four numbers.
 _FRAME_STEPS = np.array([1, 1, 0.1, 0.1], np.float32)  # pixels, pixels, log width, radians
-_MAX_LOG_WIDTH = 10
+_MAX_LOG_WIDTH = 10  # e¹⁰ pixels is wider than any view
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
 
 
 class GeometryHead:
-    """Each run of the store is one aspect: the landmarks of one side of an object."""
+    """The head of `place`. Each run of its store is an aspect: one side of one object."""
 
     def __init__(self, settings: GeometrySettings, weights: Weights, classes: int) -> None:
         store = DescriptorStore.read(weights, classes)

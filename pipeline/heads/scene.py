@@ -1,4 +1,7 @@
-"""The head of the `scene` and `fused` presets: blocks, a linear classifier, and two doubts."""
+"""The head of the `scene` and `fused` presets: a linear classifier on a view's blocks.
+
+It doubts its answer if the view is unlike every example, or if the runner-up is too close.
+"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -28,9 +31,9 @@ class DecisionRule:
 
     familiarity: Familiarity
     min_odds: float  # an answer must be this many times as probable as the runner-up
-    msift: LinearClassifier
+    msift: LinearClassifier  # reads every block but the network's
     fusion: LinearClassifier | None = None  # also reads the network
-    cascade_confidence: float = 2.0  # from this confidence of `msift` up, the network is not asked
+    cascade_confidence: float = 2.0  # if `msift` is this confident, the network is not asked
 
     @classmethod
     def read(cls, weights: Weights) -> Self:

@@ -14,8 +14,8 @@ from nirscene.pipeline.settings import VoteSettings
 from nirscene.pipeline.stages import Decision, Features, Head
 from nirscene.pipeline.weights import Weights
 
-_LEAVES = 24
-_PRIOR_VOTES = 1  # spread over the classes
+_LEAVES = 24  # of the k-d tree, visited for each descriptor
+_PRIOR_VOTES = 1  # shared among the classes, so that none has a probability of zero
 _MIN_VOTES = 2  # a few stray votes have low entropy too
 
 

@@ -22,12 +22,25 @@ _FEWEST_BLOCKS = 8  # with detail in both bands; fewer say nothing about the sce
 
 @dataclass(frozen=True)
 class Alignment:
-    """How the NIR half of a pair lies over the visible half."""
+    """How the NIR half of a pair lies over the visible half, from `nirscene.register`.
+
+    Attributes:
+        accepted: whether a fit was found that can be trusted.
+        inliers: how many blocks of the picture agree with the best fit.
+        matrix: (2, 3), from a visible pixel (x, y) to the NIR pixel; None if not accepted.
+        same_scene: False if both halves have detail and share none of it.
+
+    Example:
+        >>> alignment = nirscene.register(rgb, nir)
+        >>> size, flags = rgb.shape[1::-1], cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        >>> if alignment.accepted:
+        ...     nir = cv2.warpAffine(nir, alignment.matrix, size, flags=flags)
+    """
 
     accepted: bool
-    inliers: int  # blocks that agree with the fit
-    matrix: Floats | None  # (2, 3), visible pixel (x, y) -> NIR pixel; None when refused
-    same_scene: bool = True  # False: both bands have detail, and share none of it
+    inliers: int
+    matrix: Floats | None
+    same_scene: bool = True
 
 
 def align(pair: Pair, seed: Alignment | None = None) -> Alignment:

@@ -4,14 +4,14 @@ import numpy as np
 
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.jit import kernel
-from nirscene.pipeline.registration.edges import STRONG_EDGE
+from nirscene.pipeline.registration.edges import STRONG_EDGE, EdgeField
 
 BLOCK_PX = 16
 _ENERGY_FLOOR = 0.04 * BLOCK_PX**2 * STRONG_EDGE**2  # damps the correlation of nearly blank blocks
 
 
 @kernel
-def _dot(first: Indices, second: Indices, offset: int) -> np.float32:
+def _dot(first: EdgeField, second: EdgeField, offset: int) -> np.float32:
     total, start = np.int32(0), np.uint64(offset)
     for i in range(len(first)):
         # The casts keep the sum in 32 bits, which doubles the lanes of each instruction.
@@ -20,7 +20,9 @@ def _dot(first: Indices, second: Indices, offset: int) -> np.float32:
 
 
 @kernel
-def _copy_square(field: Indices, left: int, top: int, side: int, out: Indices, stride: int) -> None:
+def _copy_square(
+    field: EdgeField, left: int, top: int, side: int, out: EdgeField, stride: int
+) -> None:
     """Rows of the square go `stride` apart in the flat `out`; outside the field it stays as is."""
     rows = field.reshape(len(field), -1)
     start, stop = max(0, 2 * left), min(rows.shape[1], 2 * (left + side))
@@ -32,7 +34,7 @@ def _copy_square(field: Indices, left: int, top: int, side: int, out: Indices, s
 
 @kernel
 def correlate_blocks(
-    reference: Indices, moving: Indices, motion: Floats, reach: int, step: int
+    reference: EdgeField, moving: EdgeField, motion: Floats, reach: int, step: int
 ) -> tuple[Floats, Indices, Floats]:
     """Compare each block with where `motion` puts it, at shifts of up to `reach` pixels more.
 

@@ -8,22 +8,25 @@ The length of f is near 1 at any strong edge and near 0 on a plain surface.
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nirscene.pipeline.arrays import Bytes, Indices
+from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.pair import halved
 from nirscene.pipeline.view import Size
+
+EdgeField = NDArray[np.int16]  # (h, w, 2): the two parts of f
 
 STRONG_EDGE = 127  # the length of f = 1 in the int16 field
 _SOFTNESS = 4.0  # ε, in grey levels: about the noise of a camera's 8-bit picture
 
 
 class Edges(NamedTuple):
-    """The edge fields of one picture at three sizes, each (h, w, 2) int16."""
+    """The edge fields of one picture at three sizes."""
 
-    full: Indices
-    half: Indices
-    quarter: Indices
+    full: EdgeField
+    half: EdgeField
+    quarter: EdgeField
 
     @classmethod
     def of(cls, grey: Bytes) -> Self:
@@ -41,7 +44,7 @@ def pyramid(grey: Bytes) -> tuple[Bytes, Bytes, Bytes]:
 
 
 @kernel
-def edge_field(grey: Bytes) -> Indices:
+def edge_field(grey: Bytes) -> EdgeField:
     """(H, W) uint8 -> (H, W, 2) int16, the two parts of f. The outermost pixels are zero."""
     height, width = grey.shape
     field = np.zeros((height, 2 * width), np.int16)

@@ -9,14 +9,14 @@ import numpy as np
 
 from nirscene.pipeline.arrays import Indices
 from nirscene.pipeline.jit import kernel
-from nirscene.pipeline.registration.edges import Edges
+from nirscene.pipeline.registration.edges import EdgeField, Edges
 
 _MARGIN = 1 / 6  # of the height, at the top and at the bottom: room for two lines of large text
 _STRIP_WIDTH_PX, _STRIP_HEIGHT_PX = 32, 8  # about a word
 _MIN_CORRELATION = 0.6
 
 
-def without_overlay(reference: Edges, moving: Indices) -> Edges:
+def without_overlay(reference: Edges, moving: EdgeField) -> Edges:
     """`reference`, blanked where it shares an overlay with the full-size edge field `moving`."""
     strips = _matching_strips(reference.full, moving)
     if not len(strips):
@@ -28,7 +28,7 @@ def without_overlay(reference: Edges, moving: Indices) -> Edges:
 
 
 @kernel
-def _matching_strips(reference: Indices, moving: Indices) -> Indices:
+def _matching_strips(reference: EdgeField, moving: EdgeField) -> Indices:
     """(N, 2): the left and top of each."""
     height, width = min(len(reference), len(moving)), min(reference.shape[1], moving.shape[1])
     rows = int(_MARGIN * height / _STRIP_HEIGHT_PX)
@@ -52,7 +52,7 @@ def _matching_strips(reference: Indices, moving: Indices) -> Indices:
 
 
 @kernel
-def _blank(field: Indices, strips: Indices, reduction: int) -> None:
+def _blank(field: EdgeField, strips: Indices, reduction: int) -> None:
     """Zero the strips in `field`, which is `reduction` times smaller than full size."""
     rows = field.reshape(len(field), -1)
     for i in range(len(strips)):

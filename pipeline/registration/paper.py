@@ -12,13 +12,16 @@ from nirscene.pipeline.settings import KeypointSettings
 from nirscene.pipeline.view import compose, scaling, shrink
 
 _KEYPOINTS = KeypointSettings(side_px=640, most=2000, min_contrast=0.002)
-_LEAVES = 8
-_MAX_DISTANCE_RATIO = 0.9
-_TOLERANCE_PX = 2.0
+_LEAVES = 8  # of the k-d tree, visited for each keypoint
+_MAX_DISTANCE_RATIO = 0.9  # of the nearest neighbour to the second: Lowe's ratio test
+_TOLERANCE_PX = 2.0  # how far a match may be from the fit and still agree with it
 
 
 def align_by_matches(pair: Pair, min_matches: int) -> Alignment:
-    """The count cannot tell a plain scene from two scenes, so a refusal asks `align` which."""
+    """Register the pair by keypoints, and accept the fit if `min_matches` of them agree.
+
+    Few matches may mean a plain scene or two different ones, so `align` is then asked which.
+    """
     assert pair.nir is not None
     sources, first, to_visible = _describe(cv2.cvtColor(pair.rgb, cv2.COLOR_RGB2GRAY))
     targets, second, to_nir = _describe(pair.nir)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Floats, Indices
+from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.registration.blocks import correlate_blocks
-from nirscene.pipeline.registration.edges import STRONG_EDGE, Edges, edge_field, pyramid
+from nirscene.pipeline.registration.edges import STRONG_EDGE, EdgeField, Edges, edge_field, pyramid
 from nirscene.pipeline.registration.motion import find_peaks, fit_motion, search_motion
 from nirscene.pipeline.registration.overlay import without_overlay
 
@@ -152,7 +152,7 @@ class Matcher:
         tx, ty, stretch, turn = motion.tolist()
         return math.hypot(tx, ty) + math.hypot(*self.centre) * math.hypot(stretch, turn)
 
-    def _moving_field(self, matrix: Floats, level: int) -> Indices:
+    def _moving_field(self, matrix: Floats, level: int) -> EdgeField:
         """The edges of the moving picture, laid over the reference by `matrix`."""
         (a, b, tx), (c, d, ty) = matrix.tolist()
         moving, shape = self._moving[level], self._reference[level].shape[:2]
@@ -177,7 +177,7 @@ class Matcher:
         return moved
 
 
-def _spectrum(field: Indices | Floats, width: int, height: int) -> Floats:
+def _spectrum(field: EdgeField | Floats, width: int, height: int) -> Floats:
     """The Fourier transform of an edge field read as complex numbers, padded with zeros."""
     padded = np.zeros((height, width, 2), np.float32)
     padded[: field.shape[0], : field.shape[1]] = field

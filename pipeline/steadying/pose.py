@@ -12,7 +12,7 @@ from nirscene.pipeline.view import Size, compose, scaling, transform_points
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """It belongs to the one model that gave it, and holds at any resolution."""
+    """A camera's aim. It holds at any resolution, but only for the model that gave it."""
 
     size: Size  # of the model's reference
     matrix: Floats | None = None  # (2, 3) taught pixel -> pixel now, at `size`; None: as taught

@@ -18,6 +18,8 @@ _STEP = 42  # seven levels fit as well as 255 do, and compress to a fraction of 
 
 @dataclass(frozen=True)
 class Reference:
+    """What a fixed camera's pictures are lined up with."""
+
     edges: Edges
     dimmest_level: float  # the mean grey level of the darkest example that showed these edges
     reports_moved: bool  # False if some examples did not show the view either, or hid it

@@ -26,11 +26,11 @@ _LEAST_IN_SIGHT = 0.75  # of what the model watches
 # examples were, and has detail where they had. Night, fog and a covered lens are not movement.
 _LEAST_BRIGHTNESS = 0.7
 _LEAST_DETAIL = 0.5
-_MOST_CHANCE_MATCH = 3.0  # a likeness
+_MOST_CHANCE_MATCH = 3.0  # in standard deviations, as `Guess.likeness` is
 
 
 class Steadier:
-    """Keeps no state: the caller passes the last pose back in."""
+    """Finds each picture's pose. It keeps no state: the caller passes the last pose back in."""
 
     def __init__(self, reference: Reference, roi: Region | None) -> None:
         self._reference, self._roi = reference, roi

@@ -14,7 +14,7 @@ from nirscene.pipeline.keypoints.histograms import DIMENSIONS
 from nirscene.pipeline.keypoints.reduction import Reduction
 from nirscene.pipeline.weights import Weights
 
-_REDUCTION_VIEWS = 40
+_REDUCTION_VIEWS = 40  # at most, whose descriptors the PCA is fitted to
 
 
 def fit_description(examples: Examples, rng: np.random.Generator, progress: Progress) -> Weights:

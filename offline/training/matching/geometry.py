@@ -24,7 +24,7 @@ from nirscene.pipeline.keypoints.store import MAX_RUNS, DescriptorStore
 from nirscene.pipeline.weights import Weights
 
 _RATED_OBJECTS = 16  # more would slow training, and the shallow tree could not use them
-_TREE_DEPTH = 6
+_TREE_DEPTH = 6  # of the attention tree
 _PRIOR_NEIGHBOURS = 0.1  # a descriptor with fewer neighbours than this says little
 
 

@@ -17,17 +17,18 @@ from nirscene.pipeline.keypoints.consensus import find_consensus
 from nirscene.pipeline.keypoints.kdtree import KdTree
 from nirscene.pipeline.view import View
 
+# Two sightings are one landmark if they differ by less than all four of these.
 _SAME_PLACE_PX = 6.0
-_SAME_WIDTH = 1.4
+_SAME_WIDTH = 1.4  # a ratio
 _SAME_ANGLE = 0.5  # radians
 _SAME_LOOK = 0.5  # between descriptors of unit length
 _SAME_ASPECT_SHARE = 0.2  # of a view's keypoints that one homography must explain
 _MOST_KEPT = 4000  # while merging
 _TWIN_LOOK = 0.3  # another object's landmark this alike may show the same thing
-_TWINS_SOUGHT = 6
-_SURROUNDING = 12
+_TWINS_SOUGHT = 6  # nearest descriptors
+_SURROUNDING = 12  # nearest landmarks in the picture, which say if one lies in the backdrop
 _BACKDROP_SHARE = 0.15  # of landmarks that have such a twin; chance gives fewer
-LEAST_LANDMARKS = 12
+LEAST_LANDMARKS = 12  # a view with fewer is not used
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Landmarks:
     frames: Floats  # (N, 4)
     descriptors: Floats  # (N, D) means of the sightings
     cues: Floats  # (N, C) likewise
-    sightings: Indices  # (N,)
+    sightings: Floats  # (N,) how often each was seen
 
     def __len__(self) -> int:
         return len(self.frames)

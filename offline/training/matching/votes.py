@@ -23,16 +23,16 @@ from nirscene.pipeline.tree import EntropyTree
 from nirscene.pipeline.weights import Weights
 
 _MOST_RATED = 50_000  # rating takes time that grows with the square of this
-_PRIOR_NEIGHBOURS = 0.02
+_PRIOR_NEIGHBOURS = 0.02  # the weight of the flat prior in `parzen_entropy_bits`
 _TREE_DEPTH = 14
-_TREE_LEAF = 20
+_TREE_LEAF = 20  # the fewest descriptors in a leaf
 _LEAST_STORED = 20  # descriptors of each class are considered, however poor they are
 _TWIN_RADII = 2 / 3  # of ε: descriptors nearer than this are near twins
 
 
 @dataclass(frozen=True)
 class TrainingDescriptors:
-    """Every training descriptor."""
+    """The descriptors of all the examples, one after another."""
 
     weights: Weights  # the colour transform and the reduction
     descriptors: Floats  # (N, D)

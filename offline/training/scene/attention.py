@@ -18,15 +18,15 @@ from nirscene.offline.training.entropy import fit_tree
 from nirscene.offline.training.examples import Examples
 from nirscene.offline.training.scene.copies import relit_copies, some_of_each_class
 from nirscene.offline.work import Progress, in_parallel
-from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.arrays import Floats, Indices, Mask
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.tiles import TILES, describe_tiles, tile_of
 from nirscene.pipeline.tree import EntropyTree, information
 
-_VIEWS = 240  # every two of them are compared at every tile
+_VIEWS = 240  # at most, because every two of them are compared at every tile
 _MAX_RELIT = 3  # copies of each example, so that a place must tell the classes apart in any light
-_TREE_PATCHES = 8000
+_TREE_PATCHES = 8000  # in all, that the tree is grown on
 _TREE_DEPTH = 6
 _PRUNING = 0.002  # the mean squared information that a leaf must explain; less is usually noise
 _BANDWIDTH = 0.25  # of the Parzen window, as a share of the mean squared distance at that place
@@ -56,6 +56,7 @@ class _Sample:
 def fit_attention(
     examples: Examples, folds: Indices, describer: Describer, progress: Progress
 ) -> Attention:
+    """Grow the tree on all examples, and again without each fold for cross-validation."""
     samples = _sample_views(examples, describer, progress)
     of_view = np.array([sample.example for sample in samples])
     labels, folds_of_views = examples.labels[of_view], folds[of_view]
@@ -122,7 +123,7 @@ def _parzen_weights(tiles: Floats) -> Floats:
 
 
 def _surprise_bits(
-    kinship: Floats, labels: Indices, classes: int, allowed: Indices, folds: Indices
+    kinship: Floats, labels: Indices, classes: int, allowed: Mask, folds: Indices
 ) -> Floats:
     """(TILES², V): −log₂ P(a view's class | its place), with classes weighted to equal size."""
     members = np.eye(classes, dtype=np.float32)[labels] * allowed[:, None]

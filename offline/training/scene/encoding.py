@@ -12,7 +12,7 @@ from nirscene.offline.training.scene.copies import relit_copies, some_of_each_cl
 from nirscene.offline.training.scene.relight import mirror
 from nirscene.offline.training.scene.vocabulary import Vocabulary, fit_vocabulary
 from nirscene.offline.work import Progress, in_parallel
-from nirscene.pipeline.arrays import Indices
+from nirscene.pipeline.arrays import Indices, Mask
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.heads.blocks import Blocks
@@ -20,11 +20,12 @@ from nirscene.pipeline.heads.fisher import EncoderGraph, patch_heights
 from nirscene.pipeline.stages import Features
 from nirscene.pipeline.view import View
 
+# The vocabularies are fitted to at most this many views, and patches of them.
 _SAMPLED_VIEWS = 400
 _VOCABULARY_PATCHES = 20000
 _AUGMENTED_EXAMPLES = 1000  # a larger set has variety of its own
 _ROWS_WANTED = 400  # small sets are filled up towards this with relit copies
-_MAX_COPIES = 12
+_MAX_COPIES = 12  # rows for one example, its own included
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Rows:
     blocks: Blocks  # (R, length) each
     label: Indices  # (R,)
     fold: Indices  # (R,)
-    mirrored: Indices  # (R,) bool
+    mirrored: Mask  # (R,)
     original: Indices  # (N,) each example's own row
 
 
@@ -74,6 +75,7 @@ def fit_encoder(
 def encode_examples(
     examples: Examples, folds: Indices, encode: Callable[[View], Blocks], progress: Progress
 ) -> Rows:
+    """Encode each example and its copies. The fewer the examples, the more copies each gets."""
     count = len(examples)
     copies = min(_MAX_COPIES, max(3 if count <= _AUGMENTED_EXAMPLES else 1, _ROWS_WANTED // count))
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from nirscene.offline.training.scene.encoding import Rows
-from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.arrays import Floats, Indices, Mask
 from nirscene.pipeline.heads.blocks import Blocks
 from nirscene.pipeline.heads.familiarity import SIGNATURES, Criterion, Familiarity, Prototypes
 
 _ADMITTED = 0.98  # of held-out examples, relit ones included
-_MARGIN = 1.15
+_MARGIN = 1.15  # the limit is this many times the distance that admits that share
 _PROTOTYPES = {
     Criterion.MATERIALS: 96,
     Criterion.LAYOUT: 24,
@@ -23,14 +23,14 @@ _PROTOTYPES = {
 _LEAST_LIMIT = {Criterion.MATERIALS: 0.45, Criterion.LAYOUT: 1.15, Criterion.DETAILS: 0.01}
 
 
-def fit_familiarity(rows: Rows, criteria: Iterable[Criterion]) -> tuple[Familiarity, Indices]:
+def fit_familiarity(rows: Rows, criteria: Iterable[Criterion]) -> tuple[Familiarity, Mask]:
     """The limits, and (N,) whether each example was within them while it was held out."""
     fitted = {criterion: _fit(rows, criterion) for criterion in criteria}
     familiar = np.all([within for _, within in fitted.values()], axis=0)
     return Familiarity({criterion: own for criterion, (own, _) in fitted.items()}), familiar
 
 
-def _fit(rows: Rows, criterion: Criterion) -> tuple[Prototypes, Indices]:
+def _fit(rows: Rows, criterion: Criterion) -> tuple[Prototypes, Mask]:
     signatures = _signatures(rows.blocks, criterion)
 
     def prototypes_of(chosen: Indices) -> Prototypes:

@@ -14,7 +14,7 @@ from nirscene.offline.training.scene.attention import Attention
 from nirscene.offline.training.scene.calibration import balanced, fit_sharpness
 from nirscene.offline.training.scene.encoding import Rows
 from nirscene.offline.work import Progress, in_parallel
-from nirscene.pipeline.arrays import Floats, Indices, softmax
+from nirscene.pipeline.arrays import Floats, Mask, softmax
 from nirscene.pipeline.heads.blocks import Block
 from nirscene.pipeline.heads.linear import BlockWeights, LinearClassifier
 from nirscene.pipeline.tree import attention_weight
@@ -26,7 +26,7 @@ _TILES_TO_OTHERS = 4.0
 _MIRROR_BELOW = 0.5  # where no place tells more than this, a mirrored view still shows its class
 _RELIT_WEIGHT = 0.3  # a made-up copy counts for less than a real picture
 _PENALTY = 0.25  # per example, against features of unit variance
-_SHARD_ROWS = 2500
+_SHARD_ROWS = 2500  # at most in one regression, whose time grows faster than its rows
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _scales(variances: dict[Block, Floats], information: Floats) -> dict[Block, 
 
 
 def _ridge(
-    rows: Rows, taught: Indices, scales: dict[Block, Floats]
+    rows: Rows, taught: Mask, scales: dict[Block, Floats]
 ) -> tuple[dict[Block, Floats], Floats]:
     """Least squares on one-hot targets. Large sets are averaged over shards, in linear time."""
     chosen = np.flatnonzero(taught)

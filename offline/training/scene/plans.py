@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nirscene.offline.training.examples import Examples
-from nirscene.pipeline.arrays import Indices
+from nirscene.pipeline.arrays import Indices, Mask
 from nirscene.pipeline.manifest import LightKind, ReaderName
 
 NIGHT: tuple[LightKind, ...] = ("nir", "grey")
@@ -34,18 +34,20 @@ _IN_WORDS: dict[LightKind, str] = {
 
 @dataclass(frozen=True)
 class ReaderPlan:
-    """What one reader is taught."""
+    """What one reader is to be trained on."""
 
     reader: ReaderName
     examples: Indices
     spare: bool  # no example was taken in its own light, so it may be smaller
-    # Some class lacks its light. The light itself may then be what it learned, so it answers only
-    # for a view that is like an example in every part.
+    # Some class has no example in this reader's light, so the reader may learn the light itself.
+    # It then answers only for a view that is like an example in every part.
     wary: bool
 
 
 @dataclass(frozen=True)
 class ModelPlan:
+    """Every reader's plan, the main one first, and the reader that answers in each light."""
+
     plans: tuple[ReaderPlan, ...]
     readers: dict[LightKind, ReaderName]
     notes: tuple[str, ...]
@@ -77,11 +79,11 @@ def plan_readers(examples: Examples) -> ModelPlan:
 
 
 def _plan_reader(
-    reader: ReaderName, labels: Indices, usable: Indices, in_own_light: Indices, blank: Indices
+    reader: ReaderName, labels: Indices, usable: Mask, in_own_light: Mask, blank: Mask
 ) -> tuple[ReaderPlan, list[int]]:
     """The plan, and the classes that lack the reader's own light though others have it."""
 
-    def without(chosen: Indices) -> list[int]:
+    def without(chosen: Mask) -> list[int]:
         """Classes that are always blank look the same in any light, so they lack none."""
         return sorted(_classes(labels[~blank]) - _classes(labels[chosen]))
 
@@ -98,8 +100,8 @@ def _plan_reader(
     return ReaderPlan(reader, chosen, spare=not in_own_light.any(), wary=bool(lacking)), lacking
 
 
-def _with_blank(chosen: Indices, blank: Indices, labels: Indices) -> Indices:
-    """Add the blank examples, and all of any class that would have only one to hold out."""
+def _with_blank(chosen: Mask, blank: Mask, labels: Indices) -> Indices:
+    """The chosen and the blank examples, and all those of any class left with fewer than two."""
     chosen = chosen | blank
     return np.flatnonzero(chosen | (np.bincount(labels, chosen)[labels] < 2))
 

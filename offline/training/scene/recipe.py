@@ -36,7 +36,7 @@ _PLACES_TELL = 0.15  # with less information than this, the tiles' share would b
 _LEAST_CASCADE_CONFIDENCE = (
     0.97  # the network is never skipped below this confidence of MSIFT alone
 )
-_NEVER = 2.0
+_NEVER = 2.0  # a confidence that no answer reaches
 _NEARLY_AS_TELLING = 0.75  # of the main reader's confidence in the class that a band does worst on
 
 
@@ -47,10 +47,11 @@ class _TrainedReader:
     weights: Weights
     held_out: dict[int, Decision]  # by the example's index among all examples
     information: Floats  # (TILES, TILES)
-    all_alike: tuple[str, ...]
+    all_alike: tuple[str, ...]  # as in `Folds`
 
 
 def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
+    """Plan the readers and train each. An example is reported by the reader for its light."""
     _check_enough(examples)
     weights, network = Weights(), None
     if examples.settings.head == "fused":
@@ -84,6 +85,7 @@ def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
 def _fit_reader(
     everything: Examples, plan: ReaderPlan, network: NetworkEncoder | None, progress: Progress
 ) -> _TrainedReader:
+    """Learn in turn: colour, attention, vocabularies, limits of familiarity and classifiers."""
     examples = everything.subset(plan.examples).shown_to(plan.reader)
     settings, folds = examples.settings, assign_folds(examples)
     weights = fit_colour(examples, np.random.default_rng(settings.seed))
@@ -124,7 +126,10 @@ def _fit_reader(
 
 
 def _cascade_confidence(msift: Floats, fusion: Floats, labels: Indices) -> float:
-    """A confidence of MSIFT alone above every one at which the network was seen to put it right."""
+    """The confidence of MSIFT alone from which the network can be skipped.
+
+    It lies above that of every held-out mistake which the network corrected.
+    """
     rescued = (msift.argmax(axis=1) != labels) & (fusion.argmax(axis=1) == labels)
     return float(msift.max(axis=1)[rescued].max(initial=_LEAST_CASCADE_CONFIDENCE)) + 1e-6
 
@@ -132,7 +137,7 @@ def _cascade_confidence(msift: Floats, fusion: Floats, labels: Indices) -> float
 def _telling_bands(
     examples: Examples, trained: dict[ReaderName, _TrainedReader]
 ) -> tuple[BandName, ...]:
-    """One band if it alone tells every class apart nearly as well as both do."""
+    """One band, if it alone tells every class apart nearly as well as both do; or else both."""
     if not examples.has_nir:
         return ("visible",)
     labels = examples.labels

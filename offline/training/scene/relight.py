@@ -6,8 +6,8 @@ import numpy as np
 from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.view import View
 
-_GAMMA = 2.2
-_MAX_STOPS = 1.3
+_GAMMA = 2.2  # about that of sRGB
+_MAX_STOPS = 1.3  # the change of exposure, either way
 _CAST_STOPS = 0.2  # the spread of each colour's gain
 _NIR_STOPS = 0.5  # the spread of NIR's: a rig exposes each band by itself
 _MAX_CROP = 0.02  # of each side
@@ -16,8 +16,8 @@ _SHADE_STOPS = 0.3  # the spread of soft patches of shade
 # A lamp, in stops: the spread of its tilt across the view, and the most that its corners lose.
 _LAMP_TILT_STOPS = 2.0
 _LAMP_CORNER_STOPS = 4.0
-_SHADOWS = 6
-_SHADOW_STOPS = 2.5
+_SHADOWS = 6  # hard-edged triangles
+_SHADOW_STOPS = 2.5  # the most that they darken
 _FIELD_PX = 48  # the side of the map on which light is drawn
 
 

@@ -10,7 +10,7 @@ from sklearn.mixture import GaussianMixture
 from nirscene.offline.training.colour import principal_axes
 from nirscene.pipeline.arrays import Floats
 
-_HEIGHT_WEIGHT = 0.5
+_HEIGHT_WEIGHT = 0.5  # of a patch's height in the frame, beside values of total variance one
 _VARIANCE_FLOOR = 0.01  # of each dimension's variance over all patches
 _EM_STEPS = 12
 
