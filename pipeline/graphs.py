@@ -1,6 +1,5 @@
 """Run a model's ONNX graphs, after checking that they are plain arithmetic."""
 
-import hashlib
 from collections.abc import Iterator
 from typing import Any
 from weakref import WeakValueDictionary
@@ -26,6 +25,7 @@ class Graph:
 
     def __init__(self, content: bytes, threads: int = 1) -> None:
         check_graph(content)
+        self.content = content  # onnxruntime's session keeps it alive anyway
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.enable_cpu_mem_arena = False  # it costs 26 MB for three `fused` models
@@ -59,8 +59,14 @@ _shared: WeakValueDictionary[tuple[bytes, int], Graph] = WeakValueDictionary()
 
 def shared_graph(content: bytes, threads: int) -> Graph:
     """One loaded copy for all the models that hold the same graph, kept while any of them is."""
-    key = hashlib.sha256(content).digest(), threads
+    key = content, threads
     return _shared.get(key) or _shared.setdefault(key, Graph(content, threads))
+
+
+def shared_content(content: bytes, threads: int) -> bytes:
+    """The equal bytes that `shared_graph` already holds, if any, so that `content` can be freed."""
+    graph = _shared.get((content, threads))
+    return content if graph is None else graph.content
 
 
 def check_graph(content: bytes) -> None:

@@ -21,6 +21,7 @@ from nirscene.pipeline.describer import Observation
 from nirscene.pipeline.errors import ModelError, SettingsError
 from nirscene.pipeline.framing import Framed, Framer
 from nirscene.pipeline.gates import reason_for_unknown
+from nirscene.pipeline.graphs import shared_content
 from nirscene.pipeline.light import measure_light
 from nirscene.pipeline.manifest import Manifest
 from nirscene.pipeline.pair import Pair, as_pair
@@ -57,13 +58,15 @@ class Model:
     def __init__(self, manifest: Manifest, weights: Weights, threads: int = 1) -> None:
         if threads < 1:
             raise SettingsError(f"threads must be at least 1, not {threads}")
-        self.manifest, self.weights = manifest, weights
+        self.manifest = manifest
         self.classes, self.settings = manifest.classes, manifest.settings
         self.summary, self.needs_nir = manifest.summary, manifest.bands == "rgb+nir"
         self._framer = Framer(manifest, weights)
         names = dict.fromkeys(manifest.readers.values())
         self._readers = {name: Reader(name, manifest, weights, threads) for name in names}
         self._main_reader = next(iter(self._readers.values()))
+        graphs = {name: shared_content(graph, threads) for name, graph in weights.graphs.items()}
+        self.weights = replace(weights, graphs=graphs)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], threads: int = 1) -> Self:

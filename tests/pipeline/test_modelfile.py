@@ -68,6 +68,12 @@ def test_released_models_still_give_their_recorded_answers(name):
         np.testing.assert_allclose(now, then, atol=0.25)
 
 
+def test_models_with_the_same_network_hold_one_copy_of_its_bytes():
+    first, second = (nirscene.load(RELEASED / "fused-format1.nirscene") for _ in range(2))
+    assert second.weights.graphs["network"] is first.weights.graphs["network"]
+    assert second.to_bytes() == first.to_bytes()
+
+
 @pytest.mark.parametrize("content", [b"", b"PK\x03\x04 not really", zipped({"other.txt": "hello"})])
 def test_other_files_are_named_as_not_models(tmp_path, content):
     (path := tmp_path / "garden.nirscene").write_bytes(content)
