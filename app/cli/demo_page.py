@@ -6,7 +6,6 @@ from pathlib import Path
 
 from nirscene.cli.demo_files import demo_dataset
 from nirscene.cli.output import say
-from nirscene.cli.run import RIG_SETTINGS
 from nirscene.cli.signals import stopped_by_signals
 from nirscene.device.clock import RealClock
 from nirscene.live.loop import LiveLoop
@@ -15,6 +14,8 @@ from nirscene.live.simulation import HOLD_S, Simulation
 from nirscene.mqtt.connector import MqttConnector
 from nirscene.offline.pairing import PairFiles
 from nirscene.service.service import Service
+from nirscene.store.file_names import RIG_SETTINGS
+from nirscene.store.importing import import_pairs
 from nirscene.web.server import serving
 
 _TAUGHT_PER_CLASS = 10
@@ -56,8 +57,10 @@ def serve_demo(root: Path | None, output: Path, port: int) -> None:
 def _teach(service: Service, name: str, examples: dict[str, list[PairFiles]], bands: str) -> None:
     service.trainer.get_ready()
     recogniser = service.create(name, list(examples), {"bands": bands})
-    for label, pairs in examples.items():
-        for files in pairs:
-            recogniser.add_files(files, recogniser.collection.place_of(label))
+    place_of = recogniser.collection.place_of
+    placed = [(files, place_of(label)) for label, pairs in examples.items() for files in pairs]
+    outcome = import_pairs(recogniser, placed, camera_has_nir=True)
+    for line in (*outcome.refused, *outcome.duplicates):
+        say(line)
     service.train(recogniser.name)
     service.trainer.wait()

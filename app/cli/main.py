@@ -55,7 +55,8 @@ def _root(
 
 
 def main() -> None:
-    # Collecting garbage among the libraries' objects is a fifth of a short command's time.
+    # Fewer garbage collections during imports, and none at exit: classifying one pair takes 0.70 s
+    # with both lines, 0.82 s without the first, 0.90 s without the second (x86-64).
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     # OpenCV would add its own lines to our message about a damaged file.

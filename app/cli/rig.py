@@ -10,7 +10,7 @@ from nirscene.cli.options import Json
 from nirscene.cli.output import say, show, show_json
 from nirscene.cli.rig_options import (
     Camera,
-    Lighting,
+    LightingName,
     Models,
     RigConfig,
     Simulate,
@@ -31,7 +31,7 @@ def capture(
     camera: Camera = None,
     config: RigConfig = None,
     simulate: Simulate = None,
-    lighting: SimulatedLighting = Lighting.DAY,
+    lighting: SimulatedLighting = LightingName.DAY,
 ) -> None:
     """Save labelled pairs in the layout that `train` reads.
 
@@ -62,7 +62,7 @@ def doctor(
     camera: Camera = None,
     config: RigConfig = None,
     simulate: Simulate = None,
-    lighting: SimulatedLighting = Lighting.DAY,
+    lighting: SimulatedLighting = LightingName.DAY,
     as_json: Json = False,
 ) -> None:
     """Check the camera and the filter layer by layer, and say how to mend what fails.
@@ -90,7 +90,7 @@ def calibrate(
     context: typer.Context,
     config: RigConfig = Path("rig.yaml"),
     simulate: Simulate = None,
-    lighting: SimulatedLighting = Lighting.DAY,
+    lighting: SimulatedLighting = LightingName.DAY,
 ) -> None:
     """Find the filter's polarity and settle time and each band's focus, and write them down.
 
@@ -121,7 +121,7 @@ def bench(
     camera: Camera = None,
     config: RigConfig = None,
     simulate: Simulate = None,
-    lighting: SimulatedLighting = Lighting.DAY,
+    lighting: SimulatedLighting = LightingName.DAY,
     as_json: Json = False,
 ) -> None:
     """Time each stage and the pair rate on this machine.
@@ -153,6 +153,6 @@ def release_pins(config: RigConfig = None) -> None:
     """Drive the coil and the lamp off. systemd runs this after the service ends, however it did."""
     from nirscene.device.sources.pi_camera import PiSource
 
-    with opened_source(chosen_settings(config, None, None), None, Lighting.DAY) as (source, _):
+    with opened_source(chosen_settings(config, None, None), None, LightingName.DAY) as (source, _):
         if isinstance(source, PiSource):
             source.rig.switcher.close()

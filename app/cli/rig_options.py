@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from nirscene.pipeline.model import Model
 
 
-class Lighting(StrEnum):
+class LightingName(StrEnum):
+    """The keys of `LIGHTINGS`, named here so that --help need not import the simulator."""
+
     DAY = "day"
     LED = "led"
     IR_LAMP = "ir-lamp"
@@ -41,7 +43,7 @@ Simulate = Annotated[
     typer.Option("--simulate", metavar="DATASET", help="Show these images to a simulated rig."),
 ]
 SimulatedLighting = Annotated[
-    Lighting, typer.Option("--lighting", help="The light on the simulated rig's scenes.")
+    LightingName, typer.Option("--lighting", help="The light on the simulated rig's scenes.")
 ]
 Models = Annotated[
     list[Path] | None,
@@ -81,7 +83,7 @@ def chosen_settings(
 def opened_source(
     settings: "RigSettings",
     simulate: Path | None,
-    lighting: Lighting,
+    lighting: LightingName,
     *,
     clock: "Clock | None" = None,
     hold_s: float = float("inf"),

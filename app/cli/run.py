@@ -11,7 +11,7 @@ from nirscene.cli.options import Json
 from nirscene.cli.output import say
 from nirscene.cli.rig_options import (
     Camera,
-    Lighting,
+    LightingName,
     Models,
     RigConfig,
     Simulate,
@@ -22,12 +22,12 @@ from nirscene.cli.rig_options import (
 )
 from nirscene.pipeline.errors import NirsceneError
 from nirscene.service.memory import share_one_heap
+from nirscene.store.file_names import RIG_SETTINGS, TOKEN_FILE
 
 if TYPE_CHECKING:
     from nirscene.web.server import Page
 
 DEFAULT_DATA = Path("nirscene-data")
-RIG_SETTINGS = "rig.yaml"  # in the data folder, unless --config names another
 
 
 def run(
@@ -35,7 +35,7 @@ def run(
     camera: Camera = None,
     config: RigConfig = None,
     simulate: Simulate = None,
-    lighting: SimulatedLighting = Lighting.DAY,
+    lighting: SimulatedLighting = LightingName.DAY,
     pairs: Annotated[
         int | None,
         typer.Option(min=1, help="Take this many pairs back to back, report the answer, and stop."),
@@ -74,7 +74,7 @@ def run(
       nirscene run --data nirscene-data --pairs 1      # one answer, as from cron
     """
     share_one_heap()
-    from nirscene.cli.run_report import Report
+    from nirscene.cli.run_output import RunOutput
     from nirscene.device.clock import RealClock, VirtualClock
     from nirscene.live.loop import LiveLoop
     from nirscene.live.simulation import HOLD_S
@@ -95,8 +95,8 @@ def run(
             opened_source(settings, simulate, lighting, clock=clock, hold_s=hold_s)
         )
         loop = LiveLoop(source, simulation.cue) if simulation else LiveLoop(source)
-        report = Report(loop, as_json=as_json, series=bool(pairs), has_page=port is not None)
-        stack.enter_context(loop.events.listen(report.tell))
+        output = RunOutput(loop, as_json=as_json, series=bool(pairs), has_page=port is not None)
+        stack.enter_context(loop.events.listen(output.tell))
         for name, loaded in models.items():
             loop.set_model(name, loaded)
         if data:
@@ -112,18 +112,17 @@ def run(
                 announce(stack.enter_context(page), data)
         if not loop.models and port is None:
             say("No --model was given, so nothing is recognised.")
-        report.systemd.send("READY=1\nSTATUS=Watching")
-        loop.run(pairs=pairs, heartbeat=report.systemd.beat)
+        output.systemd.send("READY=1\nSTATUS=Watching")
+        loop.run(pairs=pairs, heartbeat=output.systemd.beat)
         if data and pairs:
             service.journal.record_unchanged(loop.latest)
-        if report.gave_up:
+        if output.gave_up:
             raise NirsceneError(loop.health.message)
 
 
 def announce(page: "Page", data: Path) -> None:
-    from nirscene.web.access import TOKEN_FILE
-
-    if page.access.token and not sys.stderr.isatty():  # it may be a log
+    """Say where the page is. The token goes only to a terminal, never into a log."""
+    if page.access.token and not sys.stderr.isatty():
         say(f"The page is at {page.url} and its token is in {data / TOKEN_FILE}")
     else:
         say(f"The page is at {page.link}")

@@ -8,7 +8,7 @@ from nirscene.live.systemd import Notifier
 from nirscene.pipeline.states import CAMERA_FAULT
 
 
-class Report:
+class RunOutput:
     """In a `series` (`--pairs`) every pair is printed; otherwise only the changes of state."""
 
     def __init__(self, loop: LiveLoop, *, as_json: bool, series: bool, has_page: bool) -> None:

@@ -21,7 +21,7 @@ from nirscene.live.bus import Bus
 from nirscene.live.events import Changed, Health, Reading, StateChange
 from nirscene.live.jobs import Jobs
 from nirscene.live.pace import Pace
-from nirscene.live.recognisers import Change, Recognisers
+from nirscene.live.recognisers import Recognisers, Transition
 from nirscene.pipeline.model import Model
 
 _LONGEST_SLEEP_S = 0.5  # while waiting to retry, so that the heartbeat goes on
@@ -202,7 +202,7 @@ class LiveLoop:
             self.events.publish(Changed())
 
     def _announce(
-        self, changes: list[Change], when: datetime, reading: Reading | None = None
+        self, changes: list[Transition], when: datetime, reading: Reading | None = None
     ) -> None:
         for change in changes:
             self.events.publish(StateChange(when, *change, reading))

@@ -21,6 +21,8 @@ class Interest:
 
 
 class Pace:
+    """Tells the loop when a pair is due, and glances at the view in between."""
+
     def __init__(self, source: Source) -> None:
         self._source, self._clock = source, source.hardware.clock
         self._watcher = Watcher()

@@ -18,7 +18,7 @@ from nirscene.pipeline.steadying import Pose
 
 NEEDS_NIR = "It was taught with NIR, which this camera does not give. Teach it again with this one"
 
-Change = tuple[str, str, str]  # a model's name, its previous state and its new one
+Transition = tuple[str, str, str]  # a model's name, its previous state and its new one
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Answers:
     results: dict[str, Result] = field(default_factory=dict)
     withheld: dict[str, str] = field(default_factory=dict)  # why the others gave no result
     states: dict[str, str] = field(default_factory=dict)
-    changes: list[Change] = field(default_factory=list)
+    changes: list[Transition] = field(default_factory=list)
 
 
 @dataclass
@@ -84,7 +84,7 @@ class Recognisers:
             if entry.last and entry.last.reason == "moved"
         )
 
-    def set(self, name: str, model: Model | None) -> list[Change]:
+    def set(self, name: str, model: Model | None) -> list[Transition]:
         """A model that replaces another keeps its state, if it knows that class."""
         with self._changing:
             before, entries = self.states, dict(self._entries)
@@ -97,7 +97,7 @@ class Recognisers:
             self._entries = entries
             return [change for change in self._changes_since(before) if change[0] == name]
 
-    def set_faulty(self, faulty: bool) -> list[Change]:
+    def set_faulty(self, faulty: bool) -> list[Transition]:
         """A fault shows at once, and what was seen before it must be seen afresh."""
         if faulty == self._faulty:
             return []
@@ -132,7 +132,7 @@ class Recognisers:
     def _shown(self, entry: _Entry) -> str:
         return CAMERA_FAULT if self._faulty else entry.steady.state
 
-    def _changes_since(self, before: dict[str, str]) -> list[Change]:
+    def _changes_since(self, before: dict[str, str]) -> list[Transition]:
         states = self.states.items()
         return [(name, before[name], now) for name, now in states if before.get(name, now) != now]
 

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 
 class Claim(BaseModel, frozen=True):
+    """The message that says who uses a device name."""
+
     installation: str
     connection: str
     publishing: bool = False

@@ -18,7 +18,7 @@ _UNUSED_TOPIC = "nirscene/unused"
 
 
 class Connected:
-    pass
+    """The broker has accepted the login."""
 
 
 class CaughtUp:
@@ -27,6 +27,8 @@ class CaughtUp:
 
 @dataclass(frozen=True)
 class Lost:
+    """The connection has ended, or could not be made. The client keeps trying."""
+
     why: str
 
 
@@ -71,15 +73,18 @@ class BrokerClient:
         self._client.subscribe([(topic, 0) for topic in filters])
 
     def publish(self, topic: str, payload: bytes) -> None:
-        """Retained, and dropped if the connection is down."""
+        """Send a retained message. It is dropped if the connection is down."""
         self._client.publish(topic, payload, retain=True)
 
     def catch_up(self) -> None:
-        """MQTT marks no end of the retained messages, but a broker answers requests in order."""
+        """Ask for a `CaughtUp` event.
+
+        MQTT marks no end of the retained messages, but a broker answers requests in order.
+        """
         self._client.unsubscribe(_UNUSED_TOPIC)
 
     def close(self) -> None:
-        """What has been published is sent first. The will is not."""
+        """Disconnect once all that was published has been sent. The broker drops the will."""
         # A socket closed with messages still coming in is reset, and the broker then drops
         # whatever it had not yet read from us.
         if self._client.is_connected():

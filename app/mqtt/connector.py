@@ -116,7 +116,7 @@ class _Publisher:
         self._session.events.put(None)
 
     def end(self, ending: _Ending) -> bool:
-        """Whether the broker confirmed the last messages."""
+        """Stop the thread. Returns whether the broker confirmed the last messages."""
         self._end_by_s, self._ending = time.monotonic() + DELIVERY_S, ending
         self.wake()
         self._thread.join()

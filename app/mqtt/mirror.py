@@ -49,7 +49,7 @@ class Mirror:
         self.repeat_all()
 
     def repeat_all(self) -> None:
-        """Pictures excepted: Home Assistant would take each for a new one."""
+        """Send everything again but the pictures, which Home Assistant would take for new ones."""
         self._to_repeat = {topic for topic in self._held if not topic.endswith("/picture")}
 
     def plan(self, sensors: list[Sensor] | None, now_s: float) -> list[Message]:
@@ -68,7 +68,10 @@ class Mirror:
         return planned + self._clear(self._held.keys() - wanted, now_s)
 
     def _describe(self, sensor: Sensor, now_s: float) -> Iterator[tuple[str, bytes | None]]:
-        """A payload of None leaves the topic as it is. The state is last: automations act on it."""
+        """The sensor's topics and payloads, in order. None leaves a topic as it is for now.
+
+        The state comes last, since automations act on it.
+        """
         topics, level = self._topics, topic_level(sensor.name)
         config, state = topics.config("sensor", level), topics.leaf(level, "state")
         options = frozenset(sensor.options)
@@ -115,7 +118,7 @@ class Mirror:
         return [(topic, payload)]
 
     def _clear(self, unwanted: set[str], now_s: float) -> list[Message]:
-        """Discovery messages first, so that no entity is left to read an empty state."""
+        """Clear topics, discovery first, so that no entity is left to read an empty state."""
         due = {topic for topic in unwanted if topic.endswith("/config")}
         if due:
             self._cleared_config_s = now_s

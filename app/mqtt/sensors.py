@@ -6,12 +6,14 @@ from typing import Any
 from nirscene.live.events import Reading
 from nirscene.live.loop import LiveLoop
 from nirscene.pipeline.states import CAMERA_FAULT, NOT_CLASSES, UNKNOWN
-from nirscene.service.answers import UNCONFIRMED, reason_for
+from nirscene.service.reasons import UNCONFIRMED, reason_for
 from nirscene.store.journal_pictures import to_jpeg
 
 
 @dataclass(frozen=True)
 class Sensor:
+    """One recogniser as Home Assistant sees it. `options` are all the states that it can have."""
+
     name: str
     options: tuple[str, ...]
     state: str

@@ -9,7 +9,7 @@ from nirscene.service.inbox import Inbox
 
 
 class Collector:
-    """Hold `paused` to change `inboxes`, or the folders that they write to."""
+    """Feeds the inboxes. Hold `paused` to change `inboxes`, or the folders that they write to."""
 
     def __init__(self, changed: Callable[[], None], say: Callable[[str], None]) -> None:
         self.inboxes: dict[str, Inbox] = {}  # by recogniser

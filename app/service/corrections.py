@@ -13,7 +13,7 @@ from nirscene.store.stored import StoredPair
 
 def kept_pair(service: Service, number: int) -> tuple[Entry, KeptPair]:
     """The change with that id, and the pair that the journal kept of it."""
-    with service.journal.reading() as journal:
+    with service.journal.up_to_date() as journal:
         return journal.entry(number), journal.pair(number)
 
 
@@ -52,9 +52,9 @@ def correct(service: Service, number: int, label: str | None) -> Entry:
             pair, notes = read_pair(kept.files), {"captured": True} | kept.notes
             example = recogniser.collection.add(pair, place, notes, unique=True)
             service.examples_changed(entry.model)
-            with service.journal.reading() as journal:
+            with service.journal.up_to_date() as journal:
                 journal.correct(number, label, example.fingerprint)
-    with service.journal.reading() as journal:
+    with service.journal.up_to_date() as journal:
         return journal.entry(number)
 
 

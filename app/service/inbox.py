@@ -16,7 +16,7 @@ from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.result import Result
 from nirscene.pipeline.view import make_view
-from nirscene.store.collection import INBOX, Picture
+from nirscene.store.collection import INBOX, AnyPair
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import Review, StoredPair
 
@@ -39,8 +39,8 @@ class Inbox:
         # Outlives the pairs, so that a view just labelled or deleted does not come straight back.
         self._seen: deque[Bytes] = deque(self._waiting().values(), maxlen=2 * INBOX_PAIRS)
 
-    def settle(self, example: Picture) -> None:
-        """`example` has been given a class, so its near-duplicates need no review."""
+    def settle(self, example: AnyPair) -> None:
+        """Erase a new example's near-duplicates from the inbox, and keep later ones out."""
         self._seen.append(cells := self._cells(example))
         with self._collection.lock:
             waiting = self._waiting()
@@ -54,7 +54,7 @@ class Inbox:
             return False
         return self.consider(pair, result, {"captured": True} | pair.notes)
 
-    def consider(self, pair: Picture, result: Result | None, notes: dict[str, object]) -> bool:
+    def consider(self, pair: AnyPair, result: Result | None, notes: dict[str, object]) -> bool:
         """Keep a view that is new, if the model is unsure of it or there is no model yet."""
         if result and not _is_doubtful(result):
             return False
@@ -99,7 +99,7 @@ class Inbox:
             if len(text) == 2 * 4 * _CELLS**2
         }
 
-    def _cells(self, pair: Picture) -> Bytes:
+    def _cells(self, pair: AnyPair) -> Bytes:
         """(cells, 4) R G B NIR of the region. NIR is zero from a camera that has none."""
         roi = self._recogniser.settings.roi
         view = make_view(Pair(pair.rgb, pair.nir), None, roi, lambda *_: (4 * _CELLS, 4 * _CELLS))

@@ -15,7 +15,7 @@ from nirscene.device.captured import CapturedPair
 from nirscene.live.events import Changed, Health, Reading, StateChange
 from nirscene.live.loop import LiveLoop
 from nirscene.pipeline.states import CAMERA_FAULT, UNKNOWN
-from nirscene.service.answers import reason_for
+from nirscene.service.reasons import reason_for
 from nirscene.store.disk import disk_is_full
 from nirscene.store.journal import Change, Journal
 from nirscene.store.journal_pictures import Picture, to_jpeg
@@ -25,7 +25,7 @@ _WAITING_CHANGES = 256  # while the disk stalls; each holds its pair
 
 
 class JournalKeeper:
-    """Use it in a `with` block; on leaving, it first records all that waits."""
+    """Records changes of state for the length of a `with` block, and the last ones on leaving."""
 
     def __init__(self, data: Path, loop: LiveLoop, say: Callable[[str], None]) -> None:
         self._data, self._loop, self._say = data, loop, say
@@ -56,8 +56,8 @@ class JournalKeeper:
         self._stack.close()
 
     @contextmanager
-    def reading(self) -> Iterator[Journal]:
-        """The journal, holding every change that has been announced so far."""
+    def up_to_date(self) -> Iterator[Journal]:
+        """Lend the journal for the block, once every change announced so far is in it."""
         with self._lock:
             self._catch_up()
             yield self._journal
@@ -65,7 +65,7 @@ class JournalKeeper:
     @contextmanager
     def closed(self) -> Iterator[None]:
         """Inside this block the journal's files may be replaced."""
-        with self.reading() as journal:
+        with self.up_to_date() as journal:
             journal.close()
             try:
                 yield
@@ -75,24 +75,24 @@ class JournalKeeper:
                     self._record(StateChange(datetime.now(UTC), name, state, state))
 
     def count(self) -> int:
-        with self.reading() as journal:
+        with self.up_to_date() as journal:
             return journal.count()
 
     def rename(self, name: str, new_name: str) -> None:
-        with self.reading() as journal:
+        with self.up_to_date() as journal:
             journal.rename(name, new_name)
 
     def follow_examples(self, name: str, labels: Mapping[str, str]) -> None:
-        with self.reading() as journal:
+        with self.up_to_date() as journal:
             journal.follow_examples(name, labels)
 
     def forget(self, name: str) -> None:
-        with self.reading() as journal:
+        with self.up_to_date() as journal:
             journal.forget(name)
 
     def record_unchanged(self, reading: Reading | None) -> None:
         """End a short run: record each recogniser that is still `unknown`, as it started."""
-        with self.reading():
+        with self.up_to_date():
             if reading:
                 for name in reading.states.keys() - self._changed_models:
                     self._record(StateChange(reading.time, name, UNKNOWN, UNKNOWN, reading))
@@ -140,7 +140,7 @@ class JournalKeeper:
         self._loop.events.publish(Changed())
 
     def _picture(self, pair: CapturedPair) -> Picture:
-        """One for each pair, however many recognisers it changed."""
+        """The pair as JPEGs. It is encoded once, however many recognisers it changed."""
         if pair not in self._pictures:
             nir = None if pair.nir is None else to_jpeg(pair.nir)
             self._pictures[pair] = Picture(to_jpeg(pair.rgb), nir, pair.notes)

@@ -33,6 +33,8 @@ class MqttStatus:
 
 
 class Connector(Protocol):
+    """What the link needs of `nirscene.mqtt`, which this layer may not import."""
+
     def disconnect(self, successor: MqttSettings | None, *, withdraw: bool | None = None) -> None:
         """End the connection. By default the sensors are removed if `successor` has others."""
 
@@ -41,7 +43,7 @@ class Connector(Protocol):
 
 
 class MqttLink:
-    """Safe from any thread."""
+    """Keeps `mqtt.yaml` and the installation's identity. Safe from any thread."""
 
     def __init__(self, data: Path, changed: Callable[[], None], say: Callable[[str], None]) -> None:
         self.settings: MqttSettings | None = None

@@ -29,7 +29,7 @@ class Report(BaseModel):
 
 
 def report_on(recogniser: Recogniser) -> Report:
-    """Of the live model. An example drops out once it is deleted, or given the other class."""
+    """The report on the live model. An example drops out once it is deleted or relabelled."""
     model, lesson = recogniser.shelf.model, recogniser.shelf.lesson
     if model is None:
         raise MissingError("There is no model yet")

@@ -19,7 +19,7 @@ from nirscene.service.mqtt_link import MqttLink
 from nirscene.service.setup import Setup
 from nirscene.service.similar import SimilarExamples
 from nirscene.service.training import Trainer
-from nirscene.service.training_job import Delivery, Job
+from nirscene.service.training_job import Delivery, TrainingJob
 from nirscene.store.backup import Restored, check_backup, restore
 from nirscene.store.collection import MAX_CLASSES, label_of
 from nirscene.store.disk import DISK_FULL, disk_is_full
@@ -34,7 +34,10 @@ AGE_TRASH_EVERY_S = 3600
 
 
 class Service:
-    """Use it in a `with` block. Models already in `loop` are served, but cannot be taught."""
+    """Holds the data folder for the length of a `with` block, and makes every change to it.
+
+    Models that are already in `loop` are served, but cannot be taught. `say` takes a line of log.
+    """
 
     def __init__(
         self,
@@ -92,6 +95,7 @@ class Service:
         self._follow(self.collector.collect, Reading, capacity=2)
 
     def changed(self) -> None:
+        """Tell the page and MQTT to read the status again."""
         self.loop.events.publish(Changed())
 
     def recogniser(self, name: str) -> Recogniser:
@@ -99,7 +103,11 @@ class Service:
 
     @contextmanager
     def editing(self, name: str, *, during_training: bool = False) -> Iterator[Recogniser]:
-        """Hold this to change a recogniser. Training must not lose a file that it is reading."""
+        """Hold this block to change a recogniser; one thread at a time may.
+
+        It is refused while that recogniser trains, since training must not lose a file that it is
+        reading. Changes that move no example pass `during_training`.
+        """
         with self._editing:
             if not during_training:
                 self._refuse_during_training(name)
@@ -126,9 +134,9 @@ class Service:
                 recogniser.collection.add_class(label)
         return recogniser
 
-    def create_from_model(self, name: str, content: bytes, source: str) -> Recogniser:
+    def create_from_model(self, name: str, content: bytes, file_name: str) -> Recogniser:
         """A recogniser around a model file. If its name is taken, it gets a number."""
-        model = checked_model(content, source)
+        model = checked_model(content, file_name)
         with self._editing:
             recogniser = self.create(
                 free_recogniser_name(name, self.folder.names), (), choices_of(model)
@@ -195,7 +203,7 @@ class Service:
         return undo
 
     def examples_changed(self, name: str) -> None:
-        """Someone is teaching, and may soon press Train."""
+        """Call after adding or moving examples: it gets training ready, as Train may follow."""
         self.trainer.forget_failure(name)
         self.trainer.get_ready()
         self.changed()
@@ -210,13 +218,13 @@ class Service:
 
         with self._editing:
             self._refuse_during_training(name)
-            job = Job(recogniser := self.recogniser(name), self.loop.source.has_nir)
+            job = TrainingJob(recogniser := self.recogniser(name), self.loop.source.has_nir)
             self.trainer.start(job, install)
 
-    def install(self, name: str, content: bytes, source: str) -> None:
+    def install(self, name: str, content: bytes, file_name: str) -> None:
         """Check a model file from elsewhere, keep it and put it live."""
         with self.editing(name) as recogniser:
-            recogniser.shelf.install(content, source)
+            recogniser.shelf.install(content, file_name)
             self._go_live(recogniser)
 
     def go_back(self, name: str) -> None:
@@ -228,6 +236,7 @@ class Service:
         """Put an unpacked backup in place, and carry on with what it holds."""
         check_backup(unpacked)  # before the journal and MQTT are interrupted for nothing
         check_room_for_backup(unpacked, self.loop.models.values())
+        self.setup.refuse_if_busy()  # a calibration would be saved over the restored settings
         with self._editing, self.collector.paused:
             if busy := self.trainer.busy_with:
                 self._refuse_during_training(busy)
@@ -254,6 +263,7 @@ class Service:
         self.mqtt.reload()
 
     def _admit(self, recogniser: Recogniser) -> None:
+        """Give it an inbox, and put its model into the live loop. `_dismiss` undoes that."""
         self.collector.inboxes[recogniser.name] = Inbox(recogniser)
         self._go_live(recogniser)
         self.changed()

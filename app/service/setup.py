@@ -30,9 +30,13 @@ class Setup:
         self._loop = loop
         self._one_at_a_time = Lock()
 
-    def take_pair(self) -> Reading:
+    def refuse_if_busy(self) -> None:
+        """Raise `ConflictError` during a check, a calibration or a change of settings."""
         if self.activity:
             raise self._busy()
+
+    def take_pair(self) -> Reading:
+        self.refuse_if_busy()
         future = self._loop.request_pair()
         try:
             return future.result(PAIR_TIMEOUT_S)

@@ -11,7 +11,7 @@ from threading import Lock, Thread, Timer
 from typing import Literal
 
 from nirscene.pipeline.errors import NirsceneError
-from nirscene.service.training_job import Delivery, Job, NamedPicture
+from nirscene.service.training_job import Delivery, NamedPicture, TrainingJob
 from nirscene.store.errors import ConflictError
 
 READY_FOR_S = 300  # how long a process that was started ahead of time waits for work
@@ -35,6 +35,8 @@ class Training:
 
 
 class Trainer:
+    """Starts, follows and cancels the training process. Safe from any thread."""
+
     def __init__(self, changed: Callable[[], None]) -> None:
         self.latest: Training | None = None
         self._changed = changed
@@ -56,7 +58,7 @@ class Trainer:
                 self._spare, timer.daemon = (child, timer), True
                 timer.start()
 
-    def start(self, job: Job, install: Callable[[Delivery], None]) -> None:
+    def start(self, job: TrainingJob, install: Callable[[Delivery], None]) -> None:
         """Return at once. `install` is called on another thread if training succeeds."""
         with self._lock:
             if self.busy_with is not None:
@@ -110,7 +112,7 @@ class Trainer:
                 child.kill()
                 child.communicate()
 
-    def _follow(self, job: Job, child: Child, install: Callable[[Delivery], None]) -> None:
+    def _follow(self, job: TrainingJob, child: Child, install: Callable[[Delivery], None]) -> None:
         name = job.name
         began_s, outcome = time.monotonic(), Training(name, "failed", error=_DIED)
         try:
@@ -127,7 +129,7 @@ class Trainer:
             with suppress(BrokenPipeError), child:
                 pass  # closes its pipes and reaps it
 
-    def _converse(self, job: Job, child: Child) -> Delivery:
+    def _converse(self, job: TrainingJob, child: Child) -> Delivery:
         assert child.stdin and child.stdout
         pickle.dump(job.order, child.stdin)
         child.stdin.flush()

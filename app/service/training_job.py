@@ -38,7 +38,7 @@ class NamedPicture:
     cause: str
 
 
-class Job:
+class TrainingJob:
     """One training of a recogniser, from its examples and settings as they are now."""
 
     def __init__(self, recogniser: Recogniser, camera_has_nir: bool) -> None:

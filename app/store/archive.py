@@ -31,6 +31,8 @@ Identity = tuple[int, int, int]  # of a file, whatever its name: device, inode, 
 
 
 class Member(NamedTuple):
+    """A file or folder on its way into a zip."""
+
     name: str  # ends in a slash for a folder
     content: BinaryIO
     saved_s: float

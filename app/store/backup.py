@@ -52,6 +52,8 @@ class _Manifest(BaseModel):
 
 @dataclass(frozen=True)
 class Restored:
+    """What a restore did."""
+
     recognisers: list[str]
     camera_settings: bool  # whether they were replaced
     kept_in: str | None  # the folder that now holds whatever was replaced

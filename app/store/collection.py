@@ -30,7 +30,7 @@ SET_ASIDE = "set-aside"  # files of a removed class that were in no pair; never 
 MAX_CLASSES = 100
 
 
-class Picture(Protocol):
+class AnyPair(Protocol):
     """Any pair in memory: (H, W, 3) R G B, and (H, W) NIR unless the camera has none."""
 
     @property
@@ -46,7 +46,10 @@ def label_of(place: str) -> str | None:
 
 
 class Collection:
-    """Kept in memory between scans of the disk. Safe from any thread; reading never waits."""
+    """The list of a recogniser's pairs, and every operation on their files.
+
+    The list is kept in memory between scans of the disk. Safe from any thread; reading never waits.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -82,7 +85,7 @@ class Collection:
         raise MissingError("That pair is no longer stored")
 
     def pairs(self, place: str) -> list[StoredPair]:
-        """In the order in which they came to the place, as far as that is known."""
+        """The pairs in a place, in order of arrival as far as that is known."""
         found = [pair for pair in list(self._pairs.values()) if pair.place == place]
         found.sort(key=lambda pair: (pair.saved_s, pair.files.visible.name))
         if place == INBOX:
@@ -110,11 +113,13 @@ class Collection:
         return Counter(pair.place for pair in list(self._pairs.values()))
 
     def place_of(self, label: str) -> str:
+        """The place that holds the examples of an existing class."""
         if (place := f"{DATASET}/{printable(label)}") not in self._folders:
             raise MissingError(f"There is no class called {label!r}")
         return place
 
     def deletion(self, pair: StoredPair) -> Deletion | None:
+        """When and from where the pair was deleted; None unless it is in the trash."""
         return self._deletions[self._trash_name(pair.files)] if pair.place == TRASH else None
 
     def refuse_duplicate(self, halves: Sequence[bytes]) -> None:
@@ -148,14 +153,14 @@ class Collection:
 
     def add(
         self,
-        picture: Picture,
+        pair: AnyPair,
         place: str,
         notes: Mapping[str, Any] | None = None,
         *,
         unique: bool = False,
     ) -> StoredPair:
         """Save a new pair. With `unique`, refuse one that is already an example."""
-        halves = encode_halves(picture.rgb, picture.nir)
+        halves = encode_halves(pair.rgb, pair.nir)
         with self.lock:
             if unique:
                 self.refuse_duplicate(halves)
@@ -200,7 +205,7 @@ class Collection:
             self.erase([pairs[name].id for name in self._deletions.age(sizes, elapsed_s)], TRASH)
 
     def add_class(self, name: str) -> str:
-        """Returns the name as it is stored."""
+        """Add an empty class. Returns its name as it is stored."""
         with self.lock:
             name = new_class_name(name, self.classes)
             if len(self.classes) >= MAX_CLASSES:
@@ -226,7 +231,7 @@ class Collection:
             self._deletions.rename_origin(old, self.place_of(name))
 
     def remove_class(self, label: str) -> dict[str, str]:
-        """Its examples go to the trash. Returns the moves that bring them back."""
+        """Remove a class and send its examples to the trash. Returns the moves that undo it."""
         with self.lock:
             self.scan()
             place = self.place_of(label)

@@ -48,7 +48,7 @@ def locked(data: Path) -> Iterator[None]:
 
 
 class DataFolder:
-    """Hold `locked` while using it, and make one change at a time.
+    """The recognisers in a data folder. Hold `locked` meanwhile, and make one change at a time.
 
     `reserved` are the names of models that run beside the recognisers.
     """

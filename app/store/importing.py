@@ -20,6 +20,8 @@ from nirscene.store.stored import StoredPair, halves_of, read_notes
 
 @dataclass
 class Imported:
+    """What became of each uploaded picture."""
+
     added: list[StoredPair] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)  # each line begins with the file's path
     duplicates: list[str] = field(default_factory=list)

@@ -18,17 +18,19 @@ def new_id() -> str:
 
 
 class Installation(BaseModel, frozen=True):
+    """The file's content. `id` is random, and a backup carries it to a new card."""
+
     id: str = Field(default_factory=new_id, pattern="^[0-9a-f]+$")
     announced: bool = False  # a broker may hold messages of ours
     taken_name: str | None = None  # a device name that belongs to another installation
 
     def device_name(self, wanted: str) -> str:
-        """The name to publish under."""
+        """The name to publish under: `wanted`, with a suffix if another installation has it."""
         return f"{wanted}-{self.id[-_SUFFIX_LETTERS:]}" if wanted == self.taken_name else wanted
 
 
 def load_installation(path: Path, *, announced: bool) -> Installation:
-    """Makes and saves a new one if there is none, with `announced` as given."""
+    """Read the file. If there is none, make and save one, with `announced` as given."""
     with suppress(OSError, ValueError):
         return Installation.model_validate_json(path.read_bytes())
     installation = Installation(announced=announced)
@@ -39,7 +41,7 @@ def load_installation(path: Path, *, announced: bool) -> Installation:
 
 
 def save_installation(installation: Installation, path: Path) -> bool:
-    """Whether the disk took it."""
+    """Write the file. Returns False if the disk refused."""
     try:
         write_atomically(path, installation.model_dump_json().encode())
     except OSError:

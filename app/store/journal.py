@@ -39,13 +39,15 @@ class Change:
 
 @dataclass(frozen=True)
 class KeptPair:
+    """The pair that the journal kept of a change, with the camera's notes on it."""
+
     files: PairFiles
     notes: dict[str, Any]
     example: str | None  # the fingerprint of the example that a correction made of it
 
 
 class Journal:
-    """Safe from any thread. A disk that fails sets `problem`, and never stops the caller.
+    """Writes and reads the journal, from any thread. A disk that fails only sets `problem`.
 
     Call `tick` every minute or so, and `close` at the end.
     """
@@ -87,7 +89,7 @@ class Journal:
                 self._save()
 
     def record(self, change: Change, picture: Callable[[], Picture] | None = None) -> None:
-        """`picture` is called only if the budget allows one.
+        """Add a change. `picture` makes its picture, and is called only if the budget allows one.
 
         A change with a picture is saved at once. The others, which may be a state that flaps, are
         saved together, so that they cannot wear the card.
@@ -147,7 +149,7 @@ class Journal:
             return int(self._database.execute("SELECT count(*) FROM changes").fetchone()[0])
 
     def latest(self, most: int) -> list[Entry]:
-        """Oldest first."""
+        """The newest `most` changes, oldest first."""
         with self._lock:
             return read_entries(self._database, self._now(), "true", most)
 

@@ -19,7 +19,7 @@ class _OldChange(BaseModel):
 
 
 def import_history(path: Path, database: sqlite3.Connection) -> None:
-    """The file is left as it is, and one that cannot be read adds nothing."""
+    """Add the file's changes to `database`. The file stays, and an unreadable one adds nothing."""
     try:
         changes = TypeAdapter(list[_OldChange]).validate_json(path.read_bytes())
     except (OSError, ValueError):

@@ -32,7 +32,7 @@ class Picture:
 
 
 def to_jpeg(image: Bytes) -> bytes:
-    """`image` is (H, W) or (H, W, 3) R G B."""
+    """Encode (H, W) grey or (H, W, 3) R G B at the journal's quality."""
     stored = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
     options = [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
     return cv2.imencode(".jpg", stored, options)[1].tobytes()
@@ -49,7 +49,7 @@ class Pictures:
         return PairFiles(self._folder / f"{name}_rgb.jpg", nir)
 
     def has_budget_for(self, model: str, state: str, now_s: float) -> bool:
-        """Each state has its own budget, so that two that flap do not use up a third's."""
+        """Whether a change may get a picture. States that flap do not use up another's share."""
         today, newest_s = self._database.execute(
             "SELECT count(*), max(at_s) FROM changes"
             " WHERE model = ? AND state = ? AND at_s > ? AND picture IS NOT NULL",
@@ -60,7 +60,7 @@ class Pictures:
         return self._bytes_since(now_s - DAY_S) < BYTES_A_DAY
 
     def add(self, picture: Picture, now_s: float) -> str:
-        """Returns its name."""
+        """Write the pair's files and its row. Returns the name that a change refers to it by."""
         name, has_nir = secrets.token_hex(8), picture.nir_jpeg is not None
         files = self.files(name, has_nir)
         self._folder.mkdir(exist_ok=True)
@@ -97,7 +97,7 @@ class Pictures:
             )
 
     def erase_unlisted_files(self) -> None:
-        """Those that `trim` forgot, and those of a change that a power cut kept from its save."""
+        """Erase the files without a row: `trim` has dropped it, or a power cut has lost it."""
         listed = {name for (name,) in self._database.execute("SELECT name FROM pictures")}
         for path in self._folder.glob("*"):
             if path.suffix in (".jpg", ".partial") and path.name.partition("_")[0] not in listed:

@@ -39,6 +39,8 @@ class Gap:
 
 @dataclass(frozen=True)
 class Period:
+    """What happened between two times."""
+
     now: datetime
     changes: list[Entry]  # oldest first, with those whose state still held at the start
     gaps: list[Gap]
@@ -56,7 +58,7 @@ SELECT
     iif(run = :id, :clock_behind, clock_behind)
 FROM changes LEFT JOIN runs ON runs.id = run LEFT JOIN pictures ON name = picture
 """
-_NOT_HIDDEN = "model NOT LIKE '.%'"  # an erased recogniser waits in the trash under such a name
+_NOT_HIDDEN = "model NOT LIKE '.%'"  # a deleted recogniser waits in the trash under such a name
 
 
 def calendar(unix_s: float) -> datetime:
@@ -74,7 +76,7 @@ def read_entries(
 def read_period(
     database: sqlite3.Connection, run: Run, model: str | None, start_s: float, end_s: float
 ) -> Period:
-    """From `start_s` to `end_s` in Unix time, for one recogniser or for all."""
+    """The changes and gaps from `start_s` to `end_s` in Unix time, of one recogniser or all."""
     condition = "(:model IS NULL OR model = :model) AND time_s < :end_s AND ended_s >= :start_s"
     changes = read_entries(
         database, run, condition, MOST_ROWS + 1, model=model, start_s=start_s, end_s=end_s
@@ -86,7 +88,10 @@ def read_period(
 
 
 def _read_gaps(database: sqlite3.Connection, run: Run, start_s: float, end_s: float) -> list[Gap]:
-    """What no run covers, from the first believable one to now. Wrong clocks make runs overlap."""
+    """The times that no run covers, from the first run with a believable clock until now.
+
+    Runs can overlap, where a clock was wrong.
+    """
     saved = database.execute(
         "SELECT first_s + offset_s, last_s + offset_s, clock_behind FROM runs WHERE id != ?",
         (run.id,),

@@ -15,7 +15,7 @@ from nirscene.store.steps import Step
 
 
 def class_homes(dataset: Path) -> dict[str, Path]:
-    """Each class's folder, by the class's name. Of two spellings of a name, ours is taken."""
+    """Each class's folder, by the class's name. Of two Unicode spellings, NFC is taken."""
     layers = set(_layered(dataset).values())
     folders = [folder for folder in subfolders(dataset) if folder not in layers]
     folders.sort(key=lambda folder: folder.name == printable(folder.name))

@@ -23,6 +23,8 @@ class Comparison(BaseModel, frozen=True):
 
 
 class Lesson(BaseModel, frozen=True):
+    """The settings and examples of one training. It tells whether the model is out of date."""
+
     settings: dict[str, Any]
     examples: dict[str, Taught]  # by fingerprint
     comparison: Comparison | None = None

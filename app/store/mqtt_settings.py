@@ -91,7 +91,7 @@ class MqttSettings(Broker):
 
 
 def load_mqtt(path: Path, say: Callable[[str], None] = lambda note: None) -> MqttSettings:
-    """`say` is told if a part of the password's line was taken for a comment."""
+    """Read the file. `say` is told if a part of the password's line was taken for a comment."""
     try:
         values, text = read_yaml(path), read_text(path)
     except SettingsError as error:  # the parser's own words may quote the password

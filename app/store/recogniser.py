@@ -46,6 +46,8 @@ def choices_of(model: Model) -> dict[str, Any]:
 
 
 class Recogniser:
+    """Opens the folder. Faults in it are listed in `problems`, and the rest stays usable."""
+
     def __init__(self, folder: Path) -> None:
         self.name, self.folder = printable(folder.name), folder
         self.collection = Collection(folder)
@@ -146,7 +148,7 @@ class Recogniser:
 
 
 def _as_kept(files: PairFiles) -> Pair:
-    """16-bit halves stay so: only a whole dataset shows how many of the bits are in use."""
+    """The pair, shrunk. 16-bit halves keep their values: only a dataset shows their real depth."""
     pair = read_pair(files, short_side_px=KEPT_PX * 3 // 4)
     halves = [pair.rgb, pair.nir]
     for index, path in enumerate(halves_of(files)):

@@ -33,6 +33,8 @@ def checked_model(content: bytes, name: str) -> Model:
 
 
 class Shelf:
+    """Opens the newest model in the folder that is not damaged, and calls it live."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.model: Model | None = None

@@ -32,6 +32,8 @@ class Review(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class StoredPair:
+    """What is known of a pair without decoding its pictures."""
+
     id: str  # the same wherever the pair is moved
     place: str
     files: PairFiles
@@ -119,7 +121,7 @@ def digest(content: bytes) -> str:
 
 
 def _fingerprint(halves: Iterable[BinaryIO]) -> str:
-    """Of each file's length, middle and end: start-up cannot read gigabytes from a card."""
+    """A hash of each file's length, middle and end: start-up cannot read gigabytes from a card."""
     samples = b""
     for half in halves:
         size = half.seek(0, io.SEEK_END)

@@ -20,6 +20,8 @@ TRASH_BYTES = 1 << 30  # past this the oldest go early, once they have been ther
 
 
 class Deletion(BaseModel, frozen=True):
+    """The record of one thing in a trash. `kept_s` is the running time since it was deleted."""
+
     origin: str | None = None  # None for what was in the trash without a record
     time: datetime | None = None
     kept_s: float = 0

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import SettingsError
-from nirscene.store.file_names import TOKEN_FILE as TOKEN_FILE
+from nirscene.store.file_names import TOKEN_FILE
 from nirscene.store.mqtt_settings import host_name
 
 _MIN_TOKEN_CHARACTERS = 20

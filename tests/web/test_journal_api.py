@@ -140,3 +140,12 @@ def test_a_correction_follows_its_example_through_review_and_a_restore(garden):
     garden.ok("POST", "/restore", content=backup, headers={"Content-Type": "application/zip"})
     garden.ok("PUT", f"{url}/label", json={"label": "pond"})
     assert (corrected(), examples(garden)) == ("pond", {"pond": 1, "street": 0})
+
+
+def test_a_correction_is_a_conflict_if_its_picture_is_an_example_already(garden):
+    number = change_to(garden, "street")["id"]
+    with garden.service.journal.up_to_date() as journal:
+        files = journal.pair(number).files
+    garden.upload("lake", [files.visible, files.nir])
+    assert garden.http.put(f"/journal/{number}/label", json={"label": "street"}).status_code == 409
+    assert examples(garden) == {"lake": 1, "street": 0}

@@ -4,7 +4,7 @@ import os
 import shutil
 
 from nirscene.service import inbox, service
-from nirscene.service.training_job import Delivery, Job
+from nirscene.service.training_job import Delivery, TrainingJob
 from nirscene.store import trash
 from nirscene.store.lesson import Comparison, Lesson, Taught
 from nirscene.store.recogniser import Recogniser
@@ -161,7 +161,7 @@ def test_models_are_compared_only_on_answers_that_they_were_not_taught(
     garden.shelf.install(
         synthetic_model_path.read_bytes(), "", Lesson(settings={}, examples=taught)
     )
-    job = Job(garden, camera_has_nir=True)
+    job = TrainingJob(garden, camera_has_nir=True)
     assert [job.order.dataset.files[index] for index in job.order.new_to_live] == [fresh.files]
     answers = tuple(Taught(label=c, best=c) for c in ("forest", "forest", "lake", "shed"))
     lesson = job.lesson(Delivery(b"", answers, {2: "lake"}))

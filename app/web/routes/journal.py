@@ -39,7 +39,7 @@ class Correction(Body):
 def _period(
     service: TheService, recogniser: str | None = None, start: Instant = None, end: Instant = None
 ) -> Period:
-    with service.journal.reading() as journal:
+    with service.journal.up_to_date() as journal:
         return journal.period(recogniser, start, end)
 
 
@@ -50,7 +50,7 @@ ThePeriod = Annotated[Period, Depends(_period)]
 @router.get("/history", response_model_exclude={"__all__": {"until"}})
 def history(service: TheService) -> list[Entry]:
     """The latest 500 changes of state, oldest first, without `until`."""
-    with service.journal.reading() as journal:
+    with service.journal.up_to_date() as journal:
         return journal.latest(HISTORY_ROWS)
 
 
@@ -68,7 +68,7 @@ def export_journal(period: ThePeriod) -> Response:
 
 @router.get("/journal/{number}")
 def read_change(service: TheService, number: Number) -> Entry:
-    with service.journal.reading() as journal:
+    with service.journal.up_to_date() as journal:
         return journal.entry(number)
 
 

@@ -45,11 +45,11 @@ def upload_as_recogniser(
     service: TheService, file: UploadFile, name: Annotated[str, Form()] = ""
 ) -> Named:
     """A new recogniser around a model file. It is named after the file unless `name` is given."""
-    source = file.filename or "model"
-    name = name or source.removesuffix(".nirscene")
+    file_name = file.filename or "model"
+    name = name or file_name.removesuffix(".nirscene")
     with large_upload():
         content = read_model(file.file, service.loop.models.values())
-        return Named(name=service.create_from_model(name, content, source).name)
+        return Named(name=service.create_from_model(name, content, file_name).name)
 
 
 @router.post("/recognisers/{name}/model", status_code=204)

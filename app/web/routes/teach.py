@@ -27,7 +27,7 @@ class NewRecogniser(Choices):
     classes: tuple[str, ...] = ()
 
 
-class Changes(Choices):
+class RecogniserEdit(Choices):
     name: str | None = None
 
 
@@ -38,7 +38,7 @@ def create(service: TheService, new: NewRecogniser) -> RecogniserStatus:
 
 
 @router.patch("/recognisers/{name}", status_code=204)
-def change(service: TheService, name: str, changes: Changes) -> None:
+def change(service: TheService, name: str, changes: RecogniserEdit) -> None:
     """Rename the recogniser, or choose settings for its next training."""
     with service.editing(name, during_training=True) as recogniser:
         choices = changes.model_dump(include=changes.model_fields_set - {"name"})
