@@ -58,7 +58,8 @@ def test_the_demo_serves_a_taught_recogniser_without_the_training_libraries(tmp_
             with http.stream("GET", "api/events"):  # a viewer must not hold up the end
                 imported = imports_at_exit(demo, signal.SIGINT, signal.SIGTERM)
     assert "fastapi" in imported
-    assert not imported & {"sklearn", "scipy.linalg", "onnx", "matplotlib"}
+    # numba itself loads scipy.linalg, so the parts of SciPy that only training needs are named.
+    assert not imported & {"sklearn", "scipy.optimize", "scipy.stats", "onnx", "matplotlib"}
 
 
 def test_mqtt_needs_no_page_and_a_killed_service_leaves_its_last_will(
