@@ -32,7 +32,7 @@ from nirscene.offline.pairing import find_pairs
 
 CLASSES = ("forest", "street", "water")
 GARDEN = "/recognisers/garden"
-VIEWS = ("visible", "nir", "false-colour", "attention")
+VIEWS = ("visible", "nir", "false-colour", "evidence")
 # The real command, with each picture that it encodes noted on standard output.
 NOTING_ENCODINGS = """
 import sys, cv2

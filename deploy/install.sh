@@ -101,8 +101,8 @@ add_missing_settings() {
     [[ -e $settings/rig.yaml ]] ||
         install -o nirscene -g nirscene -m 644 /dev/stdin "$settings/rig.yaml" <<'TEXT'
 # A Pi camera with no filter switcher, so no pin is driven. See /opt/nirscene/examples.
-switcher:
-  kind: none
+camera:
+  source: pi
 TEXT
     [[ -e $arguments ]] || install -D -m 644 /dev/stdin "$arguments" <<'TEXT'
 # Arguments for `nirscene run`. On 0.0.0.0 the page answers the home network, and only with the

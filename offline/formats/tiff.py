@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 import numpy as np
 import tifffile
@@ -27,6 +28,7 @@ _PLAIN_COMPRESSIONS = (
     *(COMPRESSION.DEFLATE, COMPRESSION.ZSTD, COMPRESSION.LZMA),
 )
 _PAGES_AS_BANDS = ("CYX", "QYX", "IYX")  # tifffile's axes for channels and for unnamed pages
+_MOST_PAGES = 64  # four bands and their reduced copies are fewer
 _READ_BYTES = 1 << 20  # by default tifffile copies up to 256 MB of the file at a time
 _JUDGED_PX = 256  # a band is judged on a sample of about this many pixels a side
 _MIN_MIDTONE_SHARE = 0.25  # a mask has mid-tones only along its outline
@@ -65,6 +67,12 @@ def _opened(content: bytes) -> Iterator[tifffile.TiffFile]:
 
 def _pages_as_bands(file: tifffile.TiffFile) -> tifffile.TiffPageSeries | None:
     """Three or four grey pages of one size, if that is what the file holds."""
+    # A damaged file's pages can run in a circle, which `series` would follow for ever.
+    offsets = [page.offset for page in islice(file.pages, _MOST_PAGES)]
+    if len(set(offsets)) < len(offsets):
+        raise ValueError("its pages run in a circle")
+    if len(offsets) == _MOST_PAGES:
+        return None
     stack = file.series[0]
     return stack if stack.axes in _PAGES_AS_BANDS and stack.shape[0] in (3, 4) else None
 

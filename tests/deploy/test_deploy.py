@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import yaml
+
+from nirscene.live.settings_file import load_settings
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
@@ -74,9 +75,9 @@ def test_a_fresh_install_starts_without_a_switcher_and_even_without_the_network(
     finished = system.install(NO_HUB="1")
     assert finished.returncode == 0
     assert "network was not downloaded" in finished.stderr
-    assert yaml.safe_load((system.root / "etc/nirscene/rig.yaml").read_text()) == {
-        "switcher": {"kind": "none"}
-    }
+    settings = system.root / "etc/nirscene/rig.yaml"
+    assert load_settings(settings).switcher.kind == "none"
+    assert load_settings(settings, simulated=True).switcher.kind == "h-bridge"
 
 
 def test_the_link_is_printed_and_survives_an_upgrade(system):

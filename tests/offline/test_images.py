@@ -209,6 +209,15 @@ def test_a_damaged_header_gives_a_picture_or_a_clear_error(kind, changes):
         assert str(error).startswith("a: ")
 
 
+def test_a_tiff_whose_pages_run_in_a_circle_is_refused():
+    content = bytearray(WRITERS["TIFF a page a band x1"](RGB[:32, :32]))
+    with tifffile.TiffFile(io.BytesIO(content)) as file:
+        second, link_after_last = file.pages[1].offset, file.pages.next_page_offset
+    content[link_after_last : link_after_last + 4] = second.to_bytes(4, "little")
+    with pytest.raises(nirscene.InputError, match="damaged"):
+        decode_image(bytes(content), "a")
+
+
 @pytest.mark.parametrize("layout", TIFF_LAYOUTS)
 def test_a_four_band_tiff_is_a_pair(tmp_path, layout):
     (tmp_path / "a").mkdir()

@@ -20,7 +20,7 @@ _PROTOTYPES = {
 # Ten examples, or one burst, show little of how a view varies, so a limit is never below this.
 # Layouts 1.15 apart have a correlation of a third: about what a real view keeps of itself from
 # day to night, and more than nine unrelated views in ten have.
-_LEAST_LIMIT = {Criterion.MATERIALS: 0.45, Criterion.LAYOUT: 1.15, Criterion.DETAILS: 0.01}
+_LEAST_LIMIT = {Criterion.MATERIALS: 0.4, Criterion.LAYOUT: 1.15, Criterion.DETAILS: 0.01}
 
 
 def fit_familiarity(rows: Rows, criteria: Iterable[Criterion]) -> tuple[Familiarity, Mask]:
