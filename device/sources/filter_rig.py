@@ -62,6 +62,9 @@ class FilterRig(PiSource):
         self._asked = asked
         with self._charging_moves():
             exposures = self.rig.finish_pair(self._first_half(back_to_back))
+            if len({frame.samples.shape for frame in exposures.values()}) > 1:
+                # The frame's size changed after the head start, so that half is of no use.
+                exposures = self.rig.finish_pair(self.rig.begin_pair())
             if back_to_back:
                 self._begin_next()
         return self._develop(exposures)
