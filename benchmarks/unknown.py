@@ -36,7 +36,8 @@ def rival(network, dataset, pairs):
     features, labels = np.array([network.features(*p) for p in pairs]), np.array(dataset.labels)
 
     def answer(train, test):
-        probabilities = softmax(network.fit(features[train], labels[train]).scores(features[test]))
+        fitted = network.fit(features[train], labels[train], "logistic")
+        probabilities = softmax(fitted.scores(features[test]))
         return [(np.unique(labels[train])[p.argmax()], p.max(), True) for p in probabilities]
 
     return answer
@@ -54,8 +55,8 @@ def main():
     labels = np.array(dataset.labels)
     splits = protocol.split(labels, dataset.classes)
     contenders = {preset: ours(preset, dataset, pairs) for preset in ("scene", "fused")}
-    contenders["small rival"] = rival(small_rival("logistic"), dataset, pairs)
-    contenders["large rival"] = rival(large_rival("logistic"), dataset, pairs)
+    contenders["small rival"] = rival(small_rival(), dataset, pairs)
+    contenders["large rival"] = rival(large_rival(), dataset, pairs)
     table = defaultdict(dict)
     for name, answer in contenders.items():
         best, confidence, answered = np.concatenate([answer(*split) for split in splits]).T

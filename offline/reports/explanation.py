@@ -23,7 +23,7 @@ def draw_explanation(explanation: Explanation, title: str) -> bytes:
     view, result = explanation.view, explanation.result
     figure = Figure(figsize=(13, 7), dpi=100)
     grid = figure.add_gridspec(2, 3, left=0.01, right=0.98, top=0.88, bottom=0.09, wspace=0.04)
-    attended = f"Where it looked: {len(explanation.attended)} of {len(explanation.frames)} patches"
+    attended = f"The {len(explanation.attended)} patches used: blue tells most, red least"
     panels = [
         ("Visible", view.rgb),
         ("NIR", view.nir),
