@@ -19,9 +19,9 @@ from nirscene.store.shelf import MODELS, model_paths
 MAX_MODEL_BYTES = 24 << 20  # unpacked
 ROOM_BYTES = 300 << 20  # for all open models: the service takes the other half of 600 MB
 _ALWAYS_ROOM_BYTES = 16 << 20  # a small model is welcome, however many were trained here
-# An open model's memory over its unpacked size, as measured: a network stays as it is stored,
-# while descriptors are widened to floats and indexed.
-_FUSED_GROWTH, _OTHER_GROWTH = 3, 11
+# An open model's memory over its unpacked size. Measured on x86-64: 5.3 for `fused`, whose weights
+# are widened to floats, and up to 11.6 for the others, whose descriptors are also indexed.
+_FUSED_GROWTH, _OTHER_GROWTH = 6, 12
 _OTHER_WAY = "run it with 'nirscene run --model FILE'"
 
 
@@ -69,4 +69,4 @@ def _bytes_needed(file: BinaryIO, other_way: str) -> int:
 def _bytes_when_open(manifest: Manifest, weights: Weights) -> int:
     size = sum(array.nbytes for array in weights.arrays.values())
     size += sum(map(len, weights.graphs.values()))
-    return size * (_FUSED_GROWTH if manifest.settings.preset == "fused" else _OTHER_GROWTH)
+    return size * (_FUSED_GROWTH if manifest.settings.head == "fused" else _OTHER_GROWTH)
