@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from nirscene.offline.band_names import fold_name
 from nirscene.offline.images import read_for
-from nirscene.offline.pairing import PairFiles, Problem, fold_name, printable
+from nirscene.offline.pairing import PairFiles, Problem, printable
 from nirscene.offline.work import in_parallel
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import InputError

@@ -12,16 +12,10 @@ from threading import Event
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from benchmarks.common import free_ports
+
 USER, PASSWORD = "camera", "*pa:ss #wörd"
 _PATIENCE_S = 90
-
-
-def _free_ports():
-    with (
-        socket.create_server(("127.0.0.1", 0)) as one,
-        socket.create_server(("127.0.0.1", 0)) as two,
-    ):
-        return one.getsockname()[1], two.getsockname()[1]
 
 
 def find_mosquitto():
@@ -31,7 +25,7 @@ def find_mosquitto():
 class Mosquitto:
     def __init__(self, program, folder):
         folder.mkdir()
-        self.port, self.tls_port = _free_ports()
+        self.port, self.tls_port = free_ports(2)
         self._command = [program, "-c", folder / "conf"]
         certificate = (
             "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key "

@@ -3,7 +3,6 @@
 import base64
 import json
 import shutil
-import socket
 import subprocess
 import time
 from contextlib import suppress
@@ -15,6 +14,8 @@ from urllib.parse import quote
 import av
 import cv2
 import numpy as np
+
+from benchmarks.common import free_ports
 
 USER, PASSWORD = "viewer", "s3cret@word"
 LOGIN = f"{USER}:{quote(PASSWORD)}"
@@ -29,8 +30,7 @@ class _Camera:
     """Use it in a `with` block. `stop` and `start` are a power cut and its end."""
 
     def __init__(self, rgb):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        [self.port] = free_ports(1)
         self.show(rgb)
 
     def __enter__(self):

@@ -3,13 +3,15 @@
 import argparse
 import os
 import random
+import socket
 import statistics
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from nirscene.offline.dataset import read_dataset
-from nirscene.offline.evaluation import SplitPlan
 from nirscene.offline.images import read_pair
+from nirscene.offline.splits import SplitPlan
 
 DATA = Path(
     os.environ.get("NIRSCENE_DATA", Path(__file__).resolve().parents[2] / "shared" / "data")
@@ -42,16 +44,48 @@ def interleaved_ms(contenders, inputs, average=statistics.mean):
     return {name: average(taken[1:]) for name, taken in times.items()}
 
 
+def free_ports(count):
+    """That many different loopback ports that nothing listens on."""
+    with ExitStack() as held:
+        servers = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [server.getsockname()[1] for server in servers]
+
+
 def print_table(header, rows):
     for row in [header, ["---"] * len(header), *rows]:
         print("| " + " | ".join(map(str, row)) + " |")
     print(flush=True)
 
 
-def run_sections(description, *sections):
-    """Run the functions that the command line names, or all of them."""
+def parse_sections(parser, *sections):
+    """The options. Their `sections` are the functions that the command line names, or all."""
     by_name = {section.__name__: section for section in sections}
-    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("sections", nargs="*", help=", ".join(by_name))
-    for name in parser.parse_args().sections or by_name:
-        by_name[name]()
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(by_name):
+        parser.error(f"no section {', '.join(unknown)}; choose from {', '.join(by_name)}")
+    options.sections = [by_name[name] for name in options.sections or by_name]
+    return options
+
+
+def run_sections(description, *sections, run=lambda section: section()):
+    """Call `run` with each function that the command line names, or with all of them."""
+    parser = argparse.ArgumentParser(description=description)
+    for section in parse_sections(parser, *sections).sections:
+        run(section)
+
+
+def mebibytes(status, field):
+    """A field such as VmRSS, from the text of a process's /proc/PID/status."""
+    return int(status.split(f"{field}:")[1].split()[0]) / 1024
+
+
+def report(figures):
+    """Print each `(name, value, limit)`, and return the exit status."""
+    missed = False
+    for name, value, limit in figures:
+        over = limit is not None and value > limit
+        verdict = "" if limit is None else f"  ({'MISSES' if over else 'limit'} {limit})"
+        print(f"{value:8.1f}  {name}{verdict}", flush=True)
+        missed |= over
+    return int(missed)

@@ -14,8 +14,8 @@ from benchmarks.common import DATA, print_table, run_sections
 from benchmarks.rivals import HEADS, RIVALS
 from benchmarks.variants import network_alone
 from nirscene.offline.dataset import read_dataset
-from nirscene.offline.evaluation import SplitPlan
 from nirscene.offline.images import encode_image, read_pair
+from nirscene.offline.splits import SplitPlan
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.offline.work import in_parallel
@@ -69,23 +69,31 @@ def class_balanced(counted, labels):
     return 100 * np.mean([np.asarray(counted)[labels == k].mean() for k in np.unique(labels)])
 
 
+def top_right_wrong(results, actual):
+    """The three percentages for a model's `results`, given each picture's `actual` class."""
+    top = actual == [result.best for result in results]
+    named = np.array([result.label is not None for result in results])
+    return [class_balanced(counted, actual) for counted in (top, top & named, ~top & named)]
+
+
 def ours(overrides, root, draws=DRAWS):
-    """Top, right and wrong, in percent."""
+    """Top, right and wrong, as means over the draws."""
     (test, pictures), figures = load_part(root, "test"), []
     actual = np.array(test.classes)[list(test.labels)]
     for model in models_of(root, overrides, draws):
-        results = list(in_parallel(model.classify, pictures))
-        top = actual == [result.best for result in results]
-        named = np.array([result.label is not None for result in results])
-        figures.append([class_balanced(c, actual) for c in (top, top & named, ~top & named)])
+        figures.append(top_right_wrong(list(in_parallel(model.classify, pictures)), actual))
     return np.mean(figures, axis=0)
 
 
 def rival(name, root):
     """Top alone, with the better of its two heads on this set."""
     network = RIVALS[name]()
-    (train, taught), (test, asked) = ((d, np.array([network.features(p, None) for p in pictures]))
-        for d, pictures in (load_part(root, part) for part in ("train", "test")))  # fmt: skip
+
+    def described(part):
+        dataset, pictures = load_part(root, part)
+        return dataset, np.array([network.features(picture, None) for picture in pictures])
+
+    (train, taught), (test, asked) = described("train"), described("test")
 
     def top(head, chosen):
         fitted = network.fit(taught[chosen], np.array(train.labels)[chosen], head)

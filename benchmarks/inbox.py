@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import print_table
-from benchmarks.footage import EXAMPLES, SETS, class_balanced
+from benchmarks.footage import EXAMPLES, FOOTAGE, SETS, top_right_wrong
 from nirscene.offline.dataset import Dataset, read_dataset
 from nirscene.offline.images import read_pair
 from nirscene.offline.training.examples import load_examples
@@ -29,7 +29,6 @@ from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import read_notes
 
 LABELS = 20
-FOOTAGE = ("parking", "weather", "cat-flap", "day-to-night")
 
 
 def by_class(dataset):
@@ -70,10 +69,7 @@ def chosen_by_inbox(model, seen):
 def score(model, tests):
     """Top, right and wrong, in percent."""
     results = [model.classify_pair(pair) for pair, _ in tests]
-    actual = np.array([model.classes[label] for _, label in tests])
-    top = actual == [result.best for result in results]
-    named = np.array([result.label is not None for result in results])
-    return [class_balanced(counted, actual) for counted in (top, top & named, ~top & named)]
+    return top_right_wrong(results, np.array([model.classes[label] for _, label in tests]))
 
 
 def measure(name, draws, settings):
@@ -94,7 +90,7 @@ def measure(name, draws, settings):
     return np.array(scores)
 
 
-def main(draws="10", preset="scene"):
+def main(draws="5", preset="scene"):
     scores = {name: measure(name, int(draws), resolve_settings(preset)) for name in FOOTAGE}
     scores["mean"] = np.mean(list(scores.values()), axis=0)
     rows = [

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+from threadpoolctl import threadpool_limits
 
 import nirscene
 from benchmarks.common import EPFL, interleaved_ms, load_pairs, print_table
@@ -59,7 +60,8 @@ def main():
                 "registering": model.classify,
                 "rival": rival.features,
             }
-            times = interleaved_ms(contenders, resized * 5)
+            with threadpool_limits(1):
+                times = interleaved_ms(contenders, resized * 5)
             rows.append(
                 [
                     "{}×{}".format(*size),

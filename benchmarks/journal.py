@@ -23,7 +23,7 @@ from nirscene.service.journal_csv import as_csv
 from nirscene.store import journal_clock
 from nirscene.store.journal import Change, Journal
 from nirscene.store.journal_clock import DAY_S
-from nirscene.store.journal_pictures import Picture, to_jpeg
+from nirscene.store.journal_pictures import JpegPair, to_jpeg
 from nirscene.store.journal_rows import Period
 
 TICK_S = 30  # as the service ticks
@@ -100,7 +100,7 @@ def opening_times():
         with closing(Journal(Path(data))) as journal:
             live(journal, clock, 24_000, DAY_S / 100, None, DAY_S)
             # About as many pictures as the journal's size allows; their content is not read.
-            small = (Picture(b"rgb", b"nir", {}) for _ in range(12_500))
+            small = (JpegPair(b"rgb", b"nir", {}) for _ in range(12_500))
             live(journal, clock, 12_500, DAY_S / 100, small, DAY_S)
         for what, days, encode in (
             ("a day", 1, as_json),
@@ -121,7 +121,7 @@ def opening_times():
 def main():
     print_table(["Opening a year of 100 changes a day", "Changes", "ms"], opening_times())
     _, pairs = load_pairs(EPFL)
-    pictures = [Picture(to_jpeg(rgb), to_jpeg(nir), {}) for rgb, nir in pairs]
+    pictures = [JpegPair(to_jpeg(rgb), to_jpeg(nir), {}) for rgb, nir in pairs]
     np.random.default_rng(0).shuffle(pictures)
     print_table(["Day", "MB written", "MB in whole blocks"], daily_writes(pictures))
 

@@ -76,7 +76,7 @@ def measure(pairs, views, preset, teaching, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--views", type=int, default=20)
+    parser.add_argument("--views", type=int, default=12)
     parser.add_argument("--preset", default="scene")
     parser.add_argument("--teaching", nargs="+", choices=TEACHING, default=list(TEACHING))
     parser.add_argument("--seed", type=int, default=0)

@@ -4,8 +4,6 @@ The parts are keypoints, accuracy, place and msift; the last two measure time, o
 """
 
 import shutil
-import statistics
-import sys
 import tempfile
 from pathlib import Path
 
@@ -14,9 +12,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import nirscene
-from benchmarks.common import DATA, EPFL, interleaved_ms, load_pairs, print_table
+from benchmarks.common import DATA, EPFL, interleaved_ms, load_pairs, print_table, run_sections
 from benchmarks.paper_recipe import PaperRecipe
-from nirscene.offline.evaluation import SplitPlan
+from nirscene.offline.splits import SplitPlan
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.keypoints.sampler import find_keypoints, grey_descriptors
@@ -165,7 +163,7 @@ def place():
     }
     for part in ("test/*/*", "background/*"):
         inputs = [(image,) for _, image in views(part)] * 3
-        _print_times(part, interleaved_ms(contenders, inputs, statistics.mean))
+        _print_times(part, interleaved_ms(contenders, inputs))
     right = [larger.classify(image).label == name for name, image in views("test/*/*")]
     print(f"200 objects: {len(larger.to_bytes()) // 1000} kB, {sum(right)} of 20 answered\n")
 
@@ -182,9 +180,7 @@ def msift():
         "msift-paper": lambda rgb, nir: model.classify(rgb, nir, register=False),
         "msift-paper, registering": model.classify,
     }
-    _print_times(
-        "per pair", interleaved_ms(contenders, [pairs[i] for i in test[::4]], statistics.mean)
-    )
+    _print_times("per pair", interleaved_ms(contenders, [pairs[i] for i in test[::4]]))
     print(f"{len(model.to_bytes()) / 1e6:.0f} MB against {rival.size_bytes / 1e6:.0f} MB\n")
 
 
@@ -195,7 +191,5 @@ def _print_times(title, times_ms):
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    parts = {part.__name__: part for part in (keypoints, accuracy, place, msift)}
     with threadpool_limits(1):
-        for name in sys.argv[1:] or parts:
-            parts[name]()
+        run_sections(__doc__, keypoints, accuracy, place, msift)

@@ -3,16 +3,13 @@
 python -m benchmarks.registration [compare] [traps] [budget]; the first and last measure time.
 """
 
-import statistics
-import sys
-
 import cv2
 import numpy as np
 
 import nirscene
-from benchmarks.common import EPFL, interleaved_ms, load_pairs, print_table
+from benchmarks.common import EPFL, interleaved_ms, load_pairs, print_table, run_sections
 from nirscene.pipeline.registration.align import small_grey, working_size
-from nirscene.pipeline.view import compose, scaling
+from nirscene.pipeline.view import compose, inverse, scaling
 
 RIG_SIZED = 1, 0.015, 8  # degrees, scale, pixels
 LARGE = 15, 0.1, 20
@@ -77,7 +74,7 @@ def opencv(detector, norm):
         if matrix is None:
             return None
         enlarge = scaling(size, (0, 0, *nir.shape[::-1]))
-        return compose(enlarge, compose(matrix, cv2.invertAffineTransform(enlarge)))
+        return compose(enlarge, compose(matrix, inverse(enlarge)))
 
     return fit
 
@@ -104,7 +101,7 @@ def compare(dataset, pairs):
     }
     for title, limits in (("rig-sized", RIG_SIZED), ("large", LARGE)):
         cases = [(rgb, *warped(nir, limits, rng)) for rgb, nir in pairs * _DRAWS]
-        times = interleaved_ms(methods, [case[:2] for case in cases[: len(pairs)]], statistics.mean)
+        times = interleaved_ms(methods, [case[:2] for case in cases[: len(pairs)]])
         for name, fit in methods.items():
             rows.append([f"{title}, {name}", *_outcome(fit, cases), f"{times[name]:.2f}"])
     print_table(["Warp", *_OUTCOME, "mean ms"], rows)
@@ -143,7 +140,7 @@ def budget(dataset, pairs):
     mixed = [unrelated[i] if i % 32 == 0 else pair for i, pair in enumerate(pairs)]
     sets = {"as they are": pairs, "unrelated halves": unrelated, "NIR dark": dark}
     rows = [
-        [title, f"{interleaved_ms({'ms': ours}, some * 2, statistics.mean)['ms']:.2f}"]
+        [title, f"{interleaved_ms({'ms': ours}, some * 2)['ms']:.2f}"]
         for title, some in (sets | {"one in 32 unrelated": mixed}).items()
     ]
     print_table(["Pairs", "mean ms"], rows)
@@ -159,6 +156,5 @@ def _unrelated(pairs):
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    parts, loaded = {part.__name__: part for part in (compare, traps, budget)}, load_pairs(EPFL)
-    for name in sys.argv[1:] or parts:
-        parts[name](*loaded)
+    loaded = load_pairs(EPFL)
+    run_sections(__doc__, compare, traps, budget, run=lambda section: section(*loaded))

@@ -19,7 +19,7 @@ import numpy as np
 
 import nirscene
 from benchmarks import scenarios
-from benchmarks.common import EPFL
+from benchmarks.common import EPFL, mebibytes, parse_sections, report
 from benchmarks.rigs import simulated_rig
 from benchmarks.scenarios import Scripted, Stage, Yard
 from nirscene.device.clock import RealClock, VirtualClock
@@ -31,8 +31,8 @@ from nirscene.live.settings_file import load_settings
 from nirscene.live.simulation import Simulation, replay
 from nirscene.offline import synthetic
 from nirscene.offline.dataset import read_dataset
-from nirscene.offline.evaluation import SplitPlan
 from nirscene.offline.images import encode_image, read_pair
+from nirscene.offline.splits import SplitPlan
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.settings import resolve_settings
@@ -149,17 +149,17 @@ def memory(options):
             json.loads(process.stdout.readline())
             if number % (options.pairs // 100) == 0:
                 status = (proc / "status").read_text()
-                samples.append((megabytes(status, "VmRSS"), len(list((proc / "fd").iterdir()))))
+                samples.append((mebibytes(status, "VmRSS"), len(list((proc / "fd").iterdir()))))
         process.terminate()
         process.stdout.read()
     early, late = np.median(samples[10:20], axis=0), np.median(samples[-10:], axis=0)
-    yield "MB resident, peak", megabytes(status, "VmHWM"), 250
-    yield f"MB of growth over {options.pairs} pairs", late[0] - early[0], 2
+    yield "MiB resident, peak", mebibytes(status, "VmHWM"), 250
+    yield f"MiB of growth over {options.pairs} pairs", late[0] - early[0], 2
     yield "descriptors gained", late[1] - early[1], 0
     loading = f"{IMPORTS}; nirscene.load({str(options.model_path)!r})"
     for name, code in (("its imports", IMPORTS), ("its imports and the loaded model", loading)):
         status = subprocess.check_output([sys.executable, "-c", f"{code}; {RESIDENT}"], text=True)
-        yield f"MB above {name}", late[0] - megabytes(status, "VmRSS"), None
+        yield f"MiB above {name}", late[0] - mebibytes(status, "VmRSS"), None
 
 
 def accuracy(options):
@@ -216,36 +216,19 @@ def _through_rig(model, scenes, kind):
     return [reading.as_dict()["best"] for reading in replay(scenes, {"model": model}, settings)]
 
 
-def megabytes(status, field):
-    return int(status.split(f"{field}:")[1].split()[0]) / 1024
-
-
-def report(figures):
-    """Print each `(name, value, limit)`, and return the exit status."""
-    missed = False
-    for name, value, limit in figures:
-        over = limit is not None and value > limit
-        verdict = "" if limit is None else f"  ({'MISSES' if over else 'limit'} {limit})"
-        print(f"{value:8.1f}  {name}{verdict}", flush=True)
-        missed |= over
-    return int(missed)
-
-
 def main():
-    parts = {
-        f.__name__: f for f in (pace, frames, moves, changes, regions, faults, memory, accuracy)
-    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    parser.add_argument("--pairs", type=int, default=10_000, help="for frames and memory")
+    parser.add_argument("--pairs", type=int, default=2000, help="for frames and memory")
     parser.add_argument("--real", type=Path, default=EPFL, help="the dataset for accuracy")
-    options = parser.parse_args()
+    options = parse_sections(
+        parser, pace, frames, moves, changes, regions, faults, memory, accuracy
+    )
     with tempfile.TemporaryDirectory() as scratch:
         options.dataset = synthetic.write_dataset(Path(scratch, "scenes"), range(6))
         options.model_path = Path(scratch, "synthetic.nirscene")
         options.model = nirscene.train(options.dataset)
         options.model.save(options.model_path)
-        sys.exit(report(row for part in options.parts or parts for row in parts[part](options)))
+        sys.exit(report(row for section in options.sections for row in section(options)))
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def main():
             figures = (
                 seconds,
                 1000 * seconds / count,
-                usage.ru_maxrss / 1024,
+                usage.ru_maxrss * 1024 / 1e6,
                 model.stat().st_size / 1e3,
             )
             rows.append([count, classes, *(f"{figure:.0f}" for figure in figures)])

@@ -23,8 +23,7 @@ import numpy as np
 
 import nirscene
 from benchmarks.cameras import RtspCamera
-from benchmarks.common import EPFL
-from benchmarks.rig import megabytes, report
+from benchmarks.common import EPFL, mebibytes, parse_sections, report
 from benchmarks.scenarios import Yard
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.images import read_pair
@@ -156,7 +155,7 @@ def _memory(name, setting, *arguments, pairs=90):
     data = tempfile.mkdtemp(dir=setting.scratch)
     with running("--port", 0, "--data", data, *arguments) as run:
         url = next(filter(None, (re.search(r"http://\S+", line) for line in run.stderr)))[0]
-        resident_mb = []
+        resident_mib = []
         with httpx.Client(base_url=f"{url}api/", trust_env=False, timeout=60) as http:
             names = [entry["name"] for entry in http.get("status").json()["recognisers"]]
             for number in range(pairs):
@@ -166,21 +165,19 @@ def _memory(name, setting, *arguments, pairs=90):
                     chosen = {"recogniser": names[number % len(names)]}
                     http.get(f"live/{view}.jpg", params=chosen).raise_for_status()
                 status = Path(f"/proc/{run.pid}/status").read_text()
-                resident_mb.append(megabytes(status, "VmRSS"))
-    _, middle_mb, last_mb = np.median(np.reshape(resident_mb, (3, -1)), axis=1)
-    yield f"MB at the peak, {name}", megabytes(status, "VmHWM"), 320
-    yield f"MB of growth over the last {pairs // 3} pairs, {name}", last_mb - middle_mb, 5
+                resident_mib.append(mebibytes(status, "VmRSS"))
+    _, middle_mib, last_mib = np.median(np.reshape(resident_mib, (3, -1)), axis=1)
+    yield f"MiB at the peak, {name}", mebibytes(status, "VmHWM"), 320
+    yield f"MiB of growth over the last {pairs // 3} pairs, {name}", last_mib - middle_mib, 5
 
 
 def main():
-    parts = {part.__name__: part for part in (delays, processor, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the models here for reuse")
-    options = parser.parse_args()
+    options = parse_sections(parser, delays, processor, memory)
     with tempfile.TemporaryDirectory() as scratch:
         setting = Setting(options.keep or Path(scratch))
-        sys.exit(report(row for part in options.parts or parts for row in parts[part](setting)))
+        sys.exit(report(row for section in options.sections for row in section(setting)))
 
 
 if __name__ == "__main__":

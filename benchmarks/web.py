@@ -25,7 +25,7 @@ from threading import Event, Timer
 import cv2
 import httpx
 
-from benchmarks.common import EPFL, print_table
+from benchmarks.common import EPFL, mebibytes, print_table, run_sections
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.images import encode_image, read_pair
 from nirscene.offline.pairing import find_pairs
@@ -91,10 +91,7 @@ def teach(work):
 
 def memory(http):
     status = Path(f"/proc/{http.process.pid}/status").read_text()
-    now, peak, files = (
-        int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1024
-        for field in ("VmRSS", "VmHWM", "RssFile")
-    )
+    now, peak, files = (mebibytes(status, field) for field in ("VmRSS", "VmHWM", "RssFile"))
     return f"{now:.0f} MiB (peak {peak:.0f}), of which {files:.0f} are mapped libraries"
 
 
@@ -237,13 +234,16 @@ def kills(work, rounds=12):
 
 
 def main():
-    parts = {part.__name__: part for part in (train, viewers, review, classify, kills)}
+    def run(section):
+        """Each section gets its own copy of one taught data folder."""
+        if not (taught := Path(folder, "taught")).exists():
+            taught.mkdir()
+            teach(taught)
+        work = shutil.copytree(taught, Path(folder, section.__name__))
+        print_table([section.__name__, "measured"], list(section(work)))
+
     with tempfile.TemporaryDirectory() as folder:
-        (taught := Path(folder, "taught")).mkdir()
-        teach(taught)
-        for name in sys.argv[1:] or parts:
-            work = shutil.copytree(taught, Path(folder, name))
-            print_table([name, "measured"], list(parts[name](work)))
+        run_sections(__doc__, train, viewers, review, classify, kills, run=run)
 
 
 if __name__ == "__main__":

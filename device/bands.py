@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from nirscene.device import gamma
 from nirscene.device.exposure import MAX_DIGITAL_GAIN, wanted_gain
@@ -77,10 +78,11 @@ def _finish_nir(levels: Floats) -> Bytes:
 
 def _without_visible(visible: Frame, unfiltered: Frame, matrix: Floats | None) -> Floats:
     """`unfiltered`'s levels, less what visible light contributed to them."""
-    part = visible.grey()
+    part: MatLike = visible.grey()
     if matrix is not None:
         part = cv2.warpAffine(part, matrix, part.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-    return cv2.scaleAdd(part, -unfiltered.exposure_s / visible.exposure_s, unfiltered.grey())
+    exposure_ratio = unfiltered.exposure_s / visible.exposure_s
+    return cast(Floats, cv2.scaleAdd(part, -exposure_ratio, unfiltered.grey()))
 
 
 def _digital_gain(levels: Floats) -> float:

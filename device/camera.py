@@ -48,7 +48,9 @@ def import_picamera2() -> Any:
 
 
 @dataclass(frozen=True)
-class Sensor:
+class ImageSensor:
+    """The camera's sensor, and the mode in which it is read."""
+
     model: str
     mode: dict[str, Any]  # one of picamera2's `sensor_modes`
 
@@ -58,7 +60,7 @@ class Camera:
 
     def __init__(self, settings: CameraSettings, clock: Clock, library: Callable[[], Any]) -> None:
         self.settings = settings
-        self.sensor: Sensor | None = None
+        self.sensor: ImageSensor | None = None
         self._clock = clock
         self._library = library
         self._device: Any = None
@@ -139,7 +141,7 @@ class Camera:
             self._lens_still_ns = metadata["SensorTimestamp"] + moving_ns
         return bool(metadata["SensorTimestamp"] >= self._lens_still_ns)
 
-    def _identify(self, picamera2: Any) -> Sensor:
+    def _identify(self, picamera2: Any) -> ImageSensor:
         """Tuning is fixed when libcamera starts, so the sensor's name takes a first opening."""
         self._device = _construct(picamera2, self.settings.number, None)
         model = self._device.camera_properties["Model"]
@@ -155,7 +157,7 @@ class Camera:
                 f"{model} gives no raw colour pictures of 10 bits or more",
                 "Check `camera.number`",
             )
-        return Sensor(model, _full_field_mode(modes, self.settings.width_px))
+        return ImageSensor(model, _full_field_mode(modes, self.settings.width_px))
 
     def _start(self, mode: dict[str, Any]) -> None:
         width, height = mode["size"]

@@ -6,6 +6,8 @@ from typing import Protocol
 
 
 class Clock(Protocol):
+    """All waiting goes through one of these, so that a simulation need not really wait."""
+
     def now(self) -> float:
         """Seconds on the monotonic clock that stamps the camera's frames."""
 
@@ -14,6 +16,8 @@ class Clock(Protocol):
 
 
 class RealClock:
+    """The machine's own monotonic clock."""
+
     def now(self) -> float:
         return time.monotonic()
 

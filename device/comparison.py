@@ -3,6 +3,8 @@
 Brightness alone is weak evidence: clouds pass, and a flickering lamp lays bands across a frame.
 Colour is not affected by either. All colours here are raw, before white balance, where NIR is
 never green or blue: the red sites see the most of it, and all three about the same beyond 850 nm.
+
+The limits were chosen on the simulated rig, which `benchmarks/sensors.py` shows in many lights.
 """
 
 from functools import cached_property
@@ -32,15 +34,13 @@ MIN_SHARE = 0.2  # of the blocks, for a finding about the kind of filter
 DIRECTION_SHARE = 0.4  # of the blocks, for its direction: more than a passer-by changes
 
 
-class Comparison:
+class FrameComparison:
     """Two frames of one view: `first` should hold visible light alone, and `second` NIR."""
 
     def __init__(self, first: Frame, second: Frame) -> None:
         self._frames = first, second
-        unclipped = (
-            cv2.inRange(np.maximum(first.samples, second.samples), (-1,) * 3, (CLIPPED_LEVEL,) * 3)
-            > 0
-        )
+        brighter = np.maximum(first.samples, second.samples)
+        unclipped = cv2.inRange(brighter, (-1,) * 3, (CLIPPED_LEVEL,) * 3) > 0
         one, two = (
             cv2.resize(frame.samples * unclipped[..., None], BLOCKS, interpolation=cv2.INTER_AREA)
             for frame in self._frames

@@ -17,6 +17,8 @@ NEEDS_DAYLIGHT = (
 
 @dataclass(frozen=True)
 class Check:
+    """One line of `doctor`'s report. `layer` is as in `RigError`."""
+
     layer: str
     outcome: Literal["ok", "failed", "unsure"]
     message: str

@@ -16,6 +16,10 @@ MAX_DIGITAL_GAIN = 4.0
 HEADROOM = 1.6  # the sensor is exposed this much below the finished picture
 MEAN_LEVELS = (0.06, 0.22)  # limits on a finished picture's linear mean; 0.18 is mid-grey
 MAX_CLIPPED_SHARE = 0.1
+# An exposure that is off by a factor in this range stays: digital gain covers a moderately dim
+# frame, and a change of controls would have to be waited for.
+GOOD_FACTORS = (0.85, 2)
+LARGEST_FACTOR = 64  # in one step, since a nearly black frame says little of how dark it is
 SHORTEST_EXPOSURE_US = 50
 # Lamps flicker at 100 or 120 Hz. The two shorter times leave under a tenth of either ripple, and
 # the longer ones none. Gain rises before the time passes 18 ms, to keep frames coming.
@@ -73,24 +77,25 @@ class AutoExposure:
         return next(usable, max(shortest_us, min(longest_us, FLICKER_FREE_US[1])))
 
     def _learn_exposure(self, frame: Frame, asked: Controls) -> bool:
+        """Choose the next exposure. False if this frame is worth retaking with it."""
         levels = frame.samples[::2, ::2]
         clipped_share = float((levels > CLIPPED_LEVEL).mean(axis=(0, 1)).max())
         # Clipping hides how far over a frame is, so step down hard.
         factor = 0.1 if clipped_share > 0.7 else wanted_gain(levels) / HEADROOM
-        # Digital gain covers a moderately dim frame, and unchanged controls need no waiting for.
-        if not 0.85 < factor < 2:
+        if not GOOD_FACTORS[0] < factor < GOOD_FACTORS[1]:
             longest_us = self._settings.max_exposure_us * self._settings.max_gain
-            wanted_us = frame.exposure_s * 1e6 * min(factor, 64)
+            wanted_us = frame.exposure_s * 1e6 * min(factor, LARGEST_FACTOR)
             self._exposure_us = min(max(wanted_us, SHORTEST_EXPOSURE_US), longest_us)
-        if (
-            clipped_share > MAX_CLIPPED_SHARE and factor < 0.85
-        ) or factor * HEADROOM > MAX_DIGITAL_GAIN:
+        too_bright = clipped_share > MAX_CLIPPED_SHARE and factor < GOOD_FACTORS[0]
+        too_dim = factor * HEADROOM > MAX_DIGITAL_GAIN
+        if too_bright or too_dim:  # but there is no use in retaking at the limit of the camera
             return math.isclose(asked.exposure_us * asked.gain, self._exposure_us, rel_tol=0.1)
         return True
 
     def _learn_colour(
         self, frame: Frame, asked: Controls, unfiltered: bool, well_exposed: bool
     ) -> bool:
+        """Choose the next colour gains. False if this frame is worth retaking with them."""
         wanted = estimate_gains(frame, unfiltered=unfiltered) if self._balancing else None
         if wanted is None:
             return True

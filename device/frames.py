@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -68,7 +68,7 @@ class Frame:
     @cached_property
     def thumbnail(self) -> Floats:
         """(30, 40, 3) linear R G B in 0..1, averaged enough to hide the noise."""
-        return cv2.resize(self.samples, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA)
+        return cast(Floats, cv2.resize(self.samples, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA))
 
     @property
     def dark(self) -> bool:
@@ -88,7 +88,7 @@ class Frame:
     def grey(self) -> Floats:
         """(H, W) linear 0..1, the size of `rgb`: red, green and blue with equal weights."""
         red, green, other_green, blue = self._planes(1)
-        total = np.add(green, other_green, dtype=np.float32)
+        total: Floats = np.add(green, other_green, dtype=np.float32)
         total *= 0.5
         total += red
         total += blue

@@ -1,5 +1,7 @@
 """The sRGB curve between linear light and 8-bit pictures, as look-up tables."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 
@@ -13,13 +15,14 @@ _FROM_ROOT = np.interp(_codes**2, _TO_LINEAR, np.arange(256)).round().astype(np.
 
 def decode(picture: Bytes) -> Floats:
     """Gamma-encoded bytes to linear 0..1."""
-    return cv2.LUT(picture, _TO_LINEAR.astype(np.float32))
+    return cast(Floats, cv2.LUT(picture, _TO_LINEAR.astype(np.float32)))
 
 
 def encode(linear: Floats) -> Bytes:
     """Linear levels to gamma-encoded bytes; what lies outside 0..1 is clipped."""
     level = np.maximum(linear, 0)
-    return cv2.LUT(cv2.convertScaleAbs(np.sqrt(level, out=level), alpha=255), _FROM_ROOT)
+    roots = cv2.convertScaleAbs(np.sqrt(level, out=level), alpha=255)
+    return cast(Bytes, cv2.LUT(roots, _FROM_ROOT))
 
 
 def tone_curve() -> list[int]:
@@ -32,4 +35,4 @@ def tone_curve() -> list[int]:
 def brighten(picture: Bytes, gain: float) -> Bytes:
     """`picture` as if it had been exposed `gain` times as long."""
     table = np.interp(_TO_LINEAR * gain, _TO_LINEAR, np.arange(256)).round().astype(np.uint8)
-    return cv2.LUT(picture, table)
+    return cast(Bytes, cv2.LUT(picture, table))

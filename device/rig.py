@@ -89,6 +89,7 @@ class Rig:
         self.settings = settings
 
     def controls(self, band: Band) -> Controls:
+        """What automatic exposure wants for the band's next frame."""
         return self._exposure[band].controls
 
     def select(
@@ -112,13 +113,12 @@ class Rig:
     def shoot(self, band: Band, controls: Controls | None = None, *, retake: bool = True) -> Frame:
         """One frame of `band`, taken again if its exposure or white balance is far off."""
         controls, unfiltered = controls or self.controls(band), not self.settings.has_filter
+        exposure = self._exposure[band]
         try:
             for _ in range(1 + MAX_RETAKES):
                 self.select(band, controls)
                 frame = self.camera.grab(controls, self._settled_s)
-                if not retake or self._exposure[band].update(
-                    frame, controls, unfiltered=unfiltered
-                ):
+                if not retake or exposure.update(frame, controls, unfiltered=unfiltered):
                     break
                 controls = self.controls(band)
         finally:
@@ -145,10 +145,6 @@ class Rig:
         exposures = begun | {first.other: self.shoot(first.other)}
         self._night = exposures[Band.VISIBLE].dark
         return exposures
-
-    def shoot_visible(self) -> Frame:
-        """A colour frame alone, for a camera with no filter to move."""
-        return self.shoot(Band.VISIBLE)
 
     def take_pair(self) -> Developed:
         """A finished pair, or a `RigError` if it shows the filter at fault."""

@@ -17,6 +17,8 @@ REVEAL = "reveal"  # the serialisation context in which a password is written ou
 
 
 class CameraSettings(Strict):
+    """Which camera to use. The keys after `width_px` apply only to a Pi camera."""
+
     source: Annotated[str, AfterValidator(checked_source)] = Field(
         default=PI, max_length=2000, repr=False
     )
@@ -44,6 +46,8 @@ class CameraSettings(Strict):
 
 
 class SwitcherSettings(Strict):
+    """What moves the filter, and how it is wired."""
+
     kind: Literal["none", "manual", "h-bridge", "level", "servo"] = "none"
     pins: tuple[Pin, ...] = ()
     reversed: bool = False
@@ -61,6 +65,8 @@ class SwitcherSettings(Strict):
 
 
 class PaceSettings(Strict):
+    """When pairs are taken."""
+
     mode: Literal["watch", "continuous", "interval"] = "watch"
     interval_s: float = Field(default=60, gt=0)
     glance_s: float = Field(default=0.5, ge=0.05, le=2)  # a glance also finds a stalled camera
@@ -70,12 +76,16 @@ class PaceSettings(Strict):
 
 
 class SteadySettings(Strict):
+    """How many pairs must agree before a recogniser's state changes."""
+
     pairs: int = Field(default=3, ge=1, le=100)
     apart_s: float = Field(default=2, ge=0, le=600)
     margin: float = Field(default=0.15, ge=0, le=1)
 
 
 class RigSettings(Strict):
+    """The whole settings file."""
+
     filter: FilterKind = "ir-cut"
     lamp_pin: Pin | None = None
     daylight_lux: float = Field(default=2000, gt=0)

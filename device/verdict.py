@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from nirscene.device.comparison import Comparison
+from nirscene.device.comparison import FrameComparison
 from nirscene.device.errors import RigError
 from nirscene.device.frames import Band, Exposures
 from nirscene.device.settings import RigSettings
@@ -14,6 +14,8 @@ UNCONFIRMED_MESSAGE = (
 
 
 class Verdict(StrEnum):
+    """What a pair of frames shows of the filter."""
+
     WORKS = "works"
     STUCK = "stuck"
     REVERSED = "reversed"
@@ -42,8 +44,8 @@ _FAULTS = {
 }
 
 
-def compare(exposures: Exposures) -> Comparison:
-    return Comparison(exposures[Band.VISIBLE], exposures[Band.NIR])
+def compare(exposures: Exposures) -> FrameComparison:
+    return FrameComparison(exposures[Band.VISIBLE], exposures[Band.NIR])
 
 
 def judge_filter(exposures: Exposures, settings: RigSettings) -> Verdict:

@@ -6,7 +6,6 @@ One dark 12-bit picture looks like a bright 10-bit one, so the depth is judged o
 from collections.abc import Sequence
 from contextlib import suppress
 
-from nirscene.offline.dataset import Dataset
 from nirscene.offline.images import read_if_deep
 from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.errors import InputError
@@ -14,13 +13,8 @@ from nirscene.pipeline.pair import depth_holding
 from nirscene.pipeline.settings import Settings
 
 
-def settle_depths(dataset: Dataset, settings: Settings) -> Settings:
+def settle_depths(pairs: Sequence[PairFiles], settings: Settings) -> Settings:
     """`settings` with one depth for each band that has 16-bit files. Stated depths are kept."""
-    return settle_depths_of(dataset.files, settings)
-
-
-def settle_depths_of(pairs: Sequence[PairFiles], settings: Settings) -> Settings:
-    """`settle_depths` for pairs that are not a dataset, such as one upload."""
     if settings.bit_depth:  # a stated `bit_depth` holds for both bands
         return settings
     visible_peaks, nir_peaks = [], []

@@ -9,8 +9,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from nirscene.offline.band_names import BAND_WORDS, Meaning, NamedBand, meanings, split_band
-from nirscene.offline.band_names import fold_name as fold_name
+from nirscene.offline.band_names import (
+    BAND_WORDS,
+    Meaning,
+    NamedBand,
+    fold_name,
+    meanings,
+    split_band,
+)
 
 IMAGE_SUFFIXES = frozenset({
     ".jpg", ".jpeg", ".jpe", ".jfif", ".jif", ".pjpeg", ".mpo", ".png", ".tif", ".tiff", ".webp",
@@ -33,6 +39,8 @@ _Neighbourhood = tuple[tuple[Path, NamedBand | None], ...]
 
 @dataclass(frozen=True, order=True)
 class PairFiles:
+    """The image files of one pair. A colour picture on its own has no `nir`."""
+
     visible: Path
     nir: Path | None = None
 
@@ -50,6 +58,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class Listing:
+    """Every file that a search met."""
+
     found: list[PairFiles | Problem]  # the pictures, paired or with the reason why they are not
     passed_over: list[Problem]  # every other file in the folders
 

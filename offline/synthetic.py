@@ -76,11 +76,8 @@ def _lake(canvas: _Canvas) -> None:
 def _street(canvas: _Canvas) -> None:
     rng, left = canvas.rng, 0.0
     while left < 1:
-        right, top, pitch = (
-            left + rng.uniform(0.18, 0.35),
-            rng.uniform(0.08, 0.4),
-            rng.uniform(12, 18),
-        )
+        right, top = left + rng.uniform(0.18, 0.35), rng.uniform(0.08, 0.4)
+        pitch = rng.uniform(12, 18)  # windows in the width of the frame
         house = (canvas.x >= left) & (canvas.x < right) & (canvas.y > top)
         canvas.paint(house, _BRICK if rng.random() < 0.5 else _CONCRETE, (90, 90), 0.2)
         panes = ((canvas.x - left) * pitch % 1 > 0.45) & ((canvas.y - top) * pitch * 0.6 % 1 > 0.45)

@@ -22,6 +22,8 @@ TimeOrigin = Literal["sidecar", "exif", "name"]
 
 
 class TimeTaken(NamedTuple):
+    """When a picture was taken, and how that is known."""
+
     text: str  # ISO 8601, with an offset only if the source gives one; a name may give just a date
     source: TimeOrigin
 

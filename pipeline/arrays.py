@@ -1,19 +1,24 @@
 """Names for the kinds of array that cross module boundaries, and small sums on them.
 
-mypy checks `Indices` and `Mask`: it refuses one in place of the other, and floats for either.
-It cannot check `Bytes` and `Floats`. OpenCV's stubs say that every result is "integers or floats",
-so an exact type would need a cast at each call. Those two names are for the reader.
+mypy refuses one kind in place of another. OpenCV's stubs say only that a result is "integers or
+floats", so its results are `cast` where they become ours.
 """
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Bytes = NDArray[Any]  # uint8
-Floats = NDArray[Any]  # float32 unless stated
+Bytes = NDArray[np.uint8]
+Floats = NDArray[np.floating[Any]]  # float32 unless stated
 Indices = NDArray[np.integer[Any]]  # positions, class numbers and counts
 Mask = NDArray[np.bool_]
+Image = TypeVar("Image", Bytes, Floats)  # for a function that returns the kind it was given
+
+# The columns of an array of `frames`, which has a row for each patch or keypoint.
+XY = slice(0, 2)  # its centre, in pixels
+WIDTH = 2  # in pixels
+ANGLE = 3  # in radians, from x towards y
 
 
 def unit_rows(rows: Floats) -> Floats:

@@ -15,15 +15,17 @@ from nirscene.pipeline.view import View
 _WHITE_LEVEL = 170.0
 _MAX_GAIN = 4.0
 _MIN_SPREAD = 2.5  # grey levels of variation that noise does not explain
-_MAX_PLAIN_SPREAD = 8.0
+_MAX_PLAIN_SPREAD = 8.0  # grey levels: a picture with no structure that varies more is noise
 _MIN_STRUCTURE = 0.25  # share of the variance that nearby pixels have in common
 _MAX_GREY_CHROMA = 1.0  # mean |R − G| + |B − G|; what compression leaves in a grey video
-_STEP_PX = 4
-_LAG_PX = 3
+_STEP_PX = 4  # between the pixels that are measured
+_LAG_PX = 3  # to a "nearby" pixel
 
 
 @dataclass(frozen=True)
 class Exposure:
+    """How one half of a pair is lit."""
+
     white: float  # the level that only highlights exceed
     has_signal: bool  # False if black, white, flat or noise
     blind: bool  # no signal, and not merely because a plain surface fills the view
@@ -32,6 +34,8 @@ class Exposure:
 
 @dataclass(frozen=True)
 class Light:
+    """How a view is lit, which decides the reader that answers for it."""
+
     visible: Exposure
     nir: Exposure | None
     rgb_means: tuple[float, float, float]

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO, NamedTuple, Self
 import numpy as np
 
 from nirscene.pipeline import modelfile
+from nirscene.pipeline.arrays import WIDTH, XY
 from nirscene.pipeline.assembly import view_size
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.describer import Observation
@@ -146,8 +147,8 @@ class Model:
         view = framed.view
         features = self._main_reader.look(view, measure_light(view)).features
         frames = features.frames.copy()
-        frames[:, :2] = framed.to_source(frames[:, :2])
-        frames[:, 2] *= framed.reduction * (view.box[2] - view.box[0]) / view.size[0]
+        frames[:, XY] = framed.to_source(frames[:, XY])
+        frames[:, WIDTH] *= framed.reduction * (view.box[2] - view.box[0]) / view.size[0]
         descriptors, vector = self._main_reader.describe(features)
         return Described(frames, np.ascontiguousarray(descriptors), vector)
 

@@ -1,12 +1,12 @@
 """Check the arrays that callers give us, and convert them to one 8-bit pair."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.arrays import Bytes, Floats, Image
 from nirscene.pipeline.errors import InputError
 
 MAX_PIXELS = 120_000_000
@@ -41,11 +41,21 @@ class Pair:
         return Pair(rgb, nir, reduction)
 
 
-def halved(image: Bytes) -> Bytes:
+def halved(image: Image) -> Image:
     """Means of 2×2 pixels, OpenCV's fastest resize. An odd last row or column is dropped."""
     width, height = image.shape[1] // 2, image.shape[0] // 2
     even = image[: 2 * height, : 2 * width]
-    return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+    return cast(Image, cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
+
+
+def as_grey(image: Bytes) -> Bytes:
+    """(H, W): the luminance of an R G B picture, or a grey one as it is."""
+    return image if image.ndim == 2 else cast(Bytes, cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+
+
+def as_rgb(grey: Bytes) -> Bytes:
+    """(H, W) -> (H, W, 3), with three equal channels."""
+    return cast(Bytes, cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB))
 
 
 def as_pair(
@@ -59,12 +69,12 @@ def as_pair(
     """
     visible = _as_bytes(rgb, "the visible image", bit_depth)
     if visible.ndim == 2:
-        visible = cv2.cvtColor(visible, cv2.COLOR_GRAY2RGB)
+        visible = as_rgb(visible)
     if nir is None:
         return Pair(visible, None)
     band = _as_bytes(nir, "the NIR image", nir_bit_depth or bit_depth)
     if band.ndim == 3:
-        band = cv2.transform(band, np.full((1, 3), 1 / 3))
+        band = cast(Bytes, cv2.transform(band, np.full((1, 3), 1 / 3)))
     mismatch = (visible.shape[0] * band.shape[1]) / (visible.shape[1] * band.shape[0])
     if max(mismatch, 1 / mismatch) > _MAX_ASPECT_MISMATCH:
         raise InputError(
@@ -120,8 +130,7 @@ def _from_uint16(image: Any, name: str, bit_depth: int | None) -> Bytes:
             f"{name} holds values up to {peak}, too large for bit_depth {bits}; "
             f"if all pictures have {depth_holding(peak)} bits, train with that bit_depth"
         )
-    scaled: Bytes = cv2.convertScaleAbs(image, alpha=255 / ((1 << bits) - 1))
-    return scaled
+    return cast(Bytes, cv2.convertScaleAbs(image, alpha=255 / ((1 << bits) - 1)))
 
 
 def _from_floats(image: Floats, name: str) -> Bytes:
@@ -130,4 +139,4 @@ def _from_floats(image: Floats, name: str) -> Bytes:
         raise InputError(f"{name} contains NaN or infinite values")
     if low < -0.5 or high > 1.5:  # filters and noise overshoot a little
         raise InputError(f"{name} runs from {low:.3g} to {high:.3g}; floats must be from 0 to 1")
-    return cv2.convertScaleAbs(np.maximum(image, 0) if low < 0 else image, alpha=255)
+    return cast(Bytes, cv2.convertScaleAbs(np.maximum(image, 0) if low < 0 else image, alpha=255))

@@ -4,7 +4,6 @@ What is lit changes between day and night, so a model keeps up to three readers.
 bands; the others see a single picture, and answer when the rest is dark.
 """
 
-import cv2
 import numpy as np
 
 from nirscene.pipeline.arrays import Floats
@@ -13,13 +12,12 @@ from nirscene.pipeline.describer import Describer, Observation
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.evidence import patch_evidence
 from nirscene.pipeline.heads.network import Network
-from nirscene.pipeline.heads.scene import SceneHead
 from nirscene.pipeline.light import Light, measure_light
 from nirscene.pipeline.manifest import Manifest, ReaderName
+from nirscene.pipeline.pair import as_grey, as_rgb
 from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.stages import Decision, Features
 from nirscene.pipeline.stopwatch import Stopwatch
-from nirscene.pipeline.tiles import describe_tiles
 from nirscene.pipeline.view import View
 from nirscene.pipeline.weights import Weights
 
@@ -30,8 +28,7 @@ def shown_to(reader: ReaderName, view: View) -> View:
         return view
     if reader == "visible":
         return View(view.rgb, None, view.box)
-    band = view.nir if view.nir is not None else cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY)
-    return View(cv2.cvtColor(band, cv2.COLOR_GRAY2RGB), None, view.box)
+    return View(as_rgb(as_grey(view.rgb) if view.nir is None else view.nir), None, view.box)
 
 
 def settings_of(reader: ReaderName, settings: Settings) -> Settings:
@@ -86,23 +83,22 @@ class Reader:
             raise ModelError("the model does not give one probability for each of its classes")
         return decision
 
-    def evidence(self, features: Features, decision: Decision, answer: int, rival: int) -> Floats:
-        """(TILES, TILES): what each tile adds to the log odds of `answer` against `rival`.
+    def evidence(
+        self, features: Features, decision: Decision, answer: int, runner_up: int
+    ) -> Floats:
+        """(TILES, TILES): what each tile adds to the log odds of `answer` over `runner_up`.
 
         If the head cannot say, the view is judged again with each part's patches left out.
         """
         if decision.evidence:
-            return decision.evidence(answer, rival)
+            return decision.evidence(answer, runner_up)
 
         def log_odds(some: Features) -> float:
             logs = np.log(np.maximum(self.decide(some).probabilities, 1e-300))
-            return float(logs[answer] - logs[rival])
+            return float(logs[answer] - logs[runner_up])
 
         return patch_evidence(features, log_odds)
 
     def describe(self, features: Features) -> tuple[Floats, Floats]:
         """The (N, D) reduced descriptors, and one vector for the whole view."""
-        if isinstance(self._head, SceneHead):
-            return self._head.describe(features)
-        assert features.bands is not None
-        return features.descriptors, describe_tiles(features.bands).ravel()
+        return self._head.describe(features)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import cv2
 
@@ -33,7 +33,7 @@ class Result:
     Example:
         >>> result = model.classify(rgb, nir)
         >>> result.label, result.best, result.reason
-        (None, 'shut', 'weak evidence')
+        ('shut', 'shut', None)
     """
 
     label: str | None
@@ -88,7 +88,8 @@ class Explanation:
         The view is divided into 12×12 tiles, and a value is what the tile there adds to the log
         odds. It is worked out when first read, which takes some thirty times as long as the answer.
         """
-        return cv2.resize(self._tile_evidence(), self.view.size, interpolation=cv2.INTER_CUBIC)
+        tiles = self._tile_evidence()
+        return cast(Floats, cv2.resize(tiles, self.view.size, interpolation=cv2.INTER_CUBIC))
 
 
 @dataclass(frozen=True)

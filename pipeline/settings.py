@@ -44,18 +44,24 @@ class Region(Strict):
 
 
 class ColourSettings(Strict):
+    """How R, G, B and NIR become the bands that are described."""
+
     space: ColourSpace = "pca4"  # without NIR, pca4 is pca3
     constancy: bool = False  # grey world: scale R, G and B to one mean
     level_exposure: bool = True  # lift a dim exposure; silence one that is only noise
 
 
 class DenseSettings(Strict):
+    """For the `dense` sampler."""
+
     side_px: int = Field(192, ge=96, le=512)  # the view has this many pixels, squared
     levels: int = Field(3, ge=2, le=4)
     attention: Literal["tree", "grid", "random", "all"] = "tree"
 
 
 class FisherSettings(Strict):
+    """For the `fisher` and `fused` heads: the vocabularies of descriptors and of band levels."""
+
     dimensions: int = Field(56, ge=8, le=128)
     gaussians: int = Field(48, ge=2, le=128)
     level_dimensions: int = Field(32, ge=4, le=64)
@@ -63,6 +69,8 @@ class FisherSettings(Strict):
 
 
 class KeypointSettings(Strict):
+    """For the `keypoints` sampler."""
+
     side_px: int = Field(384, ge=96, le=1600)  # the view has this many pixels, squared
     # One grey level can change which keypoints are found, so shrink alike on every processor.
     exact_resize: bool = True
@@ -80,6 +88,8 @@ class KeypointSettings(Strict):
 
 
 class VoteSettings(Strict):
+    """For the `votes` head."""
+
     radius: float | None = Field(None, gt=0, le=4)  # ε; None derives it from the training data
     store_bits: float | None = Field(None, ge=0, le=16)  # Θ for storing a training descriptor
     stored_share: float = Field(0.29, gt=0, le=1)  # at most, of each class's descriptors
@@ -87,11 +97,15 @@ class VoteSettings(Strict):
 
 
 class GeometrySettings(Strict):
+    """For the `geometry` head."""
+
     landmarks: int = Field(430, ge=20, le=4000)  # kept for each side of an object
     min_score: float = Field(6, ge=1, le=1000)  # of the matches that agree; less is unknown
 
 
 class NetworkSettings(Strict):
+    """For the `fused` head."""
+
     # A timm model on Hugging Face, or a local ONNX file.
     name: str = Field(DEFAULT_NETWORK, min_length=1)
     folder: str | None = None  # holds the default network's model.safetensors, if not the hub
@@ -103,6 +117,8 @@ class NetworkSettings(Strict):
 
 
 class Settings(Strict):
+    """All of a model's settings. docs/settings.md and docs/places.md explain each key."""
+
     preset: str = "scene"
     seed: int = Field(0, ge=0, lt=2**32)
     roi: Region | None = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Protocol, Self
 
 from nirscene.pipeline.arrays import Floats, Indices, Mask
+from nirscene.pipeline.tiles import describe_tiles
 from nirscene.pipeline.view import View
 
 # Why an answer is "unknown".
@@ -77,3 +78,11 @@ class Head(Protocol):
     """Turns described patches into class probabilities."""
 
     def decide(self, features: Features) -> Decision: ...
+
+    def describe(self, features: Features) -> tuple[Floats, Floats]:
+        """For `Model.describe`: the (N, D) reduced descriptors, and one vector for the whole view.
+
+        By default the descriptors are reduced already, and the vector is the view's tiles.
+        """
+        assert features.bands is not None
+        return features.descriptors, describe_tiles(features.bands).ravel()

@@ -4,6 +4,8 @@ from time import perf_counter
 
 
 class Stopwatch:
+    """Starts when it is made. `laps_ms` holds the time charged to each stage."""
+
     def __init__(self) -> None:
         self.laps_ms: dict[str, float] = {}
         self._last_s = perf_counter()

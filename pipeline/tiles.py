@@ -8,11 +8,14 @@ way that survives a change of light:
   tile, and square-rooted.
 - Each band's level is taken relative to the tiles around it, which ignores exposure, a colour
   cast or a gradient of light, and keeps an object that came or went.
+
+The floors and weights were chosen by trial on the footage of docs/figures.md. Stored models were
+trained with them, so changing one needs a new model format.
 """
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.arrays import XY, Floats, Indices
 from nirscene.pipeline.dense import cells
 from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.view import Size
@@ -36,7 +39,7 @@ def describe_tiles(bands: Floats) -> Floats:
 
 def tile_of(frames: Floats, size: Size) -> Indices:
     """(N,) the tile under each patch's centre, counted along the rows of a view of `size`."""
-    column, row = np.clip((frames[:, :2] + 0.5) * TILES // size, 0, TILES - 1).astype(int).T
+    column, row = np.clip((frames[:, XY] + 0.5) * TILES // size, 0, TILES - 1).astype(int).T
     tiles: Indices = row * TILES + column
     return tiles
 

@@ -44,7 +44,7 @@ class EntropyTree:
         return replace(tree, chance_bits=max(1.0, weights.number("tree_chance_bits")))
 
     def as_weights(self) -> Weights:
-        arrays: dict[str, Floats] = {
+        arrays: dict[str, Floats | Indices] = {
             "tree_cue": self.cue,
             "tree_threshold": self.threshold,
             "tree_leaf_bits": self.leaf_bits,

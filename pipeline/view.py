@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.arrays import Bytes, Floats, Image
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.pair import Pair, halved
 from nirscene.pipeline.settings import Region
@@ -68,7 +69,7 @@ def make_view(
     return View(rgb, warp(pair.nir, matrix, box, size), box)
 
 
-def shrink(image: Bytes, size: Size, *, exact: bool = False) -> Bytes:
+def shrink(image: Image, size: Size, *, exact: bool = False) -> Image:
     """Resize without much aliasing: exact halvings, then one bilinear step.
 
     A direct `INTER_AREA` at a fractional ratio is several times slower. OpenCV's fast bilinear
@@ -78,7 +79,7 @@ def shrink(image: Bytes, size: Size, *, exact: bool = False) -> Bytes:
     if reduced.shape[1::-1] == size:
         return reduced
     bilinear = cv2.INTER_LINEAR_EXACT if exact else cv2.INTER_LINEAR
-    return cv2.resize(reduced, size, interpolation=bilinear)
+    return cast(Image, cv2.resize(reduced, size, interpolation=bilinear))
 
 
 def fit_within(width: int, height: int, long_side_px: int) -> Size:
@@ -100,6 +101,11 @@ def compose(outer: Floats, inner: Floats) -> Floats:
     return matrix
 
 
+def inverse(matrix: Floats) -> Floats:
+    """The (2, 3) map that undoes `matrix`."""
+    return cast(Floats, cv2.invertAffineTransform(matrix))
+
+
 def transform_points(matrix: Floats, points: Floats) -> Floats:
     """Apply a (2, 3) map to (N, 2) points (x, y)."""
     moved: Floats = points @ matrix[:, :2].T + matrix[:, 2]
@@ -112,7 +118,7 @@ def corners(box: Box) -> Floats:
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float)
 
 
-def _halve_towards(image: Bytes, size: Size) -> Bytes:
+def _halve_towards(image: Image, size: Size) -> Image:
     while image.shape[1] >= 1.5 * size[0] and image.shape[0] >= 1.5 * size[1]:
         image = halved(image)
     return image
@@ -160,11 +166,12 @@ def warp(image: Bytes, matrix: Floats, box: Box, size: Size) -> Bytes:
     high = np.clip(np.ceil(needed.max(axis=0)) + 1, low + 2, limit).astype(int)
     source: Box = (*low.tolist(), *high.tolist())
     reduced = _halve_towards(_crop(image, source), size)
-    to_reduced = cv2.invertAffineTransform(scaling(reduced.shape[1::-1], source))
-    return cv2.warpAffine(
+    to_reduced = inverse(scaling(reduced.shape[1::-1], source))
+    warped = cv2.warpAffine(
         reduced,
         compose(to_reduced, compose(matrix, scaling(size, box))),
         size,
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
+    return cast(Bytes, warped)

@@ -43,7 +43,7 @@ def demo_dataset(root: Path | None, output: Path) -> Dataset:
 def train_demo_model(dataset: Dataset, output: Path) -> tuple[Model, list[int]]:
     """The saved model, and the one example of each class that it has not seen."""
     # Imported here: the page's demo shares this module, and trains in another process.
-    from nirscene.offline.evaluation import SplitPlan
+    from nirscene.offline.splits import SplitPlan
     from nirscene.offline.training.examples import load_examples
     from nirscene.offline.training.trainer import fit_model
 

@@ -21,7 +21,8 @@ from nirscene.cli.output import progress_display, say, show, show_json
 
 if TYPE_CHECKING:
     from nirscene.offline.dataset import Dataset
-    from nirscene.offline.evaluation import Evaluation, SplitPlan
+    from nirscene.offline.evaluation import Evaluation
+    from nirscene.offline.splits import SplitPlan
     from nirscene.pipeline.model import Model
     from nirscene.pipeline.settings import Settings
 
@@ -115,7 +116,8 @@ def evaluate(
     """
     from nirscene import api
     from nirscene.offline.dataset import read_dataset
-    from nirscene.offline.evaluation import SplitPlan, evaluate_model
+    from nirscene.offline.evaluation import evaluate_model
+    from nirscene.offline.splits import SplitPlan
 
     blocked = protocol == ProtocolName.BLOCKED
     if model and any((preset, config, protocol, splits, test_per_class, train_per_class, seed)):

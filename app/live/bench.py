@@ -13,6 +13,8 @@ WARM_UP_PAIRS = 2  # for exposure to settle and kernels to load
 
 @dataclass(frozen=True)
 class Timings:
+    """What `nirscene bench` reports."""
+
     pair_ms: float  # from one pair to the next, on the source's clock
     pairs_per_s: float
     stages_ms: dict[str, float]  # medians; a model's stages are named `model: stage`

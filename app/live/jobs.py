@@ -13,6 +13,8 @@ _T = TypeVar("_T")
 
 
 class Jobs:
+    """A queue of calls. Any thread may `add` one; the loop's thread runs them."""
+
     def __init__(self) -> None:
         self._waiting: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self._closed = False

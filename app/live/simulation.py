@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-import cv2
-
 from nirscene.device.clock import Clock, VirtualClock
 from nirscene.device.rig import Rig
 from nirscene.device.settings import RigSettings
@@ -16,6 +14,7 @@ from nirscene.offline.dataset import refuse
 from nirscene.offline.images import read_pair
 from nirscene.offline.pairing import PairFiles, Problem, find_pairs
 from nirscene.pipeline.model import Model
+from nirscene.pipeline.pair import as_grey
 from nirscene.pipeline.view import fit_within
 
 HOLD_S = 10.0  # long enough for the steady state to follow
@@ -67,7 +66,7 @@ class Simulation:
 
     def _show(self, index: int) -> None:
         pair = read_pair(self.scenes[index], short_side_px=SENSOR_CELLS)
-        nir = cv2.cvtColor(pair.rgb, cv2.COLOR_RGB2GRAY) if pair.nir is None else pair.nir
+        nir = as_grey(pair.rgb) if pair.nir is None else pair.nir
         height, width = pair.rgb.shape[:2]
         size = fit_within(width, height, min(SENSOR_CELLS, max(width, height)))
         self.world.optics.size = size[0] - size[0] % 2, size[1] - size[1] % 2

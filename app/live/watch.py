@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 import cv2
 import numpy as np
 
 from nirscene.device import gamma
 from nirscene.device.captured import Glance
-from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.arrays import Bytes, Floats, Mask
 from nirscene.pipeline.settings import Region
 from nirscene.pipeline.view import transform_points
 
@@ -60,14 +60,14 @@ class _Cells:
     """A region of a glance, averaged over a grid."""
 
     light: Floats  # (rows, columns, 3) logarithms, with the exposure divided out
-    clipped: Floats  # (rows, columns) bool
+    clipped: Mask  # (rows, columns)
     exposure: float
 
     @classmethod
     def of(cls, glance: Glance, region: Region) -> Self:
         pixels = _crop(glance, region)
         grid = np.clip(np.array(pixels.shape[1::-1]) // MIN_CELL_PX, 1, MAX_CELLS).tolist()
-        levels = gamma.decode(cv2.resize(pixels, grid, interpolation=cv2.INTER_AREA))
+        levels = gamma.decode(cast(Bytes, cv2.resize(pixels, grid, interpolation=cv2.INTER_AREA)))
         floor = max(0.1 * float(levels.mean()), _NOISE_LEVEL)  # shadows are mostly noise
         unclipped = cv2.inRange(pixels, np.zeros(3), np.full(3, float(_CLIPPED_CODE)))
         clipped = cv2.resize(unclipped, grid, interpolation=cv2.INTER_AREA) < 255
@@ -83,10 +83,10 @@ class _Area:
         self._previous, self._whole_previous = cells, whole
         self._changed = np.zeros(cells.clipped.shape, bool)
         self._restless: Floats = np.zeros(cells.clipped.shape, np.float32)
-        self._recent = self._restless.copy()  # each cell's largest step, fading
+        self._recent: Floats = self._restless.copy()  # each cell's largest step, fading
         if old:  # a steadied region's grid can gain or lose a cell from pair to pair
-            self._restless = cv2.resize(old._restless, cells.clipped.shape[::-1])
-            self._recent = cv2.resize(old._recent, cells.clipped.shape[::-1])
+            self._restless = cast(Floats, cv2.resize(old._restless, cells.clipped.shape[::-1]))
+            self._recent = cast(Floats, cv2.resize(old._recent, cells.clipped.shape[::-1]))
 
     def compare(self, cells: _Cells, whole: _Cells) -> tuple[float, float]:
         """The shares of the cells that differ from the last pair, and from the last glance."""

@@ -34,6 +34,8 @@ class Lost:
 
 @dataclass(frozen=True)
 class Received:
+    """A message has come from the broker."""
+
     topic: str
     payload: bytes
     retained: bool  # held from before the subscription, not just published

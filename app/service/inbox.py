@@ -7,6 +7,7 @@ for many others, above all for recent and very doubtful ones. `benchmarks/inbox.
 import time
 from collections import deque
 from collections.abc import Callable
+from typing import cast
 
 import cv2
 import numpy as np
@@ -104,7 +105,8 @@ class Inbox:
         roi = self._recogniser.settings.roi
         view = make_view(Pair(pair.rgb, pair.nir), None, roi, lambda *_: (4 * _CELLS, 4 * _CELLS))
         bands = np.dstack([view.rgb, 0 * view.rgb[..., 0] if view.nir is None else view.nir])
-        return cv2.resize(bands, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA).reshape(-1, 4)
+        cells = cv2.resize(bands, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA)
+        return cast(Bytes, cells).reshape(-1, 4)
 
 
 def _is_doubtful(result: Result) -> bool:

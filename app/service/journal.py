@@ -18,7 +18,7 @@ from nirscene.pipeline.states import CAMERA_FAULT, UNKNOWN
 from nirscene.service.reasons import reason_for
 from nirscene.store.disk import disk_is_full
 from nirscene.store.journal import Change, Journal
-from nirscene.store.journal_pictures import Picture, to_jpeg
+from nirscene.store.journal_pictures import JpegPair, to_jpeg
 
 _TICK_S = 30.0
 _WAITING_CHANGES = 256  # while the disk stalls; each holds its pair
@@ -30,7 +30,7 @@ class JournalKeeper:
     def __init__(self, data: Path, loop: LiveLoop, say: Callable[[str], None]) -> None:
         self._data, self._loop, self._say = data, loop, say
         self._lock = RLock()
-        self._pictures: WeakKeyDictionary[CapturedPair, Picture] = WeakKeyDictionary()
+        self._pictures: WeakKeyDictionary[CapturedPair, JpegPair] = WeakKeyDictionary()
         self._changed_models: set[str] = set()
         self._last_fault: str | None = None
         self._wake, self._stopping = Flag(), False
@@ -139,11 +139,11 @@ class JournalKeeper:
         self.last_change = change.time
         self._loop.events.publish(Changed())
 
-    def _picture(self, pair: CapturedPair) -> Picture:
+    def _picture(self, pair: CapturedPair) -> JpegPair:
         """The pair as JPEGs. It is encoded once, however many recognisers it changed."""
         if pair not in self._pictures:
             nir = None if pair.nir is None else to_jpeg(pair.nir)
-            self._pictures[pair] = Picture(to_jpeg(pair.rgb), nir, pair.notes)
+            self._pictures[pair] = JpegPair(to_jpeg(pair.rgb), nir, pair.notes)
         return self._pictures[pair]
 
     def _report(self) -> None:

@@ -21,6 +21,8 @@ class Suspect(BaseModel):
 
 
 class Report(BaseModel):
+    """What the page shows after training."""
+
     comparison: Comparison | None = Field(description="With the model that it replaced")
     suspects: list[Suspect] = Field(description="Perhaps mislabelled; the likeliest first")
     flawed: list[NamedPicture]

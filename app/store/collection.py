@@ -13,7 +13,8 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, Protocol
 
-from nirscene.offline.pairing import PairFiles, Problem, find_pairs, fold_name, printable
+from nirscene.offline.band_names import fold_name
+from nirscene.offline.pairing import PairFiles, Problem, find_pairs, printable
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.errors import InputError
 from nirscene.store.disk import DISK_FULL, disk_is_full, remove_empty_folders, subfolders

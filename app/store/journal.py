@@ -17,7 +17,7 @@ from nirscene.store.errors import MissingError
 from nirscene.store.journal_clock import DAY_S, JournalClock, Run
 from nirscene.store.journal_file import FOLDER, open_database, open_in_memory
 from nirscene.store.journal_migration import HISTORY, import_history
-from nirscene.store.journal_pictures import Picture, Pictures
+from nirscene.store.journal_pictures import JpegPair, Pictures
 from nirscene.store.journal_rows import Entry, Period, read_entries, read_period
 
 KEPT_DAYS = 400  # a year, and a month to compare with the year before
@@ -66,7 +66,7 @@ class Journal:
         last = self._database.execute("SELECT * FROM runs ORDER BY id DESC LIMIT 1").fetchone()
         self._clock = JournalClock(Run(*last) if last else None)
         self._current: dict[str, tuple[int, Change]] = {}  # each recogniser's last row in this run
-        self._last_picture: tuple[Picture, str] | None = None
+        self._last_picture: tuple[JpegPair, str] | None = None
         self._saved_s = self._saved_change_s = self._pruned_s = -math.inf
         self.tick()
 
@@ -88,7 +88,7 @@ class Journal:
             elif run.last_s - self._saved_s >= SAVE_EVERY_S:
                 self._save()
 
-    def record(self, change: Change, picture: Callable[[], Picture] | None = None) -> None:
+    def record(self, change: Change, picture: Callable[[], JpegPair] | None = None) -> None:
         """Add a change. `picture` makes its picture, and is called only if the budget allows one.
 
         A change with a picture is saved at once. The others, which may be a state that flaps, are
@@ -215,7 +215,7 @@ class Journal:
             for _, change in holding.values():
                 self._insert(replace(change, previous=change.state), None)
 
-    def _keep(self, make: Callable[[], Picture], change: Change) -> str | None:
+    def _keep(self, make: Callable[[], JpegPair], change: Change) -> str | None:
         now_s = self._clock.run.last_s
         if not self._on_disk or not self._pictures.has_budget_for(
             change.model, change.state, now_s

@@ -23,7 +23,7 @@ JPEG_QUALITY = 80  # about 85 KB for a real pair at 640 pixels
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class JpegPair:
     """A pair, ready to be kept. Changes that are given the same object share its files."""
 
     visible_jpeg: bytes
@@ -59,7 +59,7 @@ class Pictures:
             return False
         return self._bytes_since(now_s - DAY_S) < BYTES_A_DAY
 
-    def add(self, picture: Picture, now_s: float) -> str:
+    def add(self, picture: JpegPair, now_s: float) -> str:
         """Write the pair's files and its row. Returns the name that a change refers to it by."""
         name, has_nir = secrets.token_hex(8), picture.nir_jpeg is not None
         files = self.files(name, has_nir)

@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import count
 
+from nirscene.offline.band_names import fold_name
 from nirscene.offline.dataset import check_class_name
-from nirscene.offline.pairing import fold_name
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.states import NOT_CLASSES
 from nirscene.store.errors import ConflictError

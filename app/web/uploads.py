@@ -15,8 +15,9 @@ from fastapi import HTTPException, UploadFile
 from starlette.formparsers import MultiPartParser
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from nirscene.offline.band_names import fold_name
 from nirscene.offline.images import memory_limit
-from nirscene.offline.pairing import fold_name, printable
+from nirscene.offline.pairing import printable
 from nirscene.pipeline.errors import InputError
 from nirscene.service.memory import give_back
 

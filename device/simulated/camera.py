@@ -7,7 +7,7 @@ The picture is made as a Pi makes it: white balance, colour matrix, then the tun
 import os
 from collections import deque
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from nirscene.device import gamma
 from nirscene.device.simulated.optics import Shot
 from nirscene.device.simulated.sensors import COLOUR_MATRIX, FACTORY_TONE_CURVE
-from nirscene.pipeline.arrays import Bytes
+from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.view import shrink
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ LENS_LAG_FRAMES = 3  # libcamera stamps a lens position on frames exposed before
 
 
 class Picamera2:
+    """Each `World` makes a subclass of this, whose `world` is itself."""
+
     world: "World"
 
     def __init__(self, camera_num: int = 0, *, tuning: Any = None) -> None:
@@ -250,12 +252,12 @@ class CompletedRequest:
         rgb: Bytes = np.empty((height, width, 3), np.uint8)
         mosaic = np.zeros((2 * height, 2 * width + 32), np.uint16)  # rows are padded
         for rows, levels in world.optics.expose(self._shot):
-            rgb[rows] = gamma.encode(cv2.transform(levels, COLOUR_MATRIX @ balance))
+            rgb[rows] = gamma.encode(cast(Floats, cv2.transform(levels, COLOUR_MATRIX @ balance)))
             counts = (levels * np.float32(white - black) + (black + 0.5)).astype(np.uint16)
             counts <<= int(raw_format[5:]) - sensor.bits
             for site, colour in enumerate(raw_format[1:5]):
                 sites = mosaic[site // 2 :: 2, site % 2 : 2 * width : 2]
                 sites[rows] = counts[..., "RGB".index(colour)]
-        rgb = cv2.LUT(shrink(rgb, config["main"]["size"]), self._tone_table())
+        rgb = cast(Bytes, cv2.LUT(shrink(rgb, config["main"]["size"]), self._tone_table()))
         main = rgb if config["main"]["format"] == "BGR888" else rgb[..., ::-1].copy()
         return {"main": main, "raw": mosaic[: config["raw"]["size"][1]].view(np.uint8)}

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from nirscene.device import gamma
 from nirscene.device.simulated.lamp import under_lamp
@@ -18,7 +19,7 @@ FULL_SCALE_S = 0.001  # white in daylight fills the sensor in this time
 # A surface's reflectance between the bands, as a mix of its R, G, B and NIR. Leaves turn at 700 nm.
 DEEP_RED_REFLECTANCE = (0.7, 0, 0, 0.3)
 NEAR_NIR_REFLECTANCE = (0.1, 0, 0, 0.9)
-FAR_NIR_REFLECTANCE = (0, 0, 0, 1)
+FAR_NIR_REFLECTANCE = (0.0, 0.0, 0.0, 1.0)
 CROSSTALK = np.linalg.inv(COLOUR_MATRIX)  # each site also sees the other two colours
 CLEAR_GLASS = 1.03  # visible light through an IR-cut module's second position, against its first
 FULL_WELL_ELECTRONS = 16_000
@@ -72,7 +73,8 @@ class Optics:
 
         Strips, so that the simulation adds little to the memory that a run is measured at.
         """
-        scene, (width, height) = self._view(shot), self.size
+        scene: MatLike = self._view(shot)
+        width, height = self.size
         if shot.position:
             shift = np.column_stack([np.eye(2), np.multiply(self.shift_px, shot.position)])
             scene = cv2.warpAffine(scene, shift, self.size, borderMode=cv2.BORDER_REPLICATE)
@@ -89,8 +91,8 @@ class Optics:
         strip_rows = STRIP_VALUES // (3 * width)
         for top in range(0, height, strip_rows):
             rows = slice(top, top + strip_rows)
-            reflectance = gamma.decode(scene[rows])
-            levels: Floats = cv2.transform(reflectance, ambient + lamp)
+            reflectance = gamma.decode(cast(Bytes, scene[rows]))
+            levels = cast(Floats, cv2.transform(reflectance, ambient + lamp))
             if self.lighting.flicker:
                 levels += (ripple[rows] - 1) * cv2.transform(reflectance, ambient)
                 np.maximum(levels, 0, out=levels)
@@ -116,14 +118,12 @@ class Optics:
         visible = np.column_stack([grey[:, None] * CROSSTALK, np.zeros(3)])
         second: Floats = np.outer(np.multiply(FAR_NIR, lighting.nir), FAR_NIR_REFLECTANCE)
         if shot.ir_cut or self.long_pass_nm == 720:
-            near = np.multiply(NEAR_NIR, lighting.nir) + np.multiply(
-                spectrum.tail, lighting.visible
-            )
+            tail = np.multiply(spectrum.tail, lighting.visible)
+            near = np.multiply(NEAR_NIR, lighting.nir) + tail
             second += np.outer(near, NEAR_NIR_REFLECTANCE)
         if shot.ir_cut:
-            second += CLEAR_GLASS * visible + np.outer(
-                grey * spectrum.deep_red, DEEP_RED_REFLECTANCE
-            )
+            deep_red = np.outer(grey * spectrum.deep_red, DEEP_RED_REFLECTANCE)
+            second += CLEAR_GLASS * visible + deep_red
         return np.asarray((visible + shot.position * (second - visible)) / FULL_SCALE_S)
 
     def _lamp_response(self, shot: Shot) -> Floats:

@@ -17,6 +17,8 @@ FACTORY_TONE_CURVE = (
 
 @dataclass(frozen=True)
 class SimulatedSensor:
+    """What differs between the Pi's cameras, as far as the simulation cares."""
+
     model: str
     greys: GreyCurve
     readout_s: float  # from the first row to the last, in the binned full-field mode

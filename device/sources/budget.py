@@ -13,6 +13,8 @@ _SHORT_FOR_S = 300.0  # after a refusal, so that a busy view is reported once, n
 
 
 class MoveBudget:
+    """Counts the filter's moves, and says whether another pair can be afforded."""
+
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._owed = 0.0  # moves that time has not yet paid back

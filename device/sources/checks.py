@@ -17,6 +17,8 @@ _FIRST_NODE = "-video-index0"  # a camera's further nodes carry metadata, not pi
 
 @dataclass(frozen=True)
 class UsbCamera:
+    """A camera that is plugged in. `source` is its value for `camera.source`."""
+
     source: str
     name: str
 

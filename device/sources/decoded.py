@@ -1,7 +1,7 @@
 """What the sources that decode video share."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, cast
 
 import av
 
@@ -55,7 +55,7 @@ class DecodedSource(Source):
         small = self._scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
         # Phones record on their side, and note how far anticlockwise to turn the frames.
         degrees = (camera.rotation - 90 * round(frame.rotation / 90)) % 360
-        return turned(small.to_ndarray().copy(), degrees)
+        return turned(cast(Bytes, small.to_ndarray().copy()), degrees)
 
 
 def decode(decoder: av.VideoCodecContext, packet: "av.Packet[Any]") -> list[av.VideoFrame]:

@@ -32,6 +32,8 @@ UNCONFIRMED = Notice("unconfirmed", UNCONFIRMED_MESSAGE)
 
 
 class FilterRig(PiSource):
+    """Gives colour and NIR. Between pairs its filter rests on the band worth watching."""
+
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
         self._budget = MoveBudget(rig.clock)

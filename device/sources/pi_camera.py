@@ -45,7 +45,7 @@ class PiCamera(PiSource):
     _reference: Glance | None = None
 
     def take(self, *, asked: bool = False, back_to_back: bool = False) -> CapturedPair:
-        frame = self.rig.shoot_visible()
+        frame = self.rig.shoot(Band.VISIBLE)
         self._reference = self._glance_of(frame, Band.VISIBLE)
         exposure = {key: value for key, value in frame.metadata.items() if key in SAVED_METADATA}
         rgb = turned(develop_visible(frame), self.settings.camera.rotation)

@@ -1,6 +1,6 @@
 """What sources share in finishing a picture: turning it upright, and knowing darkness."""
 
-from typing import Any
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from nirscene.device.frames import Band
 from nirscene.device.settings import RigSettings
 from nirscene.device.source import Watch
 from nirscene.pipeline.arrays import Bytes, Floats
-from nirscene.pipeline.view import compose
+from nirscene.pipeline.view import compose, inverse
 
 # Without a filter to wear, a pair costs little, so a change too slow or small to be noticed by
 # glances need not wait for long.
@@ -21,7 +21,9 @@ _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_C
 
 
 def turned(picture: Bytes, clockwise_degrees: int) -> Bytes:
-    return cv2.rotate(picture, _TURNS[clockwise_degrees]) if clockwise_degrees else picture
+    if not clockwise_degrees:
+        return picture
+    return cast(Bytes, cv2.rotate(picture, _TURNS[clockwise_degrees]))
 
 
 def turned_matrix(matrix: Floats, shape: tuple[int, ...], clockwise_degrees: int) -> Floats:
@@ -34,7 +36,7 @@ def turned_matrix(matrix: Floats, shape: tuple[int, ...], clockwise_degrees: int
         270: [[0, 1, 0], [-1, 0, right]],
     }
     turn = np.array(turns[clockwise_degrees], float)
-    return compose(turn, compose(matrix, cv2.invertAffineTransform(turn)))
+    return compose(turn, compose(matrix, inverse(turn)))
 
 
 def colour_pair(rgb: Bytes, **details: Any) -> CapturedPair:

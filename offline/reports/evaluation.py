@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from nirscene.offline.evaluation import Evaluation
 from nirscene.offline.images import encode_image, read_pair
 from nirscene.offline.pairing import PairFiles
 from nirscene.offline.reports.pages import data_url, write_page
+from nirscene.pipeline.pair import as_rgb
 from nirscene.pipeline.view import fit_within, shrink
 
 _MISTAKES_SHOWN = 120
@@ -35,5 +35,5 @@ def _thumbnail(files: PairFiles) -> str:
     size = fit_within(pair.rgb.shape[1], pair.rgb.shape[0], _PICTURE_PX)
     halves = [shrink(pair.rgb, size)]
     if pair.nir is not None:
-        halves.append(cv2.cvtColor(shrink(pair.nir, size), cv2.COLOR_GRAY2RGB))
+        halves.append(as_rgb(shrink(pair.nir, size)))
     return data_url(encode_image(np.hstack(halves), ".jpg"), "image/jpeg")

@@ -1,9 +1,12 @@
 """Pictures of one view: false colour, evidence and attention. All are (H, W, 3) uint8 R G B."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Indices
+from nirscene.pipeline.arrays import WIDTH, XY, Bytes, Indices
+from nirscene.pipeline.pair import as_grey, as_rgb
 from nirscene.pipeline.result import Explanation
 from nirscene.pipeline.view import fit_within, scaling, transform_points
 
@@ -47,8 +50,8 @@ def attention_overlay(explanation: Explanation, long_side_px: int = 640) -> Byte
 
 def _grey_picture(explanation: Explanation, long_side_px: int) -> Bytes:
     size = fit_within(*explanation.view.size, long_side_px)
-    grey = cv2.cvtColor(explanation.picture, cv2.COLOR_RGB2GRAY)
-    return cv2.cvtColor(cv2.resize(grey, size, interpolation=cv2.INTER_CUBIC), cv2.COLOR_GRAY2RGB)
+    grey = cv2.resize(as_grey(explanation.picture), size, interpolation=cv2.INTER_CUBIC)
+    return as_rgb(cast(Bytes, grey))
 
 
 def _with_outline(picture: Bytes, explanation: Explanation) -> Bytes:
@@ -61,15 +64,15 @@ def _with_outline(picture: Bytes, explanation: Explanation) -> Bytes:
 
 def _draw(explanation: Explanation, shown: Indices, long_side_px: int) -> Bytes:
     view, bits = explanation.view, explanation.entropy_bits
-    picture = cv2.convertScaleAbs(_grey_picture(explanation, long_side_px), alpha=0.75)
+    picture = cast(Bytes, cv2.convertScaleAbs(_grey_picture(explanation, long_side_px), alpha=0.75))
     size = picture.shape[1], picture.shape[0]
     if not len(shown):
         return picture
     shades = 20 + 215 * (bits[shown] - bits.min()) / max(float(np.ptp(bits)), 1e-6)
     colours = cv2.applyColorMap(shades.astype(np.uint8)[None], cv2.COLORMAP_TURBO)[0, :, ::-1]
     frames, fine = explanation.frames[shown], 1 << _SUBPIXEL_BITS
-    centres = transform_points(scaling(view.size, (0, 0, *size)), frames[:, :2]) * fine
-    radii = np.sqrt(frames[:, 2]) * 0.28 * size[0] / view.size[0] * fine
+    centres = transform_points(scaling(view.size, (0, 0, *size)), frames[:, XY]) * fine
+    radii = np.sqrt(frames[:, WIDTH]) * 0.28 * size[0] / view.size[0] * fine
     for (x, y), radius, colour in zip(centres.tolist(), radii, colours.tolist(), strict=True):
         centre = round(x), round(y)
         cv2.circle(picture, centre, round(radius), colour, -1, cv2.LINE_AA, _SUBPIXEL_BITS)

@@ -4,26 +4,30 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.stats import ttest_rel
 
-from nirscene.offline.studies.comparisons import COMPARISONS
+from nirscene.offline.studies.comparisons import COMPARISONS, all_components
 from nirscene.offline.studies.findings import Cell, Findings
 from nirscene.offline.studies.lab import Lab
 from nirscene.offline.studies.trials import Score, score
 
 _COLUMNS = ("colour", "variant", "accuracy %", "std", "published %", "against", "paired p")
 _WITHOUT_NIR = ("l", "rgb", "opp", "nopp", "lrg")
-_PUBLISHED_P = 0.003
+_PUBLISHED_P = 0.003  # the paper's, for MSIFT against opponent SIFT
 
 
 def compare(study: str, lab: Lab) -> Findings:
+    """Score each trial of a study, and test it against the first variant in its colour space.
+
+    The `colour` study instead ranks its trials, and tests each against the same descriptor in grey.
+    """
     comparison, has_nir = COMPARISONS[study], lab.dataset.has_nir
     scores = [score(lab, trial) for trial in comparison.trials(has_nir)]
-    remarks, shown, plot = [], [], _plot(scores)
-    if study == "colour":  # each colour space against grey; elsewhere, against its first variant
-        baselines = {s.trial.series: s for s in scores if s.trial.space == "l"}
+    remarks, with_confusions, plot = [], [], _plot(scores)
+    if study == "colour":
+        in_grey = {s.trial.series: s for s in scores if s.trial.space == "l"}
         scores.sort(key=lambda entry: -entry.percents.mean())
-        against = [baselines[entry.trial.series] for entry in scores]
+        against = [in_grey[entry.trial.series] for entry in scores]
         sift = {s.trial.space: s for s in scores if s.trial.descriptor == "SIFT"}
-        shown = [sift["l"], sift["pca4" if has_nir else "pca3"], scores[0]]
+        with_confusions = [sift["l"], sift[all_components(has_nir)], scores[0]]
         remarks = _nir_tests(scores, sift) if has_nir else []
     else:
         firsts = {entry.trial.space: entry for entry in reversed(scores)}
@@ -42,7 +46,7 @@ def compare(study: str, lab: Lab) -> Findings:
         {"accuracy": plot},
         remarks,
         lab.dataset.classes,
-        {entry.trial.name: entry.confusion.tolist() for entry in shown},
+        {entry.trial.name: entry.confusion.tolist() for entry in with_confusions},
     )
 
 
@@ -65,6 +69,7 @@ def _row(entry: Score, baseline: Score) -> list[Cell]:
 
 
 def _nir_tests(ranked: list[Score], sift: dict[str, Score]) -> list[str]:
+    """Sentences on whether MSIFT beats the methods that have no NIR."""
     best = next(entry for entry in ranked if entry.trial.space in _WITHOUT_NIR)
     rivals = {
         f"opp SIFT (published: +6.1, p = {_PUBLISHED_P})": sift["opp"],
@@ -78,13 +83,11 @@ def _nir_tests(ranked: list[Score], sift: dict[str, Score]) -> list[str]:
 
 
 def _plot(scores: list[Score]) -> Figure:
+    """A group of bars for each colour space, with the published figures as diamonds."""
     spaces = list(dict.fromkeys(entry.trial.space for entry in scores))
     series = list(dict.fromkeys(entry.trial.series for entry in reversed(scores)))[::-1]
-    figure, width = (
-        Figure((min(12, 5 + len(scores) / 4), 4.5), layout="constrained"),
-        0.8 / len(series),
-    )
-    axes = figure.subplots()
+    figure = Figure((min(12, 5 + len(scores) / 4), 4.5), layout="constrained")
+    axes, width = figure.subplots(), 0.8 / len(series)
     for number, name in enumerate(series):
         entries = [entry for entry in scores if entry.trial.series == name]
         places = [spaces.index(e.trial.space) - 0.4 + width * (number + 0.5) for e in entries]

@@ -4,15 +4,15 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from pathlib import Path
 from time import thread_time
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from nirscene.offline.dataset import read_dataset, refuse
 from nirscene.offline.images import read_for
+from nirscene.offline.layout import class_key
 from nirscene.offline.pairing import PairFiles, Problem, find_pairs
 from nirscene.offline.studies.findings import Cell, Findings
 from nirscene.offline.studies.lab import Lab
@@ -42,14 +42,17 @@ _PUBLISHED = {
 
 @dataclass(frozen=True)
 class _Task:
+    """What every method is trained and tested on."""
+
     train: Examples
     test: list[View]
     actual: list[int]  # −1 for a class that training lacks
     background: list[View]
-    digests: object  # of all three
+    digests: object  # of all these pictures, for the cache's key
 
 
 def study_attention(lab: Lab) -> Findings:
+    """A row for plain SIFT, one for each Θ, and one for the `isift-paper` preset."""
     task = _load(lab)
     methods = list(_methods(lab))
     rated = cache(partial(_rate, lab, task.train))
@@ -74,8 +77,8 @@ def study_attention(lab: Lab) -> Findings:
         "as accurately as SIFT and about ten times as fast.",
         f"{len(task.train)} training, {len(task.test)} test and {len(task.background)} background "
         "pictures. Θ limits the searches; the store is the preset's throughout. SIFT keeps all "
-        "128 dimensions and searches the same kind of k-d tree. Times are processor time from the "
-        "resized picture to the answer. The published figures are for TSG-20.",
+        "128 dimensions and searches the same kind of k-d tree. Times are the mean processor time "
+        "from the resized picture to the answer. The published figures are for TSG-20.",
         _COLUMNS,
         rows,
         {"theta": _plot(rows)},
@@ -98,15 +101,16 @@ def _load(lab: Lab) -> _Task:
     """The dataset's own `train` and `test` folders, or else its first split."""
     settings = _settings(lab)
 
-    def load(folder: Path) -> Examples:
-        return load_examples(read_dataset(folder, use_nir=False), settings, progress=lab.progress)
+    def load(part: Literal["train", "test"]) -> Examples:
+        dataset = read_dataset(lab.root, use_nir=False, part=part)
+        return load_examples(dataset, settings, progress=lab.progress)
 
     if lab.is_divided:
-        train, test = load(lab.root / "train"), load(lab.root / "test")
+        train, test = load("train"), load("test")
     else:
-        train, test = map(load(lab.root).subset, lab.splits[0])
-    numbers = {name: number for number, name in enumerate(train.classes)}
-    actual = [numbers.get(test.classes[label], -1) for label in test.labels]
+        train, test = map(load("train").subset, lab.splits[0])
+    numbers = {class_key(name): number for number, name in enumerate(train.classes)}
+    actual = [numbers.get(class_key(test.classes[label]), -1) for label in test.labels]
     folder = lab.root / "background"
     found = list(find_pairs([folder])) if lab.is_divided and folder.is_dir() else []
     refuse([entry for entry in found if isinstance(entry, Problem)])
@@ -132,9 +136,10 @@ def _store_everything(lab: Lab, train: Examples, settings: Settings) -> tuple[We
 
 
 def _measure(task: _Task, settings: Settings, weights: Weights, descriptors: int) -> Floats:
-    """The figures of one row of the table, from accuracy to background rejection."""
+    """One row of the table, in the order of `_COLUMNS`. Training found `descriptors` in all."""
     classes = len(task.train.classes)
     describer, head = Describer(settings, weights), VotesHead(settings.votes, weights, classes)
+    head.decide(describer.describe(task.test[0]).features)  # loads the kernels, untimed
     decisions, times_ms, counts = [], [], []
     for view in task.test + task.background:
         started_s = thread_time()
@@ -155,7 +160,7 @@ def _measure(task: _Task, settings: Settings, weights: Weights, descriptors: int
             100 * stored / descriptors,
             stored / classes,
             entropy_bits(posteriors).mean(),
-            np.median(times_ms),
+            np.mean(times_ms),
             100 * (1 - unknown[:tested].mean()),
             100 * unknown[tested:].mean() if task.background else np.nan,
         ]

@@ -15,11 +15,13 @@ from nirscene.pipeline.view import View
 _NAMES = ("R", "G", "B", "NIR")
 _PAIRS = list(combinations(range(4), 2))
 _PUBLISHED_BITS = (4.13, 4.60, 5.29, 4.26, 5.30, 5.44)  # in the order of _PAIRS
-_PUBLISHED_ENERGY = 98.0
-_IMAGES, _PIXELS, _BINS = 100, 10_000, 8
+_PUBLISHED_ENERGY = 98.0  # percent, in the first two components
+_IMAGES, _PIXELS = 100, 10_000  # in each draw
+_BINS = 8  # for each band
 
 
 def study_bands(lab: Lab) -> Findings:
+    """Measure joint entropies and principal components on several random draws of pixels."""
     rng, examples = np.random.default_rng(lab.effort.seed), lab.examples
     draws = []
     for done in range(lab.effort.splits):

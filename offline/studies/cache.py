@@ -26,6 +26,7 @@ class Cache:
         return self._path(key).exists()
 
     def get(self, key: object, compute: Callable[[], Arrays]) -> Arrays:
+        """The arrays under `key`. If they are missing or damaged, they are computed and kept."""
         try:
             with self._path(key).open("rb") as file, np.load(file) as stored:
                 return list(stored.values())

@@ -10,6 +10,7 @@ from typing import get_args
 from nirscene.offline.studies.features import Descriptor
 from nirscene.offline.studies.trials import Trial
 
+# The published accuracies, in percent. A number as a column is SIFT reduced to that many values.
 _EPFL_COLUMNS = ("HMAX", "GIST", "SIFT", 64, 128, 256)
 _EPFL = {
     "l": (50.3, 59.9, 59.8, 59.6, 60.4),
@@ -36,29 +37,35 @@ _SCENES = {
     "pca3": (72.8, 77.3, 68.0),
 }
 _POOLING = {"mean": 53.6, "median": 57.1, "max": 47.6}
+# By the paper's name for each band: our `keypoints.band`, and the published accuracy.
 _KEYPOINT_BANDS = {"luminance": ("luminance", 73.1), "nir": ("nir", 69.9), "pca1": ("first", 71.5)}
 _CONSTANCY = {False: 65.6, True: 68.0}
 
 
 @dataclass(frozen=True)
 class TrialSet:
+    """One study: the configurations that it compares."""
+
     title: str
-    claim: str
+    claim: str  # the paper's
     trials: Callable[[bool], list[Trial]]  # given whether the data has NIR
 
 
 def band_count(space: str, has_nir: bool) -> int:
+    """How many bands a colour space has."""
     if space.startswith("pca"):
         return int(space[-1])
     return {"l": 1, "li": 2, "rgbi": 4, "rnd": 3 + has_nir}.get(space, 3)
 
 
 def _table(has_nir: bool) -> dict[str, dict[str | int, float]]:
+    """The published accuracy by colour space and column. The paper left some columns empty."""
     rows = (_EPFL if has_nir else _SCENES).items()
     return {space: dict(zip(_EPFL_COLUMNS, row, strict=False)) for space, row in rows}
 
 
-def _all_components(has_nir: bool) -> str:
+def all_components(has_nir: bool) -> str:
+    """The learned colour space that keeps every band: with NIR, that of MSIFT."""
     return "pca4" if has_nir else "pca3"
 
 
@@ -80,7 +87,7 @@ def _dimensions(has_nir: bool) -> list[Trial]:
 
 
 def _pooling(has_nir: bool) -> list[Trial]:
-    space = _all_components(has_nir)
+    space = all_components(has_nir)
     return [Trial("concatenated", space, _table(has_nir)[space]["SIFT"])] + [
         Trial(pool, space, published if has_nir else None, keypoints={"pooling": pool})
         for pool, published in _POOLING.items()
@@ -105,7 +112,7 @@ def _jpeg(has_nir: bool) -> list[Trial]:
 def _chroma(has_nir: bool) -> list[Trial]:
     return [
         Trial(f"×{scale}", space, keypoints={"chroma_scale": scale})
-        for space in ("opp", _all_components(has_nir))
+        for space in ("opp", all_components(has_nir))
         for scale in (1, 2, 4)
     ]
 
@@ -118,7 +125,7 @@ def _constancy(has_nir: bool) -> list[Trial]:
             published if space == "pca3" and not has_nir else None,
             constancy=constancy,
         )
-        for space in ("opp", _all_components(has_nir))
+        for space in ("opp", all_components(has_nir))
         for constancy, published in _CONSTANCY.items()
     ]
 

@@ -14,17 +14,18 @@ from nirscene.offline.studies.trials import Trial
 from nirscene.offline.training.matching.nbnn import nearest_graph
 from nirscene.pipeline.heads.nbnn import NbnnHead
 
-_PROBE_ROWS = 2048
+_PROBE_ROWS = 2048  # descriptors matched against as many, to time the machine
 _RATED = 50_000  # about as many descriptors as `attention` rates against one another
 _RATING_DIMENSIONS = 600  # rating a pair of them takes as long as matching this many dimensions
-_PAGE_S = 2.0
+_PAGE_S = 2.0  # to draw a study's plots
 
 
 def estimate_seconds(lab: Lab, studies: Sequence[str]) -> float:
+    """Time one description and one matrix product, and multiply by how many the studies need."""
     has_nir, cores = lab.dataset.has_nir, cpu_count()
     probe = np.ones((_PROBE_ROWS, 128), np.float32)
     head = NbnnHead(nearest_graph([probe]), 1, threads=1)
-    product_s = _seconds(lambda: head.probabilities(probe)) / (_PROBE_ROWS * probe.size)
+    multiplication_s = _seconds(lambda: head.probabilities(probe)) / (_PROBE_ROWS * probe.size)
 
     @cache
     def band_s(descriptor: Descriptor) -> float:
@@ -42,9 +43,9 @@ def estimate_seconds(lab: Lab, studies: Sequence[str]) -> float:
                 costs[features] = bands * len(lab.examples) * band_s(trial.descriptor)
                 if trial.descriptor == "SIFT":
                     pairs = len(train) * len(test) * lab.effort.keypoints**2
-                    costs[repr(key)] = product_s * pairs * (trial.dimensions or 128 * bands)
+                    costs[repr(key)] = multiplication_s * pairs * (trial.dimensions or 128 * bands)
     rated = min(_RATED, len(lab.dataset.files) * lab.effort.keypoints) * ("attention" in studies)
-    serial_s = product_s * _RATING_DIMENSIONS * rated**2 + _PAGE_S * len(studies)
+    serial_s = multiplication_s * _RATING_DIMENSIONS * rated**2 + _PAGE_S * len(studies)
     return float(sum(costs.values()) / cores + serial_s)
 
 

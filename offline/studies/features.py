@@ -57,6 +57,7 @@ def describe_all(lab: Lab, method: Method, step: str) -> list[Floats]:
 
 
 def build_describer(lab: Lab, method: Method) -> Callable[[View], Floats]:
+    """Fit the method to the examples that are set aside; returns the function that describes."""
     settings, rng = method.settings, np.random.default_rng(method.settings.seed)
     fitting = lab.fitting_examples(settings)
     weights = fit_colour(fitting, rng)

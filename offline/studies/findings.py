@@ -16,6 +16,8 @@ Cell = str | int | float | None
 
 @dataclass(frozen=True)
 class Findings:
+    """Everything on one study's page."""
+
     title: str
     claim: str  # the paper's
     method: str

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from nirscene.offline.dataset import Dataset, read_dataset
-from nirscene.offline.evaluation import Split, SplitPlan
+from nirscene.offline.dataset import read_dataset
 from nirscene.offline.images import read_pair
+from nirscene.offline.layout import find_parts
+from nirscene.offline.splits import Split, SplitPlan
 from nirscene.offline.studies.cache import Cache
 from nirscene.offline.training.examples import Examples, load_examples
 from nirscene.offline.work import Progress
@@ -19,13 +20,16 @@ from nirscene.pipeline.arrays import Indices
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.settings import Settings, resolve_settings
 
-_MAX_ENLARGEMENT = 1.5
+_MAX_ENLARGEMENT = 1.5  # of small pictures, whatever size the effort asks for
+# Of each class; see `Lab.set_aside`.
 _SHARE_SET_ASIDE = 0.1
-_MOST_SET_ASIDE = 4  # of each class
+_MOST_SET_ASIDE = 4
 
 
 @dataclass(frozen=True)
 class Effort:
+    """How much work the studies do. The defaults are those of a full run."""
+
     splits: int = 10
     side_px: int = 554
     keypoints: int = 800  # of each picture
@@ -39,14 +43,14 @@ QUICK = Effort(splits=3, side_px=384, keypoints=100, prototypes=240)
 
 
 class Lab:
-    """`root` holds class folders, or `train` and `test` folders of them and maybe `background`."""
+    """A dataset, ready for studies. A divided one may also have a `background` folder."""
 
     def __init__(
         self, root: Path, effort: Effort, cache: Path, aligned: bool, progress: Progress
     ) -> None:
         self.root, self.effort, self.aligned, self.progress = root, effort, aligned, progress
-        self.is_divided = (root / "train").is_dir() and (root / "test").is_dir()
-        self.dataset: Dataset = read_dataset(root / "train" if self.is_divided else root)
+        self.dataset = read_dataset(root)  # of a divided one, the training part
+        self.is_divided = bool(find_parts(root).test)
         self.cache = Cache(cache)
 
     def settings(self, colour: dict[str, Any], keypoints: dict[str, Any], seed: int) -> Settings:
@@ -61,6 +65,7 @@ class Lab:
         return load_examples(self.dataset, settings, aligned=self.aligned, progress=self.progress)
 
     def fitting_examples(self, settings: Settings) -> Examples:
+        """The examples that are set aside, to be described with `settings`."""
         return replace(self.examples.subset(self.set_aside), settings=settings)
 
     @cached_property

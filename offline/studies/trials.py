@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from nirscene.offline.evaluation import Split
+from nirscene.offline.splits import Split
 from nirscene.offline.studies.features import Descriptor, Method, describe_all, method_key
 from nirscene.offline.studies.lab import Lab
 from nirscene.offline.training.matching.features import check_keypoints, fit_reduction
@@ -17,7 +17,7 @@ from nirscene.offline.work import in_parallel
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.heads.nbnn import NbnnHead
 
-_SVM_C = 100
+_SVM_C = 100  # the MSIFT paper's
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,22 @@ class Trial:
         )
 
     def key(self, lab: Lab, split: int) -> object:
+        """The cache key of this trial's predictions on one split."""
         parts = tuple(map(lab.content, lab.splits[split]))
         return method_key(lab, self.method(lab, split)), self.dimensions, parts
 
 
 @dataclass(frozen=True)
 class Score:
+    """How one trial did."""
+
     trial: Trial
     percents: Floats  # (splits,)
     confusion: Indices  # actual × predicted, over all splits
 
 
 def score(lab: Lab, trial: Trial) -> Score:
+    """SIFT is classified by NBNN, and GIST and HMAX by a linear SVM, as in the paper."""
     labels, classes = lab.examples.labels, len(lab.examples.classes)
 
     @lru_cache(maxsize=1)

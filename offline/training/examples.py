@@ -85,7 +85,7 @@ def load_examples(
 
     One `InputError` names every unreadable file and every picture filed under two classes.
     """
-    settings = settle_depths(dataset, settings)
+    settings = settle_depths(dataset.files, settings)
 
     def load(index: int) -> Example | InputError:
         try:

@@ -22,6 +22,8 @@ _SAME_MOMENT = 0.02
 
 @dataclass(frozen=True)
 class Folds:
+    """Which examples are held out together."""
+
     of_example: Indices  # (N,) fold numbers from 0
     all_alike: tuple[str, ...]  # classes whose near-duplicates had to be split
 

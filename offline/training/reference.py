@@ -19,7 +19,7 @@ from nirscene.pipeline.registration.search import Matcher
 from nirscene.pipeline.settings import Region
 from nirscene.pipeline.steadying import Reference
 from nirscene.pipeline.steadying.steadier import fit_view, lit_bands
-from nirscene.pipeline.view import Size, compose, corners, transform_points, warp
+from nirscene.pipeline.view import Size, compose, corners, inverse, transform_points, warp
 
 _SAMPLED = 48  # examples that the reference is made from; more would hardly change their mean
 _PROBED, _ANCHORS = 8, 3  # few, so that a model of many views is known for one quickly
@@ -124,7 +124,7 @@ def _about_the_usual(poses: Poses) -> Poses:
     if not matrices:
         return poses
     odd = matrices[1 - len(matrices) % 2 :]  # or the median could lie between two aims
-    from_usual = cv2.invertAffineTransform(np.median(odd, axis=0))
+    from_usual = inverse(np.median(odd, axis=0))
     return {index: compose(matrix, from_usual) for index, matrix in poses.items()}
 
 

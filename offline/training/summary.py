@@ -26,7 +26,7 @@ def summarise(examples: Examples, head: TrainedHead, model: Model) -> Summary:
         return Summary(examples=sizes, notes=notes)
     outcomes = []
     for index, item in enumerate(examples.items):
-        decision = head.held_out.get(index) or model.judge_view(examples.view(index))[2]
+        decision = head.held_out.get(index) or model.judge_view(examples.view(index)).decision
         outcomes.append(_outcome(model.manifest, index, item, decision))
     mistakes = Counter((one.actual, one.best) for one in outcomes if one.best != one.actual)
     return Summary(

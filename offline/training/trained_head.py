@@ -10,6 +10,8 @@ from nirscene.pipeline.weights import Weights
 
 @dataclass(frozen=True)
 class TrainedHead:
+    """A head's weights, and what the model's manifest should say of them."""
+
     weights: Weights  # everything that the model needs, the colour transform included
     # By example: the head's decision while it was left out. None if the head holds nothing out.
     held_out: dict[int, Decision] | None

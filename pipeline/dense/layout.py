@@ -11,6 +11,12 @@ from nirscene.pipeline.jit import kernel
 
 COARSE_TILES = 4
 FINE_TILES = 10
+_REACH = 2  # "around a tile" is this many tiles each way
+# Added before dividing, so that a blank or black tile stays near zero.
+_EDGE_FLOOR = np.float32(0.02)
+_BRIGHTNESS_FLOOR = np.float32(0.1)
+# The weight of levels beside edges. The bands after the first vary less, so they get more.
+_GREY_LEVEL_WEIGHT, _CHROMA_LEVEL_WEIGHT = 2, 5
 
 
 @kernel
@@ -43,7 +49,7 @@ def _edge_shares(cells: Floats, tiles: int) -> Floats:
     means = _tile_means(cells, tiles)
     for y in range(tiles):
         for x in range(tiles):
-            total = np.float32(0.02)
+            total = _EDGE_FLOOR
             for k in range(ORIENTATIONS):
                 total += means[k, y, x]
             for k in range(ORIENTATIONS):
@@ -71,11 +77,12 @@ def fine_layout(grey: Floats, means: Floats) -> Floats:
             brightness = np.float32(1)
             for band in range(len(levels)):
                 total, count = np.float32(0), 0
-                for j in range(max(0, y - 2), min(FINE_TILES, y + 3)):
-                    for i in range(max(0, x - 2), min(FINE_TILES, x + 3)):
+                for j in range(max(0, y - _REACH), min(FINE_TILES, y + _REACH + 1)):
+                    for i in range(max(0, x - _REACH), min(FINE_TILES, x + _REACH + 1)):
                         total, count = total + levels[band, j, i], count + 1
                 if band == 0:
-                    brightness = abs(total) / count + np.float32(0.1)
+                    brightness = abs(total) / count + _BRIGHTNESS_FLOOR
                 difference = levels[band, y, x] - total / count
-                local[band, y, x] = (5 if band else 2) * difference / brightness
+                weight = _CHROMA_LEVEL_WEIGHT if band else _GREY_LEVEL_WEIGHT
+                local[band, y, x] = weight * difference / brightness
     return np.concatenate((_edge_shares(grey, FINE_TILES), local.ravel()))

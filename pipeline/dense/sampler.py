@@ -31,6 +31,8 @@ class _Level:
 
 
 class DenseSampler:
+    """Sums the cells of every level of the pyramid. Patches are assembled from them later."""
+
     def __init__(self, settings: DenseSettings) -> None:
         self._settings = settings
 
@@ -45,6 +47,8 @@ class DenseSampler:
 
 
 class DensePatches:
+    """The candidates of one view, numbered level by level as `patches` describes."""
+
     def __init__(self, view: View, levels: list[_Level], settings: DenseSettings) -> None:
         self._view, self._levels, self._settings = view, levels, settings
 

@@ -7,11 +7,11 @@ from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.graphs import Graph
 from nirscene.pipeline.heads.fisher import FisherEncoder
 from nirscene.pipeline.heads.network import NetworkEncoder, pooled
-from nirscene.pipeline.stages import Decision, Features, Reason
+from nirscene.pipeline.stages import Decision, Features, Head, Reason
 from nirscene.pipeline.weights import Weights
 
 
-class Format1Head:
+class Format1Head(Head):
     """Runs models that the first release trained. Nothing writes this format any more."""
 
     def __init__(self, weights: Weights, network: NetworkEncoder | None, threads: int) -> None:

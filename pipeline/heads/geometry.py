@@ -1,12 +1,12 @@
 """Votes choose a few candidates; geometry says which, if any, is in view, and where."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, softmax
+from nirscene.pipeline.arrays import ANGLE, WIDTH, XY, Floats, softmax
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.keypoints.consensus import Consensus, distinctness, find_consensus
 from nirscene.pipeline.keypoints.kdtree import KdTree
@@ -39,14 +39,14 @@ class LandmarkFrames:
     def read(cls, weights: Weights, count: int) -> Self:
         codes = weights.array("store_frames", (4, count), np.int16)
         frames = np.ascontiguousarray(codes.T) * _FRAME_STEPS
-        if np.abs(frames[:, 2]).max() > _MAX_LOG_WIDTH:
+        if np.abs(frames[:, WIDTH]).max() > _MAX_LOG_WIDTH:
             raise ModelError("a stored keypoint has an impossible size")
-        frames[:, 2] = np.exp(frames[:, 2])
+        frames[:, WIDTH] = np.exp(frames[:, WIDTH])
         return cls(frames)
 
     def as_weights(self) -> Weights:
-        frames = self.frames
-        logs = np.column_stack([frames[:, :2], np.log(frames[:, 2]), frames[:, 3] % (2 * np.pi)])
+        places, widths, angles = (self.frames[:, column] for column in (XY, WIDTH, ANGLE))
+        logs = np.column_stack([places, np.log(widths), angles % (2 * np.pi)])
         codes = np.rint(logs / _FRAME_STEPS).T.astype(np.int16, order="C")
         return Weights({"store_frames": codes})
 
@@ -55,7 +55,7 @@ def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
     return GeometryHead(manifest.settings.geometry, weights, len(manifest.classes))
 
 
-class GeometryHead:
+class GeometryHead(Head):
     """The head of `place`. Each run of its store is an aspect: one side of one object."""
 
     def __init__(self, settings: GeometrySettings, weights: Weights, classes: int) -> None:
@@ -88,7 +88,8 @@ class GeometryHead:
         """Each aspect's votes. A keypoint votes for its nearest landmarks, by distinctness."""
         rows, squared = self._whole.nearest(features.descriptors, _NEIGHBOURS, _LEAVES)
         weights = distinctness(squared).ravel() ** 2
-        return np.bincount(self._aspect_of_row[rows[:, :-1]].ravel(), weights, len(self._labels))
+        aspects = self._aspect_of_row[rows[:, :-1]].ravel()
+        return np.asarray(np.bincount(aspects, weights, len(self._labels)), float)
 
     def _verify(self, features: Features, votes: Floats) -> dict[int, Consensus]:
         """Check aspects in order of their votes, until one passes and the rest are far behind."""
@@ -106,8 +107,8 @@ class GeometryHead:
 
 def _outline(frames: Floats, matrix: Floats, size: Size) -> Floats | None:
     """Where the aspect's keypoints fall in the view, hidden ones included."""
-    projected = frames[:, :2] @ matrix[:, :2].T + matrix[:, 2]
+    projected = frames[:, XY] @ matrix[:, :2].T + matrix[:, 2]
     points = (projected[:, :2] / np.maximum(projected[:, 2:], 0.05)).astype(np.float32)
     frame = corners((0, 0, *size)).astype(np.float32)
     area, inside = cv2.intersectConvexConvex(cv2.convexHull(points), frame)
-    return inside[:, 0] if area > 0 else None
+    return cast(Floats, inside[:, 0]) if area > 0 else None

@@ -65,10 +65,10 @@ class LinearClassifier:
             logits += np.einsum("cl,l->c", own.coefficients, blocks[block] - own.typical)
         return softmax(logits)
 
-    def contrast(self, block: Block, answer: int, rival: int) -> Floats:
-        """(L,) how much each value of a block raises the log odds of `answer` against `rival`."""
+    def contrast(self, block: Block, answer: int, runner_up: int) -> Floats:
+        """(L,) what each value of a block adds to the log odds of `answer` over `runner_up`."""
         coefficients = self.blocks[block].coefficients
-        return np.asarray(coefficients[answer] - coefficients[rival])
+        return np.asarray(coefficients[answer] - coefficients[runner_up])
 
     def vector(self, blocks: Blocks) -> Floats:
         """The blocks end to end as training scaled them, so that distances mean something."""

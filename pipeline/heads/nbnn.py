@@ -34,7 +34,7 @@ def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
     return NbnnHead(NearestGraph.read(weights), len(manifest.classes), threads)
 
 
-class NbnnHead:
+class NbnnHead(Head):
     """Answers with the class whose stored descriptors are nearest to the view's, in sum."""
 
     def __init__(self, nearest: NearestGraph, classes: int, threads: int) -> None:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class HeadEntry:
+    """Where to find the code that runs a head, and the code that trains it."""
+
     # "module:function" in `pipeline.heads`: (Manifest, Weights, threads) -> Head
     builder: str
     # "module:function" in `offline.training`: (Examples, Progress) -> TrainedHead

@@ -24,6 +24,8 @@ from nirscene.pipeline.stages import Decision, Features, Head, Reason
 from nirscene.pipeline.tiles import TILES
 from nirscene.pipeline.weights import Weights
 
+NEVER = 2.0  # a confidence that no answer reaches
+
 
 @dataclass(frozen=True)
 class DecisionRule:
@@ -33,7 +35,7 @@ class DecisionRule:
     min_odds: float  # an answer must be this many times as probable as the runner-up
     msift: LinearClassifier  # reads every block but the network's
     fusion: LinearClassifier | None = None  # also reads the network
-    cascade_confidence: float = 2.0  # if `msift` is this confident, the network is not asked
+    cascade_confidence: float = NEVER  # if `msift` is this confident, the network is not asked
 
     @classmethod
     def read(cls, weights: Weights) -> Self:
@@ -72,7 +74,7 @@ def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
     return head(weights, network, threads)
 
 
-class SceneHead:
+class SceneHead(Head):
     """MSIFT answers first. The `network` of a `fused` model is asked when MSIFT is unsure."""
 
     def __init__(self, weights: Weights, network: NetworkEncoder | None, threads: int) -> None:
@@ -112,11 +114,11 @@ class SceneHead:
         blocks: Blocks,
         maps: list[Floats],
         answer: int,
-        rival: int,
+        runner_up: int,
     ) -> Floats:
         """Each tile's part in the log odds: from its patches, from itself, and from the network."""
         contrasts = {
-            block: classifier.contrast(block, answer, rival) for block in classifier.blocks
+            block: classifier.contrast(block, answer, runner_up) for block in classifier.blocks
         }
 
         def log_odds(some: Features) -> float:

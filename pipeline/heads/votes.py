@@ -40,7 +40,7 @@ def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
     return VotesHead(manifest.settings.votes, weights, len(manifest.classes))
 
 
-class VotesHead:
+class VotesHead(Head):
     """Answers with the class that has most votes, unless they are few or evenly spread."""
 
     def __init__(self, settings: VoteSettings, weights: Weights, classes: int) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.arrays import ANGLE, WIDTH, XY, Floats
 from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.keypoints.kdtree import KdTree
 
@@ -70,8 +70,8 @@ def find_consensus(tree: KdTree, stored: Floats, frames: Floats, descriptors: Fl
     order = np.argsort(-weights[keypoints, ranks], kind="stable")
     keypoints, ranks = keypoints[order], ranks[order]
     source, target = stored[rows[keypoints, ranks]], frames[keypoints]
-    zoom, turn = target[:, 2] / source[:, 2], target[:, 3] - source[:, 3]
-    places = np.vstack([source[:, :2].T, target[:, :2].T]) / np.float32(_UNIT_PX)
+    zoom, turn = target[:, WIDTH] / source[:, WIDTH], target[:, ANGLE] - source[:, ANGLE]
+    places = np.vstack([source[:, XY].T, target[:, XY].T]) / np.float32(_UNIT_PX)
     columns = *places, zoom * np.cos(turn), zoom * np.sin(turn), weights[keypoints, ranks]
     best = _best_group(_Matches(*(np.ascontiguousarray(c, np.float32) for c in columns)))
     unit = np.array([_UNIT_PX, _UNIT_PX, 1])

@@ -7,7 +7,9 @@ from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.keypoints.scale_space import BASE_SIGMA_PX, STEPS, ScaleSpace
 
 _BORDER_PX = 3
-_MAX_CURVATURE_RATIO = 10.0  # a longer ridge is an edge, along which a keypoint would slide
+# Lowe's value (section 4.1). A longer ridge is an edge, along which a keypoint would slide.
+_MAX_CURVATURE_RATIO = 10.0
+_ROUGH_CONTRAST = np.float32(0.8)  # of the minimum: interpolating may still raise a peak that far
 _MAX_OFFSET = 1.0  # in samples
 
 
@@ -21,13 +23,14 @@ def find_extrema(space: ScaleSpace, min_contrast: float) -> Floats:
 
 @kernel
 def _search(octave: Floats, min_contrast: np.float32) -> Floats:
+    """The rows of `find_extrema` for one octave, in its own pixels."""
     _, height, width = octave.shape
     found, count = np.empty((height * width // 16 + 1, 4), np.float32), 0
     inner = max(0, width - 2 * _BORDER_PX)
     peaks = np.empty(inner, np.bool_)
     rows = np.empty((3, inner + 2), np.float32)  # the last three rows of differences
     cube = np.empty((3, 3, 3), np.float32)
-    floor = np.float32(0.8) * min_contrast
+    floor = _ROUGH_CONTRAST * min_contrast
     for level in range(1, STEPS + 1):
         for y in range(_BORDER_PX - 2, height - _BORDER_PX):
             above, here, below = rows[(y + 2) % 3], rows[y % 3], rows[(y + 1) % 3]

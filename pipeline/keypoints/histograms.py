@@ -9,18 +9,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.arrays import ANGLE, WIDTH, Floats, Indices
 from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.keypoints.scale_space import BASE_SIGMA_PX, STEPS, ScaleSpace
 
-DIMENSIONS = 128
+_CELLS, _DIRECTIONS = 4, 8  # a descriptor's cells along each side, and each cell's bins
+DIMENSIONS = _CELLS * _CELLS * _DIRECTIONS
 WIDTH_SIGMAS = 12  # four cells of 3σ
-_SIDE = 16
+# While summing, a margin of one cell and a ninth bin that is the first again spare every test.
+_PADDED_CELLS, _PADDED_BINS = _CELLS + 2, _DIRECTIONS + 1
+_SIDE = 16  # samples
 _SAMPLES = _SIDE * _SIDE
 _GRADIENTS = _SAMPLES - _SIDE - 1  # each lies between four samples; the last column is unused
-_ANGLE_BINS = 36
+_ANGLE_BINS = 36  # Lowe, section 5
 _ANGLE_SPACING = 0.6  # σ between samples
-_ANGLE_WINDOW = 1.5  # σ
+_ANGLE_WINDOW = 1.5  # σ (Lowe, section 5)
 _SECOND_PEAK = 0.8  # of the highest (Lowe, section 5)
 _MAX_ANGLES = 2
 _CLIP = np.float32(0.2)  # of the length (Lowe, section 6.1)
@@ -47,7 +50,7 @@ def orient(space: ScaleSpace, points: Floats) -> Floats:
         _write_angles(*arguments, angles)
     rows, peaks = np.nonzero(~np.isnan(angles))
     oriented = frames[rows]
-    oriented[:, 3] = angles[rows, peaks]
+    oriented[:, ANGLE] = angles[rows, peaks]
     return oriented
 
 
@@ -85,7 +88,8 @@ def _by_octave(
     space: ScaleSpace, frames: Floats
 ) -> Iterator[tuple[Floats, np.float32, Floats, Indices, Indices]]:
     """For each octave: its planes, its scale, every frame's level, and which frames lie in it."""
-    steps = np.rint(STEPS * np.log2(frames[:, 2] / (WIDTH_SIGMAS * BASE_SIGMA_PX))).astype(np.int64)
+    sigmas = frames[:, WIDTH] / (WIDTH_SIGMAS * BASE_SIGMA_PX)
+    steps = np.rint(STEPS * np.log2(sigmas)).astype(np.int64)
     octaves, levels = np.divmod(steps.clip(1, STEPS * len(space)) - 1, STEPS)
     for number, octave in enumerate(space):
         yield octave, np.float32(0.5**number), frames, levels + 1, np.flatnonzero(octaves == number)
@@ -141,8 +145,10 @@ def _write_angles(
     octave: Floats, scale: np.float32, frames: Floats, levels: Indices, rows: Indices,
     angles: Floats,
 ) -> None:  # fmt: skip
+    """For the frames at `rows`, write the highest one or two peaks of gradient direction."""
     scratch = _scratch()
     magnitudes, turns = scratch[:2]
+    # `raw` has two more bins at each end, so that smoothing can wrap round the circle.
     raw, smooth = np.empty(_ANGLE_BINS + 4, np.float32), np.empty(_ANGLE_BINS, np.float32)
     for row in rows:
         x, y, width, _ = frames[row]
@@ -176,11 +182,15 @@ def _write_histograms(
     octave: Floats, scale: np.float32, frames: Floats, levels: Indices, rows: Indices,
     root: bool, histograms: Floats,
 ) -> None:  # fmt: skip
+    """For the frames at `rows`, share each gradient among its nearest bins and cells.
+
+    The sharing is separable: first along each line of samples, then from the lines to the cells.
+    """
     scratch = _scratch()
     magnitudes, turns = scratch[:2]
-    # A margin of one cell, and a ninth direction that is the first again, spare every test.
-    lines = np.empty((_SIDE - 1, 6 * 9), np.float32)
-    cells = np.empty((6, 6 * 9), np.float32)
+    lines = np.empty((_SIDE - 1, _PADDED_CELLS * _PADDED_BINS), np.float32)
+    cells = np.empty((_PADDED_CELLS, _PADDED_CELLS * _PADDED_BINS), np.float32)
+    next_bin, next_cell = np.uint32(1), np.uint32(_PADDED_BINS)
     for row in rows:
         x, y, width, angle = frames[row]
         x, y, step = x * scale, y * scale, width * scale / np.float32(WIDTH_SIGMAS)
@@ -193,22 +203,20 @@ def _write_histograms(
         for across in range(_SIDE - 1):
             for down in range(_SIDE - 1):
                 magnitude, place = magnitudes[_SIDE * down + across], turns[_SIDE * down + across]
-                place *= np.float32(8)
+                place *= np.float32(_DIRECTIONS)
                 low = np.uint32(place)
-                share, first = (
-                    magnitude * (place - np.float32(low)),
-                    np.uint32(across // 3 * 9) + low,
-                )
+                share = magnitude * (place - np.float32(low))  # what the next bin gets
+                first = np.uint32(across // 3 * _PADDED_BINS) + low
                 lines[down, first] += _TO_PREVIOUS[across] * (magnitude - share)
-                lines[down, first + np.uint32(1)] += _TO_PREVIOUS[across] * share
-                lines[down, first + np.uint32(9)] += _TO_NEXT[across] * (magnitude - share)
-                lines[down, first + np.uint32(10)] += _TO_NEXT[across] * share
+                lines[down, first + next_bin] += _TO_PREVIOUS[across] * share
+                lines[down, first + next_cell] += _TO_NEXT[across] * (magnitude - share)
+                lines[down, first + next_cell + next_bin] += _TO_NEXT[across] * share
         for down in range(_SIDE - 1):
             for cell, weight in ((down // 3, _TO_PREVIOUS[down]), (down // 3 + 1, _TO_NEXT[down])):
                 for k in range(lines.shape[1]):
                     cells[cell, k] += weight * lines[down, k]
-        for cell in range(16):
-            top, left = cell // 4 + 1, 9 * (cell % 4 + 1)
-            for k in range(8):
-                histograms[row, 8 * cell + k] = cells[top, left + k]
-            histograms[row, 8 * cell] += cells[top, left + 8]
+        for cell in range(_CELLS * _CELLS):
+            top, left = cell // _CELLS + 1, _PADDED_BINS * (cell % _CELLS + 1)
+            for k in range(_DIRECTIONS):
+                histograms[row, _DIRECTIONS * cell + k] = cells[top, left + k]
+            histograms[row, _DIRECTIONS * cell] += cells[top, left + _DIRECTIONS]

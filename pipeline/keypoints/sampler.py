@@ -8,7 +8,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.arrays import XY, Floats, Indices
 from nirscene.pipeline.colour import LUMINANCE, ColourMatrix, mix_bands
 from nirscene.pipeline.jit import kernel
 from nirscene.pipeline.keypoints import scale_space
@@ -133,7 +133,7 @@ class KeypointPatches:
         settings = self.sampler.settings
         size = np.maximum(2, np.rint(np.divide(self.view.size, settings.chroma_scale))).astype(int)
         moved = frames.copy()
-        moved[:, :2] = (frames[:, :2] + 0.5) * (size / self.view.size) - 0.5
+        moved[:, XY] = (frames[:, XY] + 0.5) * (size / self.view.size) - 0.5
         histograms = []
         for band in self.bands[1:]:
             small = cv2.resize(band, size.tolist())

@@ -8,13 +8,13 @@ import numpy as np
 from nirscene.pipeline.arrays import Bytes, Floats, unit_rows
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.light import measure_exposure
-from nirscene.pipeline.pair import Pair, halved
+from nirscene.pipeline.pair import Pair, as_grey, halved
 from nirscene.pipeline.registration.blocks import BLOCK_PX
 from nirscene.pipeline.registration.edges import Edges
 from nirscene.pipeline.registration.features import feature_guess
 from nirscene.pipeline.registration.fitting import CHANCE_LIKENESS, WORKING_PX, Fitting
 from nirscene.pipeline.registration.search import Matcher
-from nirscene.pipeline.view import Size, compose, fit_within, scaling, shrink
+from nirscene.pipeline.view import Size, compose, fit_within, inverse, scaling, shrink
 
 _SAME_SCENE_SHADING = 0.35  # unrelated real pictures seldom reach this correlation
 _FEWEST_BLOCKS = 8  # with detail in both bands; fewer say nothing about the scene
@@ -57,7 +57,7 @@ def align(pair: Pair, seed: Alignment | None = None) -> Alignment:
     to_nir = scaling(nir_size, (0, 0, pair.nir.shape[1], pair.nir.shape[0]))
     last = None
     if seed is not None and seed.matrix is not None:
-        last = compose(cv2.invertAffineTransform(to_nir), compose(seed.matrix, to_visible))
+        last = compose(inverse(to_nir), compose(seed.matrix, to_visible))
 
     fitting, detailed = Fitting(Matcher(Edges.of(visible), nir)), True
     if not ((last is not None and fitting.try_exactly(last)) or fitting.try_shifts()):
@@ -67,7 +67,7 @@ def align(pair: Pair, seed: Alignment | None = None) -> Alignment:
         if unsolved and last is None and (guess := feature_guess(visible, nir)) is not None:
             fitting.try_near(guess)
     if fit := fitting.winner():
-        matrix = compose(to_nir, compose(fit.matrix, cv2.invertAffineTransform(to_visible)))
+        matrix = compose(to_nir, compose(fit.matrix, inverse(to_visible)))
         return Alignment(True, fit.inliers, matrix)
     same_scene = not detailed or _may_be_one_scene(fitting, visible, nir)
     return Alignment(False, max(fit.inliers for fit in fitting.fits), None, same_scene)
@@ -80,7 +80,7 @@ def working_size(width: int, height: int) -> Size:
 
 def small_grey(image: Bytes, size: Size) -> Bytes:
     """An (H, W) or (H, W, 3) R G B picture as one grey band of that size."""
-    return shrink(image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), size)
+    return shrink(as_grey(image), size)
 
 
 def _nir_size(pair: Pair, size: Size) -> Size:

@@ -12,6 +12,7 @@ _ENERGY_FLOOR = 0.04 * BLOCK_PX**2 * STRONG_EDGE**2  # damps the correlation of 
 
 @kernel
 def _dot(first: EdgeField, second: EdgeField, offset: int) -> np.float32:
+    """The dot product of the flat `first` with as much of `second`, from `offset` on."""
     total, start = np.int32(0), np.uint64(offset)
     for i in range(len(first)):
         # The casts keep the sum in 32 bits, which doubles the lanes of each instruction.

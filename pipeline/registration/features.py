@@ -4,6 +4,8 @@ Every pair that cannot be registered pays for this, so it uses ORB. SIFT finds o
 eight more, and takes 25 times as long.
 """
 
+from typing import cast
+
 import cv2
 import numpy as np
 
@@ -40,4 +42,4 @@ def feature_guess(reference: Bytes, moving: Bytes) -> Floats | None:
     )
     if matrix is None or agreeing.sum() < _FEWEST_AGREEING:
         return None
-    return matrix if _SCALES[0] < np.hypot(*matrix[:, 0]) < _SCALES[1] else None
+    return cast(Floats, matrix) if _SCALES[0] < np.hypot(*matrix[:, 0]) < _SCALES[1] else None

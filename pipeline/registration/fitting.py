@@ -7,6 +7,7 @@ such as a facade matched one window along, so it must beat the best guesses of a
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import product
+from typing import cast
 
 import cv2
 import numpy as np
@@ -19,11 +20,11 @@ from nirscene.pipeline.view import compose
 # pairs in benchmarks/registration.py.
 WORKING_PX = 320  # long side
 CHANCE_LIKENESS = 5.4  # the most that unrelated pictures reach
-_CLEAR_LIKENESS = 7.0
+_CLEAR_LIKENESS = 7.0  # from here a fit may be taken without a wider search
 _CLEAR_RUNNER_UP = 0.45  # of the likeness
 _USUAL_RUNNER_UP = 4.7  # what chance gives in a view that does not repeat
-_MIN_SUPPORT = 5.0
-_MAX_ERROR_PX = 0.22
+_MIN_SUPPORT = 5.0  # of a sound fit, as in `Fit`
+_MAX_ERROR_PX = 0.22  # likewise
 _DISTINCT_PX = 4.0  # fits that are nearer than this are one fit
 _MAX_RIVAL = 0.75  # of the winner's support
 # Degrees and scale. Small turns, as from a knock, are the likeliest and get finer steps.
@@ -136,4 +137,4 @@ class Fitting:
         return sorted(map(self.matcher.search_shifts, matrices), key=lambda guess: -guess.likeness)
 
     def _turned(self, degrees: float, scale: float) -> Floats:
-        return cv2.getRotationMatrix2D(self.matcher.centre, degrees, scale)
+        return cast(Floats, cv2.getRotationMatrix2D(self.matcher.centre, degrees, scale))

@@ -15,7 +15,10 @@ import numpy as np
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.jit import kernel
 
-_MIN_CORRELATION = 0.15
+_MIN_CORRELATION = 0.15  # a lower peak is not used
+_MIN_CURVATURE = 0.02  # nor is a flatter one
+_RIDGE_DAMPING = 0.03  # of the curvature: along a straight edge a peak is a ridge, with no top
+_PEAK_WEIGHT = 0.4  # of a peak against the stiffness
 _TUKEY_PX = 1.4  # a block this far from the fit has no say in it
 _STIFFNESS = 0.3  # pulls the four extra terms towards zero where the blocks say little
 _CENTRING = 0.25  # the mean of (x / radius)² over a frame, so that perspective adds no shift
@@ -24,6 +27,8 @@ _LEAST_SCATTER = 0.02  # so that a few blocks that happen to agree do not claim 
 
 
 class MotionFit(NamedTuple):
+    """A motion, and how well the blocks bear it out."""
+
     motion: Floats  # (tx, ty, s, r)
     inliers: int  # blocks that agree with it
     support: float  # their squared correlations, summed
@@ -77,10 +82,7 @@ def find_peaks(centres: Floats, shifts: Indices, surfaces: Floats, motion: Float
     tx, ty, s, r = motion
     for block in range(len(centres)):
         (x, y), c = centres[block], surfaces[block]
-        first_x, first_y = (
-            shifts[block, 0] - reach,
-            shifts[block, 1] - reach,
-        )  # the shift at c[0, 0]
+        first_x, first_y = shifts[block, 0] - reach, shifts[block, 1] - reach  # at c[0, 0]
         u0, v0 = round(tx + s * x - r * y) - first_x, round(ty + r * x + s * y) - first_y
         height, u, v = _MIN_CORRELATION, -1, -1
         for j in range(max(1, v0 - 1), min(span - 1, v0 + 2)):
@@ -89,16 +91,17 @@ def find_peaks(centres: Floats, shifts: Indices, surfaces: Floats, motion: Float
                     height, u, v = c[j, i], i, j
         if u < 0:
             continue
+        # One Newton step to the top of the parabola through the peak's neighbours.
         gx, gy = (c[v, u + 1] - c[v, u - 1]) / 2, (c[v + 1, u] - c[v - 1, u]) / 2
         hxx = max(0.0, 2 * height - c[v, u + 1] - c[v, u - 1])
         hyy = max(0.0, 2 * height - c[v + 1, u] - c[v - 1, u])
         hxy = (c[v + 1, u - 1] + c[v - 1, u + 1] - c[v + 1, u + 1] - c[v - 1, u - 1]) / 4
         hxy = min(max(hxy, -np.sqrt(hxx * hyy)), np.sqrt(hxx * hyy))
-        damping = 0.03 * (hxx + hyy) + 1e-6  # along a straight edge the peak is a ridge
+        damping = _RIDGE_DAMPING * (hxx + hyy) + 1e-6
         determinant = (hxx + damping) * (hyy + damping) - hxy * hxy
         step_x = ((hyy + damping) * gx - hxy * gy) / determinant
         step_y = ((hxx + damping) * gy - hxy * gx) / determinant
-        if hxx + hyy > 0.02 and abs(step_x) < 1 and abs(step_y) < 1:
+        if hxx + hyy > _MIN_CURVATURE and abs(step_x) < 1 and abs(step_y) < 1:
             dx, dy = first_x + u + step_x, first_y + v + step_y
             peaks[count] = np.float64(x), np.float64(y), dx, dy, hxx, hxy, hyy, height
             count += 1
@@ -147,7 +150,7 @@ def _normal_equations(
         of_limit = cost / (max(hxx, hyy) * limit_px**2)
         if of_limit >= 1:
             continue
-        weight = (1 - of_limit) ** 2 * height * 0.4
+        weight = (1 - of_limit) ** 2 * height * _PEAK_WEIGHT
         for a in range(_TERMS):
             hx = weight * (hxx * along_x[a] + hxy * along_y[a])
             hy = weight * (hxy * along_x[a] + hyy * along_y[a])

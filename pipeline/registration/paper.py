@@ -1,15 +1,17 @@
 """The MSIFT paper's registration: a similarity that enough keypoint matches agree with."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.arrays import XY, Bytes, Floats
 from nirscene.pipeline.keypoints.kdtree import KdTree
 from nirscene.pipeline.keypoints.sampler import find_keypoints, grey_descriptors, view_size
-from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.pair import Pair, as_grey
 from nirscene.pipeline.registration.align import Alignment, align
 from nirscene.pipeline.settings import KeypointSettings
-from nirscene.pipeline.view import compose, scaling, shrink
+from nirscene.pipeline.view import compose, inverse, scaling, shrink
 
 _KEYPOINTS = KeypointSettings(side_px=640, most=2000, min_contrast=0.002)
 _LEAVES = 8  # of the k-d tree, visited for each keypoint
@@ -23,7 +25,7 @@ def align_by_matches(pair: Pair, min_matches: int) -> Alignment:
     Few matches may mean a plain scene or two different ones, so `align` is then asked which.
     """
     assert pair.nir is not None
-    sources, first, to_visible = _describe(cv2.cvtColor(pair.rgb, cv2.COLOR_RGB2GRAY))
+    sources, first, to_visible = _describe(as_grey(pair.rgb))
     targets, second, to_nir = _describe(pair.nir)
     rows, squared = KdTree(second).nearest(first, 2, _LEAVES)
     distinct = squared[:, 0] < _MAX_DISTANCE_RATIO**2 * squared[:, 1]
@@ -36,8 +38,8 @@ def align_by_matches(pair: Pair, min_matches: int) -> Alignment:
         inliers = 0 if matrix is None else len(np.unique(rows[distinct, 0][agreeing.ravel() > 0]))
     if inliers < min_matches:
         return Alignment(False, inliers, None, align(pair).same_scene)
-    from_visible = cv2.invertAffineTransform(to_visible)
-    return Alignment(True, inliers, compose(to_nir, compose(matrix, from_visible)))
+    from_visible = compose(cast(Floats, matrix), inverse(to_visible))
+    return Alignment(True, inliers, compose(to_nir, from_visible))
 
 
 def _describe(grey: Bytes) -> tuple[Floats, Floats, Floats]:
@@ -46,7 +48,7 @@ def _describe(grey: Bytes) -> tuple[Floats, Floats, Floats]:
     size = view_size(width, height, _KEYPOINTS)
     space, frames = find_keypoints(shrink(grey, size) / np.float32(255), _KEYPOINTS)
     return (
-        frames[:, :2],
+        frames[:, XY],
         grey_descriptors(space, frames, True),
         scaling(size, (0, 0, width, height)),
     )

@@ -5,7 +5,7 @@ Every matrix here is (2, 3) and maps full-size reference pixels (x, y) to the mo
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -28,17 +28,21 @@ HOPELESS_SUPPORT = 1.5
 # Up to this turn (radians) or stretch, a block's corner is off by a third of a pixel at most, so
 # each block is merely shifted and the picture need not be warped.
 _MAX_UNWARPED = 0.03
-_IDENTITY = np.eye(2, 3)
-_NO_MOTION = np.zeros(4)
+_IDENTITY: Floats = np.eye(2, 3)
+_NO_MOTION: Floats = np.zeros(4)
 
 
 class Guess(NamedTuple):
+    """A rough map, from comparing the pictures as wholes."""
+
     matrix: Floats
     likeness: float  # how far its correlation stands out from other shifts, in standard deviations
     runner_up: float  # the same for the next best shift
 
 
 class Fit(NamedTuple):
+    """A map refined block by block, and how well the blocks bear it out."""
+
     matrix: Floats
     blocks: int  # that have detail in both pictures
     inliers: int  # blocks that agree with the matrix
@@ -144,7 +148,7 @@ class Matcher:
         reference = self._reference_spectrum
         moving = _spectrum(self._moving_field(matrix, _QUARTER), *reference.shape[1::-1])
         product = cv2.mulSpectrums(moving, reference, 0, conjB=True)
-        correlation = cv2.extractChannel(cv2.idft(product), 0)
+        correlation = cast(Floats, cv2.extractChannel(cv2.idft(product), 0))
         return correlation, max(cv2.norm(correlation) / math.sqrt(correlation.size), 1e-9)
 
     def _reach_px(self, motion: Floats) -> float:
@@ -161,9 +165,8 @@ class Matcher:
             first = (reduction - 1) / 2  # where the first reduced pixel's centre is at full size
             tx, ty = (tx + first * (a + b - 1)) / reduction, (ty + first * (c + d - 1)) / reduction
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            moving = cv2.warpAffine(
-                moving, np.array([[a, b, tx], [c, d, ty]]), shape[::-1], flags=flags
-            )
+            at_level = np.array([[a, b, tx], [c, d, ty]])
+            moving = cast(Bytes, cv2.warpAffine(moving, at_level, shape[::-1], flags=flags))
         return edge_field(moving)
 
     def _moved(self, matrix: Floats, motion: list[float] | tuple[float, ...], level: int) -> Floats:
@@ -181,7 +184,7 @@ def _spectrum(field: EdgeField | Floats, width: int, height: int) -> Floats:
     """The Fourier transform of an edge field read as complex numbers, padded with zeros."""
     padded = np.zeros((height, width, 2), np.float32)
     padded[: field.shape[0], : field.shape[1]] = field
-    return cv2.dft(padded)
+    return cast(Floats, cv2.dft(padded))
 
 
 @kernel

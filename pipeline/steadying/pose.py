@@ -7,7 +7,7 @@ import numpy as np
 
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.settings import Region
-from nirscene.pipeline.view import Size, compose, scaling, transform_points
+from nirscene.pipeline.view import Size, compose, inverse, scaling, transform_points
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Pose:
         if self.matrix is None:
             return None
         enlarge = scaling(self.size, (0, 0, width, height))
-        return compose(enlarge, compose(self.matrix, cv2.invertAffineTransform(enlarge)))
+        return compose(enlarge, compose(self.matrix, inverse(enlarge)))
 
     def region_now(self, taught: Region | None) -> Region:
         """The rectangle of today's picture that holds a taught region (None: the whole view)."""

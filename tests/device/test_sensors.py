@@ -63,7 +63,7 @@ def test_a_camera_without_a_switcher_shows_grey_as_grey(noir, lighting):
     rig, world = simulated_rig(lighting, filter="ir-cut", switcher={"kind": "none", "pins": []})
     world.mechanism.move_by_hand(Band.NIR if noir else Band.VISIBLE)
     world.optics.show(*plain_view((150, 150, 150, 150)))
-    assert np.ptp(rig.shoot_visible().rgb.mean(axis=(0, 1))) < 6
+    assert np.ptp(rig.shoot(Band.VISIBLE).rgb.mean(axis=(0, 1))) < 6
     assert rig.moves == 0
 
 

@@ -20,7 +20,7 @@ from nirscene.store.errors import MissingError
 from nirscene.store.journal import KEPT_DAYS, SAVE_EVERY_S, Change, Journal
 from nirscene.store.journal_clock import DAY_S
 from nirscene.store.journal_file import snapshot
-from nirscene.store.journal_pictures import FLAPPING_APART_S, FLAPPING_PICTURES, Picture
+from nirscene.store.journal_pictures import FLAPPING_APART_S, FLAPPING_PICTURES, JpegPair
 from nirscene.store.journal_rows import Gap
 
 HOUR_S = 3600
@@ -39,7 +39,7 @@ def journal(clock, tmp_path):
 
 
 def pictures():
-    return (Picture(b"%099d" % number, b"n", {"number": number}) for number in count())
+    return (JpegPair(b"%099d" % number, b"n", {"number": number}) for number in count())
 
 
 def note(journal, clock, state, model="door", picture=None):

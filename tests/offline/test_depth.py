@@ -29,11 +29,11 @@ def test_a_dim_picture_stays_dim(tmp_path, suffix):
             (folder / f"{number}_rgb{suffix}").write_bytes(encode_image(rgb, suffix))
             (folder / f"{number}_nir{suffix}").write_bytes(encode_image(nir, suffix))
     dataset = read_dataset(tmp_path)
-    settings = settle_depths(dataset, Settings())
+    settings = settle_depths(dataset.files, Settings())
     assert (settings.bit_depth, settings.nir_bit_depth) == (12, 16)
     pairs = [read_for(files, settings) for files in dataset.files]
     assert [(pair.rgb.max(), pair.nir.max()) for pair in pairs] == [(61, 233), (66, 12)]
-    assert settle_depths(dataset, Settings(bit_depth=16)) == Settings(bit_depth=16)
+    assert settle_depths(dataset.files, Settings(bit_depth=16)) == Settings(bit_depth=16)
 
 
 def test_a_model_keeps_its_depths_and_reads_later_pictures_by_them(tmp_path):
@@ -49,4 +49,4 @@ def test_a_model_keeps_its_depths_and_reads_later_pictures_by_them(tmp_path):
 
 
 def test_8_bit_files_settle_nothing(synthetic_dataset):
-    assert settle_depths(read_dataset(synthetic_dataset), Settings()) == Settings()
+    assert settle_depths(read_dataset(synthetic_dataset).files, Settings()) == Settings()

@@ -3,8 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nirscene.offline.evaluation import Evaluation, Outcome, SplitPlan
+from nirscene.offline.evaluation import Evaluation, Outcome
 from nirscene.offline.pairing import PairFiles
+from nirscene.offline.splits import SplitPlan
 from nirscene.pipeline.result import Result
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from nirscene.cli.reproduce import Study
 from nirscene.offline.studies import lab, trials
+from nirscene.offline.studies.attention import study_attention
 from nirscene.offline.studies.bands import joint_entropy_bits
 from nirscene.offline.studies.baselines import gist, hmax
 from nirscene.offline.studies.cache import Cache
@@ -72,6 +73,17 @@ def test_a_rerun_resumes_until_a_picture_changes(dataset, tmp_path, monkeypatch)
     shutil.copy(*sorted(root.glob("living*/*_nir.jpg"))[:2])
     run()
     assert len(described) == 3
+
+
+def test_attention_uses_a_test_folder_however_it_is_spelt(dataset, tmp_path):
+    root = tmp_path / "divided"
+    shutil.copytree(dataset, root / "Training")
+    first = min(dataset.iterdir())
+    shutil.copytree(first, root / "testing" / first.name.upper())
+    findings = study_attention(lab.Lab(root, TINY, tmp_path / "cache", True, no_progress))
+    tested = len(list(first.glob("*_rgb.*")))
+    assert f"training, {tested} test" in findings.method
+    assert findings.rows[0][findings.columns.index("accuracy %")] == 100
 
 
 def test_a_damaged_cache_entry_is_computed_again(tmp_path):

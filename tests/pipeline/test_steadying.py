@@ -10,8 +10,8 @@ import nirscene
 from benchmarks import knocks
 from benchmarks.registration import corner_error_px, with_banner
 from nirscene.offline.dataset import read_dataset
-from nirscene.offline.evaluation import SplitPlan
 from nirscene.offline.images import encode_image
+from nirscene.offline.splits import SplitPlan
 from nirscene.offline.synthetic import render_scene
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.steadying import steady_examples

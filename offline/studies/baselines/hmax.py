@@ -6,6 +6,7 @@ has 100 pixels, six scales, and a chosen number of prototypes up to 12 cells wid
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import cast
 
 import cv2
 import numpy as np
@@ -34,7 +35,8 @@ def complex_cells(band: Floats) -> list[Floats]:
     layers = []
     for scale in range(_SCALES):
         size = np.rint(stretch * _SIDE_PX / 2 ** (scale / 4)).astype(int).tolist()
-        band = cv2.resize(band, size, interpolation=cv2.INTER_LINEAR if scale else cv2.INTER_AREA)
+        interpolation = cv2.INTER_LINEAR if scale else cv2.INTER_AREA
+        band = cast(Floats, cv2.resize(band, size, interpolation=interpolation))
         length = np.sqrt(cv2.sqrBoxFilter(band, -1, (_GABOR_PX,) * 2, normalize=False) + 1e-3)
         simple = cv2.merge([np.abs(cv2.filter2D(band, -1, gabor)) / length for gabor in _GABORS])
         layers.append(cv2.dilate(simple, np.ones((_POOL_PX, _POOL_PX), np.uint8)))

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from nirscene.offline.training.matching.slants import SLANTS, describe_slanted, move_frames
-from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.arrays import ANGLE, WIDTH, XY, Floats, Indices
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.keypoints.consensus import find_consensus
 from nirscene.pipeline.keypoints.kdtree import KdTree
@@ -48,27 +48,27 @@ class Landmarks:
 
     def merged(self, other: "Landmarks") -> "Landmarks":
         """Join landmarks that lie together and look alike. Both sets must share coordinates."""
-        near = cKDTree(self.frames[:, :2]).sparse_distance_matrix(
-            cKDTree(other.frames[:, :2]), _SAME_PLACE_PX, output_type="ndarray"
+        near = cKDTree(self.frames[:, XY]).sparse_distance_matrix(
+            cKDTree(other.frames[:, XY]), _SAME_PLACE_PX, output_type="ndarray"
         )
         mine, theirs = near["i"], near["j"]
         own, new = self.frames[mine], other.frames[theirs]
         looks = np.linalg.norm(self.descriptors[mine] - other.descriptors[theirs], axis=1)
         same = np.flatnonzero(
             (looks < _SAME_LOOK)
-            & (np.abs(np.log(own[:, 2] / new[:, 2])) < np.log(_SAME_WIDTH))
-            & (np.cos(own[:, 3] - new[:, 3]) > np.cos(_SAME_ANGLE))
+            & (np.abs(np.log(own[:, WIDTH] / new[:, WIDTH])) < np.log(_SAME_WIDTH))
+            & (np.cos(own[:, ANGLE] - new[:, ANGLE]) > np.cos(_SAME_ANGLE))
         )
         same = same[np.argsort(-looks[same])]  # of two partners, the more alike is written last
         group = np.arange(len(self) + len(other))
         group[len(self) + theirs[same]] = mine[same]
         counts = np.concatenate([self.sightings, other.sightings])
-        sightings = np.bincount(group, counts, len(group))
+        sightings = np.asarray(np.bincount(group, counts, len(group)), float)
 
         def mean(first: Floats, second: Floats) -> Floats:
             sums = np.zeros((len(group), first.shape[1]), np.float32)
             np.add.at(sums, group, np.vstack([first, second]) * counts[:, None].astype(np.float32))
-            return np.divide(sums, np.maximum(sightings, 1)[:, None], dtype=np.float32)
+            return np.asarray(sums / np.maximum(sightings, 1)[:, None].astype(np.float32))
 
         order = np.argsort(-sightings, kind="stable")[: np.count_nonzero(sightings)]
         return Landmarks(
@@ -119,7 +119,7 @@ def without_backdrop(aspects: list[Landmarks], owners: Indices) -> list[Landmark
     for aspect, owner in zip(aspects, owners, strict=True):
         rows, squared = tree.nearest(aspect.descriptors, _TWINS_SOUGHT, leaves=4)
         shared = ((squared < _TWIN_LOOK**2) & (owner_of_row[rows] != owner)).any(axis=1)
-        places = aspect.frames[:, :2]
+        places = aspect.frames[:, XY]
         around = cKDTree(places).query(places, min(_SURROUNDING, len(aspect)))[1]
         own = np.flatnonzero(~shared & (shared[around].mean(axis=1) < _BACKDROP_SHARE))
         has_backdrop = shared.mean() >= _BACKDROP_SHARE and len(own) >= LEAST_LANDMARKS

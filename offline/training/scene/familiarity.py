@@ -12,11 +12,8 @@ from nirscene.pipeline.heads.familiarity import SIGNATURES, Criterion, Familiari
 
 _ADMITTED = 0.98  # of held-out examples, relit ones included
 _MARGIN = 1.15  # the limit is this many times the distance that admits that share
-_PROTOTYPES = {
-    Criterion.MATERIALS: 96,
-    Criterion.LAYOUT: 24,
-    Criterion.DETAILS: 48,
-}  # some 25 kB each
+# How many examples are stored to compare with. Layouts and details take some 25 kB each.
+_PROTOTYPES = {Criterion.MATERIALS: 96, Criterion.LAYOUT: 24, Criterion.DETAILS: 48}
 # Ten examples, or one burst, show little of how a view varies, so a limit is never below this.
 # Layouts 1.15 apart have a correlation of a third: about what a real view keeps of itself from
 # day to night, and more than nine unrelated views in ten have.

@@ -31,6 +31,8 @@ _SHARD_ROWS = 2500  # at most in one regression, whose time grows faster than it
 
 @dataclass(frozen=True)
 class ValidatedClassifier:
+    """A classifier trained on all examples, and how it did on each when that was left out."""
+
     classifier: LinearClassifier
     held_out: Floats  # (N, classes) probabilities from the fold that left each example out
 

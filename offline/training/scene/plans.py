@@ -91,9 +91,8 @@ def _plan_reader(
     borrowed = usable & ~in_own_light
     if lacking and not without(borrowed):
         # Every class was seen in another light, so the uneven examples can be left out.
-        return ReaderPlan(
-            reader, _with_blank(borrowed, blank, labels), spare=True, wary=False
-        ), lacking
+        chosen = _with_blank(borrowed, blank, labels)
+        return ReaderPlan(reader, chosen, spare=True, wary=False), lacking
     # A class that has nothing for this reader is taught as it is, dark band and all.
     taught = usable | np.isin(labels, without(usable))
     chosen = _with_blank(taught, blank, labels)

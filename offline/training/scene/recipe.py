@@ -23,7 +23,7 @@ from nirscene.pipeline.heads.blocks import Block, Blocks, msift_blocks, network_
 from nirscene.pipeline.heads.familiarity import Criterion
 from nirscene.pipeline.heads.fisher import FisherEncoder
 from nirscene.pipeline.heads.network import NetworkEncoder
-from nirscene.pipeline.heads.scene import DecisionRule
+from nirscene.pipeline.heads.scene import NEVER, DecisionRule
 from nirscene.pipeline.manifest import BandName, ReaderName
 from nirscene.pipeline.reader import stored_as
 from nirscene.pipeline.settings import Region
@@ -33,11 +33,9 @@ from nirscene.pipeline.weights import Weights
 
 _MIN_ODDS = 2.5  # of the answer against the runner-up: 71% where there are two classes
 _PLACES_TELL = 0.15  # with less information than this, the tiles' share would be about 1%
-_LEAST_CASCADE_CONFIDENCE = (
-    0.97  # the network is never skipped below this confidence of MSIFT alone
-)
-_NEVER = 2.0  # a confidence that no answer reaches
-_NEARLY_AS_TELLING = 0.75  # of the main reader's confidence in the class that a band does worst on
+_LEAST_CASCADE_CONFIDENCE = 0.97  # of MSIFT alone: below it the network is never skipped
+# One band is enough to watch if, for every class, it gives this share of the confidence of both.
+_NEARLY_AS_TELLING = 0.75
 
 
 @dataclass(frozen=True)
@@ -103,14 +101,18 @@ def _fit_reader(
         return blocks
 
     rows = encode_examples(examples, folds.of_example, encode, progress)
-    criteria = [Criterion.MATERIALS, *[Criterion.LAYOUT] * tiles, *[Criterion.DETAILS] * plan.wary]
+    criteria = [Criterion.MATERIALS]
+    if tiles:
+        criteria.append(Criterion.LAYOUT)
+    if plan.wary:
+        criteria.append(Criterion.DETAILS)
     familiarity, familiar = fit_familiarity(rows, criteria)
     msift = fit_linear(rows, set(Block) - {Block.NETWORK}, attention, progress)
     rule, probabilities = DecisionRule(familiarity, _MIN_ODDS, msift.classifier), msift.held_out
     if network:
         fusion = fit_linear(rows, set(Block), attention, progress)
         cascade_confidence = _cascade_confidence(msift.held_out, fusion.held_out, examples.labels)
-        cascade_confidence = cascade_confidence if settings.network.cascade else _NEVER
+        cascade_confidence = cascade_confidence if settings.network.cascade else NEVER
         rule = DecisionRule(
             familiarity, _MIN_ODDS, msift.classifier, fusion.classifier, cascade_confidence
         )

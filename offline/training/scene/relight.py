@@ -1,7 +1,10 @@
 """The same view on another day or under a lamp: what a model must learn to ignore."""
 
+from typing import cast
+
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.view import View
@@ -25,7 +28,7 @@ def relight(view: View, rng: np.random.Generator) -> View:
     """Another exposure, colour cast, NIR focus, shade and noise, and a slightly moved frame."""
     stops = rng.uniform(-_MAX_STOPS, _MAX_STOPS)
     shade = cv2.resize(rng.normal(stops, _SHADE_STOPS, (3, 3)), (_FIELD_PX, _FIELD_PX))
-    return _lit(view, shade, _CAST_STOPS, rng)
+    return _lit(view, cast(Floats, shade), _CAST_STOPS, rng)
 
 
 def lamplight(view: View, rng: np.random.Generator) -> View:
@@ -43,9 +46,8 @@ def lamplight(view: View, rng: np.random.Generator) -> View:
 
 def mirror(view: View) -> View:
     """Left and right exchanged."""
-    return View(
-        cv2.flip(view.rgb, 1), None if view.nir is None else cv2.flip(view.nir, 1), view.box
-    )
+    nir = None if view.nir is None else cast(Bytes, cv2.flip(view.nir, 1))
+    return View(cast(Bytes, cv2.flip(view.rgb, 1)), nir, view.box)
 
 
 def _lit(view: View, stops: Floats, cast_stops: float, rng: np.random.Generator) -> View:
@@ -55,13 +57,13 @@ def _lit(view: View, stops: Floats, cast_stops: float, rng: np.random.Generator)
     gain = cv2.resize((2 ** (stops / _GAMMA)).astype(np.float32), view.size)
     noise = rng.integers(0, rng.integers(1, _MAX_NOISE), gain.shape, np.uint8)
 
-    def taken(plane: Bytes, band_stops: float) -> Bytes:
+    def taken(plane: MatLike, band_stops: float) -> Bytes:
         moved = cv2.resize(plane[top : height - bottom, left : width - right], view.size)
         lit = cv2.multiply(moved, gain, scale=2 ** (band_stops / _GAMMA), dtype=cv2.CV_8U)
-        return cv2.add(lit, noise)
+        return cast(Bytes, cv2.add(lit, noise))
 
     casts = rng.normal(0, cast_stops, 3)
-    rgb = cv2.merge([taken(plane, casts[i]) for i, plane in enumerate(cv2.split(view.rgb))])
+    rgb = cast(Bytes, cv2.merge(list(map(taken, cv2.split(view.rgb), casts))))
     if view.nir is None:
         return View(rgb, None, view.box)
     nir = cv2.GaussianBlur(view.nir, (0, 0), rng.uniform(0.1, 0.9))
