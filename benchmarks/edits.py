@@ -3,17 +3,25 @@
 import cv2
 import numpy as np
 
+from nirscene.device.simulated.sensors import FACTORY_TONE_CURVE
 from nirscene.offline.images import encode_image
 
-GAMMA = 2.2
 REGION_SHARE = 0.05
+# A real camera's tone curve: an IMX219's, with steep shadows and compressed highlights. Training
+# relights its examples by a power law, so a test with that law would only repeat the lesson.
+_LIGHT, _CODE = np.reshape(FACTORY_TONE_CURVE, (-1, 2)).T / 65535
+_LIGHT_OF_CODE = np.interp(np.arange(256) / 255, _CODE, _LIGHT).astype(np.float32)
+_CODE_OF_LIGHT = np.rint(255 * np.interp(np.arange(65536) / 65535, _LIGHT, _CODE)).astype(np.uint8)
 
 
 def lit(pair, gains, nir_gain):
     """Scale linear light by a number, a colour or a map, and clip as a sensor does."""
-    rgb, nir = pair
-    scaled = rgb * np.float32(gains) ** (1 / GAMMA), nir * np.float32(nir_gain) ** (1 / GAMMA)
-    return tuple(np.clip(band + 0.5, 0, 255).astype(np.uint8) for band in scaled)
+
+    def scaled(band, gain):
+        light = np.minimum(cv2.LUT(band, _LIGHT_OF_CODE) * np.float32(gain), 1)
+        return _CODE_OF_LIGHT[(65535 * light + 0.5).astype(np.uint16)]
+
+    return scaled(pair[0], gains), scaled(pair[1], nir_gain)
 
 
 def exposed(pair, stops):
@@ -30,7 +38,7 @@ def shifted(image, rng, shift_px):
     return cv2.warpAffine(image, matrix, image.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
 
 
-def retaken(pair, rng):
+def same_moment(pair, rng):
     """The same moment again: a trembling mount and fresh sensor noise."""
     return noisy([shifted(band, rng, 1.5) for band in pair], rng, 2)
 
@@ -40,7 +48,7 @@ def another_hour(pair, rng):
     shade = 2 ** cv2.resize(rng.normal(0, 0.25, (3, 4)).astype(np.float32), pair[1].shape[::-1])
     level = 2 ** rng.uniform(-1, 1) * shade
     cast = np.float32(2 ** rng.normal(0, 0.15, 3))
-    return retaken(lit(pair, level[..., None] * cast, level * 2 ** rng.normal(0, 0.3)), rng)
+    return same_moment(lit(pair, level[..., None] * cast, level * 2 ** rng.normal(0, 0.3)), rng)
 
 
 def region(shape, rng):

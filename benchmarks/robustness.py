@@ -10,7 +10,7 @@ import numpy as np
 import nirscene
 from benchmarks import edits
 from benchmarks.common import EPFL, load_pairs, print_table
-from nirscene.offline.evaluation import SplitPlan
+from nirscene.offline.splits import SplitPlan
 from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.settings import resolve_settings
@@ -48,16 +48,16 @@ def fixed_views(pairs, views, seed):
         for kind in ("5% of the frame", "NIR only"):
             states = states_of(kind, pair, donors, rng)
             varied, single = (
-                teach(states, light, rng) for light in (edits.another_hour, edits.retaken)
+                teach(states, light, rng) for light in (edits.another_hour, edits.same_moment)
             )
             for name, state in states.items():
                 for stops in (-1, 1) * 2:
                     result = varied.classify(*edits.another_hour(state, rng))
                     outcomes[f"{kind}, light varying"].append((name, result))
-                    result = single.classify(*edits.retaken(edits.exposed(state, stops), rng))
+                    result = single.classify(*edits.same_moment(edits.exposed(state, stops), rng))
                     outcomes[f"{kind}, one light, tried at ±1 stop"].append((name, result))
                 for condition, edit in list(edits.CONDITIONS.items())[1:]:
-                    result = varied.classify(*edit(edits.retaken(state, rng), donors[2], rng))
+                    result = varied.classify(*edit(edits.same_moment(state, rng), donors[2], rng))
                     actual = "neither" if condition == "another scene" else name
                     outcomes[f"both kinds, {condition}"].append((actual, result))
     return dict(sorted(outcomes.items(), key=lambda item: item[0].startswith("both")))
@@ -82,7 +82,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     dataset, pairs = load_pairs(EPFL)
-    columns = ["right %", "unknown %", "wrong %", "best %"]
+    columns = ["right %", "unknown %", "wrong %", "top %"]
     for title, outcomes in {
         "States of one view": fixed_views(pairs, options.views, options.seed),
         "Nine kinds of scene": scene_kinds(dataset, pairs, options.splits, options.seed),

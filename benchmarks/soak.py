@@ -267,7 +267,7 @@ def figures(days, day_s, views, scratch):
     yield f"outages after which the broker was out of date, of {days}", counts["stale"], 0
     yield "tracebacks", sum("Traceback" in message for message in said), 0
     for kind, outcome, limit in (
-        ("taught", "wrong", 10),
+        ("taught", "wrong", 5),
         ("taught", "unanswered", 50),  # or a model that never answers would pass
         ("stranger", "wrong", 50),
     ):

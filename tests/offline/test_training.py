@@ -9,8 +9,9 @@ import nirscene
 from benchmarks import edits
 from benchmarks.robustness import states_of, teach
 from nirscene.offline.dataset import read_dataset
-from nirscene.offline.evaluation import SplitPlan, cross_evaluate
+from nirscene.offline.evaluation import cross_evaluate
 from nirscene.offline.export.encoder import encoder_graph
+from nirscene.offline.splits import SplitPlan
 from nirscene.offline.synthetic import render_scene, write_dataset
 from nirscene.offline.training import examples as examples_module
 from nirscene.offline.training.entropy import fit_tree, parzen_entropy_bits
@@ -91,11 +92,11 @@ def test_a_model_taught_with_one_dark_band_answers_from_the_other(tmp_path, dark
 def test_states_taught_from_near_duplicates_survive_a_change_of_light(real_pairs, kind):
     rng = np.random.default_rng(0)
     states = states_of(kind, real_pairs[0], real_pairs[1:], rng)
-    model = teach(states, edits.retaken, rng)
+    model = teach(states, edits.same_moment, rng)
     assert "near-duplicates" in model.summary.notes[-1]
     for name, pair in states.items():
         for stops in (-1, 1):
-            assert model.classify(*edits.retaken(edits.exposed(pair, stops), rng)).label == name
+            assert model.classify(*edits.same_moment(edits.exposed(pair, stops), rng)).label == name
     assert [model.classify(*elsewhere).label for elsewhere in real_pairs[1:]] == [None] * 3
 
 
@@ -112,9 +113,11 @@ def test_bursts_stay_in_one_fold(tmp_path):
     rng = np.random.default_rng(0)
     places = [render_scene("street", seed) for seed in range(3)]
     taken = {
-        "places": [edits.retaken(place, rng) for place in places for _ in range(4)],
+        "places": [edits.same_moment(place, rng) for place in places for _ in range(4)],
         "hours": [
-            edits.retaken(edits.exposed(places[0], s), rng) for s in (-1, 0, 1) for _ in range(4)
+            edits.same_moment(edits.exposed(places[0], s), rng)
+            for s in (-1, 0, 1)
+            for _ in range(4)
         ],
     }
     dataset = read_dataset(edits.write_examples(tmp_path, taken))
