@@ -10,7 +10,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import Floats
+from nirscene.pipeline.arrays import Floats, Mask
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.evidence import patch_evidence
 from nirscene.pipeline.heads.blocks import Block, Blocks, msift_blocks, network_block, patch_blocks
@@ -33,26 +33,31 @@ class DecisionRule:
 
     familiarity: Familiarity
     min_odds: float  # an answer must be this many times as probable as the runner-up
+    has_twin: Mask  # (classes,) in this reader's bands it looks like another, so is never named
     msift: LinearClassifier  # reads every block but the network's
     fusion: LinearClassifier | None = None  # also reads the network
     cascade_confidence: float = NEVER  # if `msift` is this confident, the network is not asked
 
     @classmethod
     def read(cls, weights: Weights) -> Self:
-        fusion = weights.part("fusion")
+        msift, fusion = LinearClassifier.read(weights.part("msift")), weights.part("fusion")
+        has_twin = np.zeros(len(msift.bias), bool)
+        if "has_twin" in weights.arrays:
+            has_twin = weights.array("has_twin", has_twin.shape, np.bool_)
         return cls(
             Familiarity.read(weights.part("familiar")),
             weights.number("min_odds"),
-            LinearClassifier.read(weights.part("msift")),
+            has_twin,
+            msift,
             LinearClassifier.read(fusion) if fusion.arrays else None,
             weights.number("sure"),
         )
 
     def as_weights(self) -> Weights:
         return (
-            Weights(
-                {"min_odds": np.array(self.min_odds), "sure": np.array(self.cascade_confidence)}
-            )
+            Weights({"min_odds": np.array(self.min_odds)})
+            | Weights({"has_twin": self.has_twin} if self.has_twin.any() else {})
+            | Weights({"sure": np.array(self.cascade_confidence)})
             | self.familiarity.as_weights().as_part("familiar")
             | self.msift.as_weights().as_part("msift")
             | (self.fusion.as_weights().as_part("fusion") if self.fusion else Weights())
@@ -63,7 +68,8 @@ class DecisionRule:
         if not familiar:
             return "unfamiliar"
         second, first = [0.0, *sorted(probabilities.tolist())][-2:]
-        return "weak evidence" if first < self.min_odds * second else None
+        too_close = first < self.min_odds * second
+        return "weak evidence" if too_close or self.has_twin[probabilities.argmax()] else None
 
 
 def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
@@ -84,6 +90,8 @@ class SceneHead(Head):
         fusion = self._rule.fusion
         if (network is not None) != (fusion is not None and Block.NETWORK in fusion.blocks):
             raise ModelError("the classifiers do not match the model's head")
+        if fusion and fusion.bias.shape != self._rule.msift.bias.shape:
+            raise ModelError("the classifiers do not have the same classes")
 
     def decide(self, features: Features) -> Decision:
         rule, blocks = self._rule, msift_blocks(self._encoder, features, tiles=self._tiles)

@@ -91,6 +91,20 @@ def test_a_change_in_nir_alone_is_watched_there_and_unknown_without_it(real_pair
         assert model.classify(rgb, np.zeros_like(nir)).label is None
 
 
+def test_classes_that_one_band_cannot_tell_apart_are_not_guessed_but_others_are_named(real_pairs):
+    rng = np.random.default_rng(1)
+    street, _, forest, _ = real_pairs
+    states = states_of("NIR only", street, [], rng)
+    states["object"] = edits.with_object(street, forest, edits.region(street[1].shape, rng))
+    model = teach({n: [edits.another_hour(s, rng) for _ in range(6)] for n, s in states.items()})
+    assert "in visible light alone, and are unknown there: after, before." in model.summary.notes[0]
+    for name, state in states.items():
+        for rgb, nir in (edits.another_hour(state, rng) for _ in range(10)):
+            under_leds = model.classify(rgb, np.zeros_like(nir)).label
+            assert under_leds == (name if name == "object" else None)
+            assert model.classify(rgb, nir).label == name
+
+
 def plain(level, rng):
     return edits.noisy([np.full((120, 160, 3), level), np.full((120, 160), level)], rng, 1)
 

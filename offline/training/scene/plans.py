@@ -24,7 +24,7 @@ _LIGHTS_OF_COLOUR: dict[ReaderName, tuple[LightKind, ...]] = {
     "all": ("visible",),
     "mono": ("grey", "visible"),
 }
-_IN_WORDS: dict[LightKind, str] = {
+IN_WORDS: dict[LightKind, str] = {
     "both": "with both bands lit, as in daylight",
     "visible": "in visible light alone",
     "nir": "under the IR lamp",
@@ -115,4 +115,4 @@ def _note(names: str, light: LightKind, wary: bool) -> str:
         if wary
         else "the other classes' examples in that light are not used"
     )
-    return f"There are no examples of {names} {_IN_WORDS[light]}. Until you add some, {meanwhile}."
+    return f"There are no examples of {names} {IN_WORDS[light]}. Until you add some, {meanwhile}."

@@ -1,6 +1,7 @@
 """Train the `scene` and `fused` presets: one reader for each kind of light."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from nirscene.offline.training.scene.attention import fit_attention
 from nirscene.offline.training.scene.encoding import encode_examples, fit_encoder
 from nirscene.offline.training.scene.familiarity import fit_familiarity
 from nirscene.offline.training.scene.linear import fit_linear
-from nirscene.offline.training.scene.plans import ReaderPlan, plan_readers
+from nirscene.offline.training.scene.plans import IN_WORDS, ReaderPlan, plan_readers
 from nirscene.offline.training.scene.region import suggest_region
+from nirscene.offline.training.scene.twins import Duels
 from nirscene.offline.training.trained_head import TrainedHead
 from nirscene.offline.work import Progress
 from nirscene.pipeline.arrays import Floats, Indices
@@ -46,6 +48,8 @@ class _TrainedReader:
     held_out: dict[int, Decision]  # by the example's index among all examples
     information: Floats  # (TILES, TILES)
     all_alike: tuple[str, ...]  # as in `Folds`
+    duels: Duels
+    twins: tuple[str, ...]  # the classes that it never names
 
 
 def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
@@ -58,17 +62,23 @@ def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
         weights = fetched.as_weights()
         network = NetworkEncoder(fetched, examples.settings.network.side_px)
     model_plan = plan_readers(examples)
-    trained = {
-        plan.reader: _fit_reader(examples, plan, network, progress) for plan in model_plan.plans
+    main_plan, *other_plans = model_plan.plans
+    main = _fit_reader(examples, main_plan, network, None, progress)
+    trained = {main_plan.reader: main} | {
+        plan.reader: _fit_reader(examples, plan, network, main, progress) for plan in other_plans
     }
     for name, reader in trained.items():
         weights |= stored_as(name, reader.weights)
-    main, held_out = next(iter(trained.values())), {}
+    held_out = {}
     for index, item in enumerate(examples.items):
         answering = model_plan.readers.get(item.light.lighting)
         if index in (decisions := (trained[answering] if answering else main).held_out):
             held_out[index] = decisions[index]
-    notes = model_plan.notes
+    notes = model_plan.notes + tuple(
+        f"These classes look alike {IN_WORDS[light]}, and are unknown there: {twins}."
+        for light, name in model_plan.readers.items()
+        if (twins := ", ".join(trained[name].twins))
+    )
     if main.all_alike:
         notes += (
             f"The examples of {', '.join(main.all_alike)} are near-duplicates, so the estimate "
@@ -81,11 +91,18 @@ def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
 
 
 def _fit_reader(
-    everything: Examples, plan: ReaderPlan, network: NetworkEncoder | None, progress: Progress
+    everything: Examples,
+    plan: ReaderPlan,
+    network: NetworkEncoder | None,
+    main: _TrainedReader | None,
+    progress: Progress,
 ) -> _TrainedReader:
-    """Learn in turn: colour, attention, vocabularies, limits of familiarity and classifiers."""
+    """Learn in turn: colour, attention, vocabularies, limits of familiarity and classifiers.
+
+    `main` is the model's main reader, unless that is the one to train.
+    """
     examples = everything.subset(plan.examples).shown_to(plan.reader)
-    settings, folds = examples.settings, assign_folds(examples)
+    settings, labels, folds = examples.settings, examples.labels, assign_folds(examples)
     weights = fit_colour(examples, np.random.default_rng(settings.seed))
     attention = fit_attention(examples, folds.of_example, Describer(settings, weights), progress)
     weights |= attention.tree.as_weights()
@@ -108,22 +125,30 @@ def _fit_reader(
         criteria.append(Criterion.DETAILS)
     familiarity, familiar = fit_familiarity(rows, criteria)
     msift = fit_linear(rows, set(Block) - {Block.NETWORK}, attention, progress)
-    rule, probabilities = DecisionRule(familiarity, _MIN_ODDS, msift.classifier), msift.held_out
+    probabilities, fusion, cascade_confidence = msift.held_out, None, NEVER
     if network:
-        fusion = fit_linear(rows, set(Block), attention, progress)
-        cascade_confidence = _cascade_confidence(msift.held_out, fusion.held_out, examples.labels)
-        cascade_confidence = cascade_confidence if settings.network.cascade else NEVER
-        rule = DecisionRule(
-            familiarity, _MIN_ODDS, msift.classifier, fusion.classifier, cascade_confidence
-        )
+        together = fit_linear(rows, set(Block), attention, progress)
+        if settings.network.cascade:
+            cascade_confidence = _cascade_confidence(msift.held_out, together.held_out, labels)
         skipped = msift.held_out.max(axis=1, keepdims=True) >= cascade_confidence
-        probabilities = np.where(skipped, msift.held_out, fusion.held_out)
+        probabilities = np.where(skipped, msift.held_out, together.held_out)
+        fusion = together.classifier
+    duels = Duels.of(probabilities, labels)
+    has_twin = duels.twins(main.duels if main else duels)
+    rule = DecisionRule(
+        familiarity, _MIN_ODDS, has_twin, msift.classifier, fusion, cascade_confidence
+    )
     held_out = {
         int(index): Decision(own, rule.doubt(own, known))
         for index, own, known in zip(plan.examples, probabilities, familiar, strict=True)
     }
     return _TrainedReader(
-        weights | rule.as_weights(), held_out, attention.information, folds.all_alike
+        weights | rule.as_weights(),
+        held_out,
+        attention.information,
+        folds.all_alike,
+        duels,
+        tuple(compress(examples.classes, has_twin)),
     )
 
 
