@@ -65,7 +65,8 @@ def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
     main_plan, *other_plans = model_plan.plans
     main = _fit_reader(examples, main_plan, network, None, progress)
     trained = {main_plan.reader: main} | {
-        plan.reader: _fit_reader(examples, plan, network, main, progress) for plan in other_plans
+        plan.reader: _fit_reader(examples, plan, network, main, _naming(plan.reader, progress))
+        for plan in other_plans
     }
     for name, reader in trained.items():
         weights |= stored_as(name, reader.weights)
@@ -150,6 +151,12 @@ def _fit_reader(
         duels,
         tuple(compress(examples.classes, has_twin)),
     )
+
+
+def _naming(reader: ReaderName, progress: Progress) -> Progress:
+    """Every reader takes the same steps, so those of the later ones say what they are for."""
+    purpose = "for night" if reader == "mono" else "for light without NIR"
+    return lambda step, done, total: progress(f"{step}, {purpose}", done, total)
 
 
 def _cascade_confidence(msift: Floats, fusion: Floats, labels: Indices) -> float:
