@@ -114,14 +114,9 @@ def restore(unpacked: Path, data: Path, rig_settings: Path, *, from_page: bool =
         f"The backup has no {name}, because that file was not valid. Enter those settings again."
         for name in _read_manifest(unpacked).left_out
     ]
-    groups = [
-        *_GROUPS,
-        *(
-            [(MQTT_SETTINGS,)]
-            if _is_news(MQTT_SETTINGS, unpacked, data / MQTT_SETTINGS, notes)
-            else []
-        ),
-    ]
+    groups: list[tuple[str, ...]] = list(_GROUPS)
+    if _is_news(MQTT_SETTINGS, unpacked, data / MQTT_SETTINGS, notes):
+        groups.append((MQTT_SETTINGS,))
     for group in groups:
         if arriving := [unpacked / name for name in group if (unpacked / name).exists()]:
             old += [data / name for name in group if os.path.lexists(data / name)]

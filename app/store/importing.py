@@ -29,6 +29,8 @@ class Imported:
 
 @dataclass(frozen=True)
 class UnpackedDataset:
+    """What an uploaded zip holds."""
+
     classes: dict[str, list[PairFiles | Problem]]
     settings: dict[str, Any]
     has_nir: bool

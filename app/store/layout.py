@@ -32,10 +32,10 @@ def steps_to_gather(dataset: Path, set_aside: Path) -> list[Step]:
     if any(layer.is_symlink() for layer in layers):  # folders outside the store are not ours
         return []
     # A Mac spells "é" as two characters, so one name can have two folders.
-    twins = [f for f in subfolders(dataset) if f not in layers and f not in homes.values()]
+    respelt = [f for f in subfolders(dataset) if f not in layers and f not in homes.values()]
     known = {layout.class_key(label): home / f"copied-{batch}" for label, home in homes.items()}
     steps = []
-    for folder in (*twins, *layered):
+    for folder in (*respelt, *layered):
         home = known.setdefault(layout.class_key(folder.name), dataset / printable(folder.name))
         steps.append(Step("move", folder, home / folder.parent.relative_to(dataset)))
     return steps + [Step("move", layer, set_aside / f"{layer.name}-{batch}") for layer in layers]

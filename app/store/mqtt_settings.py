@@ -72,6 +72,8 @@ class Broker(Strict):
 
 
 class MqttSettings(Broker):
+    """All of `mqtt.yaml`, the password included."""
+
     password: SecretStr | None = Field(None, max_length=1000)
 
     @model_validator(mode="after")

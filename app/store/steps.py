@@ -19,6 +19,8 @@ UNFINISHED = ".steps.json"
 
 
 class Step(NamedTuple):
+    """One thing to do to one file or folder."""
+
     action: Literal["move", "link", "erase"]  # `link` leaves the source and points to it
     source: Path
     target: Path = Path()

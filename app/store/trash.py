@@ -13,8 +13,8 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter
 
 from nirscene.pipeline.atomic import write_atomically
+from nirscene.store.journal_clock import DAY_S
 
-DAY_S = 86_400
 KEPT_S = 30 * DAY_S
 TRASH_BYTES = 1 << 30  # past this the oldest go early, once they have been there for a day
 
@@ -53,14 +53,12 @@ class TrashRecord:
         self._save(earlier | {name: Deletion(origin=o, time=now) for name, o in origins.items()})
 
     def rename_origin(self, old: str, new: str) -> None:
-        self._save(
-            {
-                name: deletion.model_copy(update={"origin": new})
-                if deletion.origin == old
-                else deletion
-                for name, deletion in self._deletions.items()
-            }
-        )
+        renamed = {
+            name: deletion.model_copy(update={"origin": new})
+            for name, deletion in self._deletions.items()
+            if deletion.origin == old
+        }
+        self._save(self._deletions | renamed)
 
     def newest_first(self, names: list[str]) -> list[str]:
         order = {name: index for index, name in enumerate(self._deletions)}

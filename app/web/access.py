@@ -18,6 +18,8 @@ _MIN_TOKEN_CHARACTERS = 20
 
 @dataclass(frozen=True)
 class Access:
+    """The rules that `Guard` applies. Without a `token`, none is asked for."""
+
     token: str | None = field(repr=False)
     listed_hosts: frozenset[str] = frozenset()
 

@@ -26,6 +26,8 @@ _HEADERS = {
 
 
 class Guard:
+    """Wraps the application: turns requests away, and adds the security headers to answers."""
+
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
         # Cookies ignore ports, so two services on one machine need different names.

@@ -30,6 +30,8 @@ _VIEW_PX = 480  # a large JPEG is decoded at a smaller size, with a short side o
 
 
 class NamedModel(NamedTuple):
+    """A live model, and the name of its recogniser."""
+
     name: str
     model: Model
 

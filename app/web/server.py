@@ -20,6 +20,8 @@ from nirscene.web.site import Site
 
 @dataclass(frozen=True)
 class Page:
+    """Where the running page can be reached."""
+
     url: str
     access: Access
 

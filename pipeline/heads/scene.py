@@ -33,7 +33,7 @@ class DecisionRule:
 
     familiarity: Familiarity
     min_odds: float  # an answer must be this many times as probable as the runner-up
-    has_twin: Mask  # (classes,) in this reader's bands it looks like another, so is never named
+    has_lookalike: Mask  # (classes,) those that these bands cannot tell apart; never named
     msift: LinearClassifier  # reads every block but the network's
     fusion: LinearClassifier | None = None  # also reads the network
     cascade_confidence: float = NEVER  # if `msift` is this confident, the network is not asked
@@ -41,13 +41,13 @@ class DecisionRule:
     @classmethod
     def read(cls, weights: Weights) -> Self:
         msift, fusion = LinearClassifier.read(weights.part("msift")), weights.part("fusion")
-        has_twin = np.zeros(len(msift.bias), bool)
-        if "has_twin" in weights.arrays:
-            has_twin = weights.array("has_twin", has_twin.shape, np.bool_)
+        has_lookalike = np.zeros(len(msift.bias), bool)
+        if "has_lookalike" in weights.arrays:
+            has_lookalike = weights.array("has_lookalike", has_lookalike.shape, np.bool_)
         return cls(
             Familiarity.read(weights.part("familiar")),
             weights.number("min_odds"),
-            has_twin,
+            has_lookalike,
             msift,
             LinearClassifier.read(fusion) if fusion.arrays else None,
             weights.number("sure"),
@@ -56,7 +56,7 @@ class DecisionRule:
     def as_weights(self) -> Weights:
         return (
             Weights({"min_odds": np.array(self.min_odds)})
-            | Weights({"has_twin": self.has_twin} if self.has_twin.any() else {})
+            | Weights({"has_lookalike": self.has_lookalike} if self.has_lookalike.any() else {})
             | Weights({"sure": np.array(self.cascade_confidence)})
             | self.familiarity.as_weights().as_part("familiar")
             | self.msift.as_weights().as_part("msift")
@@ -69,7 +69,8 @@ class DecisionRule:
             return "unfamiliar"
         second, first = [0.0, *sorted(probabilities.tolist())][-2:]
         too_close = first < self.min_odds * second
-        return "weak evidence" if too_close or self.has_twin[probabilities.argmax()] else None
+        could_be_another = self.has_lookalike[probabilities.argmax()]
+        return "weak evidence" if too_close or could_be_another else None
 
 
 def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:

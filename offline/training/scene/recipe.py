@@ -13,9 +13,9 @@ from nirscene.offline.training.scene.attention import fit_attention
 from nirscene.offline.training.scene.encoding import encode_examples, fit_encoder
 from nirscene.offline.training.scene.familiarity import fit_familiarity
 from nirscene.offline.training.scene.linear import fit_linear
+from nirscene.offline.training.scene.lookalikes import Duels
 from nirscene.offline.training.scene.plans import IN_WORDS, ReaderPlan, plan_readers
 from nirscene.offline.training.scene.region import suggest_region
-from nirscene.offline.training.scene.twins import Duels
 from nirscene.offline.training.trained_head import TrainedHead
 from nirscene.offline.work import Progress
 from nirscene.pipeline.arrays import Floats, Indices
@@ -49,7 +49,7 @@ class _TrainedReader:
     information: Floats  # (TILES, TILES)
     all_alike: tuple[str, ...]  # as in `Folds`
     duels: Duels
-    twins: tuple[str, ...]  # the classes that it never names
+    lookalikes: tuple[str, ...]  # the classes that it never names
 
 
 def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
@@ -76,9 +76,9 @@ def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
         if index in (decisions := (trained[answering] if answering else main).held_out):
             held_out[index] = decisions[index]
     notes = model_plan.notes + tuple(
-        f"These classes look alike {IN_WORDS[light]}, and are unknown there: {twins}."
+        f"These classes look alike {IN_WORDS[light]}, and are unknown there: {names}."
         for light, name in model_plan.readers.items()
-        if (twins := ", ".join(trained[name].twins))
+        if (names := ", ".join(trained[name].lookalikes))
     )
     if main.all_alike:
         notes += (
@@ -135,9 +135,9 @@ def _fit_reader(
         probabilities = np.where(skipped, msift.held_out, together.held_out)
         fusion = together.classifier
     duels = Duels.of(probabilities, labels)
-    has_twin = duels.twins(main.duels if main else duels)
+    has_lookalike = duels.lookalikes(main.duels if main else duels)
     rule = DecisionRule(
-        familiarity, _MIN_ODDS, has_twin, msift.classifier, fusion, cascade_confidence
+        familiarity, _MIN_ODDS, has_lookalike, msift.classifier, fusion, cascade_confidence
     )
     held_out = {
         int(index): Decision(own, rule.doubt(own, known))
@@ -149,7 +149,7 @@ def _fit_reader(
         attention.information,
         folds.all_alike,
         duels,
-        tuple(compress(examples.classes, has_twin)),
+        tuple(compress(examples.classes, has_lookalike)),
     )
 
 

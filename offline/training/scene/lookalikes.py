@@ -1,7 +1,7 @@
 """Find the classes that one band cannot tell apart, though the model's main reader can.
 
-A living hedge and a plastic one differ in NIR alone. In colour they are twins, and a reader that
-sees only colour still finds some chance difference in ten examples. It must not answer from that.
+A living hedge and a plastic one differ in NIR alone. A reader that sees only colour still finds
+some chance difference between ten examples of each, and it must not answer from that.
 """
 
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Duels:
         sizes = np.bincount(labels, minlength=classes)
         return cls(wins + wins.T, sizes[:, None] + sizes)
 
-    def twins(self, main: "Duels") -> Mask:
+    def lookalikes(self, main: "Duels") -> Mask:
         """(classes,): those with a duel that may be guesswork here, and went better in `main`."""
         guesswork = bdtrc(self.right - 1, self.examples, 0.5) > _BY_CHANCE
         worse = self.right * main.examples < main.right * self.examples
