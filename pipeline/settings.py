@@ -167,14 +167,20 @@ PRESETS: dict[str, dict[str, Any]] = {
         "head": "nbnn",
         "min_registration_matches": 50,
         "colour": {"level_exposure": False},
-        "keypoints": {"side_px": 554, "most": 800, "dimensions": 128},
+        "keypoints": {"side_px": 554, "exact_resize": False, "most": 800, "dimensions": 128},
     },
     "isift-paper": {
         "sampler": "keypoints",
         "head": "votes",
         "bands": "rgb",
         "colour": {"space": "l", "level_exposure": False},
-        "keypoints": {"side_px": 448, "dimensions": 40, "attend_bits": 1.8, "attended_share": 0.39},
+        "keypoints": {
+            "side_px": 448,
+            "exact_resize": False,
+            "dimensions": 40,
+            "attend_bits": 1.8,
+            "attended_share": 0.39,
+        },
         "votes": {"radius": 0.45, "store_bits": 1.8},
     },
 }
