@@ -77,8 +77,8 @@ def scene_kinds(dataset, pairs, splits, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--views", type=int, default=20)
-    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--views", type=int, default=10)
+    parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     dataset, pairs = load_pairs(EPFL)
