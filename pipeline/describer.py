@@ -37,8 +37,7 @@ def view_for(
 ) -> View:
     """The view that these settings call for. `matrix` maps visible to NIR pixels, if needed."""
     knock = None if pose is None else pose.matrix_for(*pair.rgb.shape[1::-1])
-    exact = settings.sampler == "keypoints" and settings.keypoints.exact_resize
-    return make_view(pair, matrix, settings.roi, partial(view_size, settings), knock, exact=exact)
+    return make_view(pair, matrix, settings.roi, partial(view_size, settings), knock)
 
 
 def enough_px(settings: Settings) -> int:

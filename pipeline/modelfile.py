@@ -92,8 +92,6 @@ def _parse_manifest(content: bytes) -> Manifest:
             f"has format {values['format_version']}, and this release reads up to "
             f"{FORMAT_VERSION}; upgrade nirscene"
         )
-    if values["format_version"] == 1:  # its answers were worked out with the fast resize
-        values["settings"]["keypoints"] = {"exact_resize": False} | values["settings"]["keypoints"]
     return Manifest.parse(values, _MANIFEST)
 
 

@@ -72,8 +72,6 @@ class KeypointSettings(Strict):
     """For the `keypoints` sampler."""
 
     side_px: int = Field(384, ge=96, le=1600)  # the view has this many pixels, squared
-    # One grey level can change which keypoints are found, so shrink alike on every processor.
-    exact_resize: bool = True
     most: int = Field(800, ge=20, le=10000)  # the strongest are kept
     min_contrast: float = Field(0.004, ge=0.0005, le=0.2)  # of a band that runs from 0 to 1
     band: Literal["luminance", "nir", "first"] = "luminance"  # first: of the colour space
@@ -167,20 +165,14 @@ PRESETS: dict[str, dict[str, Any]] = {
         "head": "nbnn",
         "min_registration_matches": 50,
         "colour": {"level_exposure": False},
-        "keypoints": {"side_px": 554, "exact_resize": False, "most": 800, "dimensions": 128},
+        "keypoints": {"side_px": 554, "most": 800, "dimensions": 128},
     },
     "isift-paper": {
         "sampler": "keypoints",
         "head": "votes",
         "bands": "rgb",
         "colour": {"space": "l", "level_exposure": False},
-        "keypoints": {
-            "side_px": 448,
-            "exact_resize": False,
-            "dimensions": 40,
-            "attend_bits": 1.8,
-            "attended_share": 0.39,
-        },
+        "keypoints": {"side_px": 448, "dimensions": 40, "attend_bits": 1.8, "attended_share": 0.39},
         "votes": {"radius": 0.45, "store_bits": 1.8},
     },
 }

@@ -1,6 +1,7 @@
 """Crop a pair to its region and overlap, and bring both bands to one small, aligned size."""
 
 import math
+import platform
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import cast
@@ -8,6 +9,7 @@ from typing import cast
 import cv2
 import numpy as np
 
+from nirscene.pipeline import bilinear
 from nirscene.pipeline.arrays import Bytes, Floats, Image
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.pair import Pair, halved
@@ -17,6 +19,7 @@ Size = tuple[int, int]  # width, height
 Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
 
 _MIN_REGION_PX = 8
+_ON_X86 = platform.machine() in ("x86_64", "AMD64")
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,10 @@ def make_view(
     roi: Region | None,
     size_for: Callable[[int, int], Size],
     knock: Floats | None = None,
-    *,
-    exact: bool = False,
 ) -> View:
     """`matrix` maps visible to NIR pixels (None: already aligned); `size_for` picks the size.
 
-    `knock` is as in `View`, and `exact` as in `shrink`.
+    `knock` is as in `View`.
     """
     box = _region_box(pair.rgb, roi)
     if pair.nir is not None and matrix is None and pair.nir.shape != pair.rgb.shape[:2]:
@@ -61,25 +62,26 @@ def make_view(
         to_nir = knock if matrix is None else compose(matrix, knock)
         nir = None if pair.nir is None else warp(pair.nir, to_nir, box, size)
         return View(warp(pair.rgb, knock, box, size), nir, box, knock)
-    rgb = shrink(_crop(pair.rgb, box), size, exact=exact)
+    rgb = shrink(_crop(pair.rgb, box), size)
     if pair.nir is None:
         return View(rgb, None, box)
     if matrix is None:
-        return View(rgb, shrink(_crop(pair.nir, box), size, exact=exact), box)
+        return View(rgb, shrink(_crop(pair.nir, box), size), box)
     return View(rgb, warp(pair.nir, matrix, box, size), box)
 
 
-def shrink(image: Image, size: Size, *, exact: bool = False) -> Image:
+def shrink(image: Image, size: Size) -> Image:
     """Resize without much aliasing: exact halvings, then one bilinear step.
 
-    A direct `INTER_AREA` at a fractional ratio is several times slower. OpenCV's fast bilinear
-    step rounds differently on Arm; with `exact` it is the same everywhere, and ten times slower.
+    A direct `INTER_AREA` at a fractional ratio is several times slower. An 8-bit picture gives
+    the same bytes on every processor.
     """
     reduced = _halve_towards(image, size)
     if reduced.shape[1::-1] == size:
         return reduced
-    bilinear = cv2.INTER_LINEAR_EXACT if exact else cv2.INTER_LINEAR
-    return cast(Image, cv2.resize(reduced, size, interpolation=bilinear))
+    if _ON_X86 or reduced.dtype != np.uint8:  # on x86 OpenCV is twice as fast as our copy of it
+        return cast(Image, cv2.resize(reduced, size))
+    return cast(Image, bilinear.resize(reduced, size))
 
 
 def fit_within(width: int, height: int, long_side_px: int) -> Size:
