@@ -79,9 +79,9 @@ def shrink(image: Image, size: Size) -> Image:
     reduced = _halve_towards(image, size)
     if reduced.shape[1::-1] == size:
         return reduced
-    if _ON_X86 or reduced.dtype != np.uint8:  # on x86 OpenCV is twice as fast as our copy of it
-        return cast(Image, cv2.resize(reduced, size))
-    return cast(Image, bilinear.resize(reduced, size))
+    use_opencv = _ON_X86 or reduced.dtype != np.uint8  # on x86 it is twice as fast as our copy
+    resize: Callable[..., object] = cv2.resize if use_opencv else bilinear.resize
+    return cast(Image, resize(reduced, size))
 
 
 def fit_within(width: int, height: int, long_side_px: int) -> Size:
