@@ -9,6 +9,8 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
+
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.images import read_pair
 from nirscene.offline.splits import SplitPlan
@@ -75,9 +77,15 @@ def run_sections(description, *sections, run=lambda section: section()):
         run(section)
 
 
-def mebibytes(status, field):
+def written_mb():
+    """What this process has handed to the system, and what went to the disk in whole blocks."""
+    counts = dict(line.split(": ") for line in Path("/proc/self/io").read_text().splitlines())
+    return np.array([int(counts["wchar"]), int(counts["write_bytes"])]) / 1e6
+
+
+def megabytes(status, field):
     """A field such as VmRSS, from the text of a process's /proc/PID/status."""
-    return int(status.split(f"{field}:")[1].split()[0]) / 1024
+    return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6  # its "kB" are 1,024 bytes
 
 
 def report(figures):

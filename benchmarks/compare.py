@@ -24,6 +24,7 @@ from benchmarks.common import (
     PROTOCOLS,
     interleaved_ms,
     load_pairs,
+    megabytes,
     print_table,
     run_sections,
 )
@@ -113,13 +114,10 @@ def timed_pairs(pairs, count):
 
 def in_new_process(statement, *arguments):
     """The seconds and peak MB of a process that runs `statement`."""
-    program = (
-        f"import sys\n{statement}\n"
-        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    )
+    program = f"import sys\n{statement}\nprint(open('/proc/self/status').read())"
     started = time.perf_counter()
-    output = subprocess.check_output([sys.executable, "-c", program, *arguments])
-    return time.perf_counter() - started, int(output) * 1024 / 1e6
+    output = subprocess.check_output([sys.executable, "-c", program, *arguments], text=True)
+    return time.perf_counter() - started, megabytes(output, "VmHWM")
 
 
 def peak_mb(statement):

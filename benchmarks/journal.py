@@ -18,7 +18,7 @@ from unittest.mock import patch
 import numpy as np
 from pydantic import TypeAdapter
 
-from benchmarks.common import EPFL, load_pairs, print_table
+from benchmarks.common import EPFL, load_pairs, print_table, written_mb
 from nirscene.service.journal_csv import as_csv
 from nirscene.store import journal_clock
 from nirscene.store.journal import Change, Journal
@@ -71,12 +71,6 @@ def live(journal, clock, changes, apart_s, pictures, tick_s=TICK_S):
         for _ in range(ticks):
             clock.wait(apart_s / ticks)
             journal.tick()
-
-
-def written_mb():
-    """Handed to the system, and sent on to the disk in whole blocks."""
-    counts = dict(line.split(": ") for line in Path("/proc/self/io").read_text().splitlines())
-    return np.array([int(counts["wchar"]), int(counts["write_bytes"])]) / 1e6
 
 
 def daily_writes(pictures):

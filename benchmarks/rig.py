@@ -19,7 +19,7 @@ import numpy as np
 
 import nirscene
 from benchmarks import scenarios
-from benchmarks.common import EPFL, mebibytes, parse_sections, report
+from benchmarks.common import EPFL, megabytes, parse_sections, report
 from benchmarks.rigs import simulated_rig
 from benchmarks.scenarios import Scripted, Stage, Yard
 from nirscene.device.clock import RealClock, VirtualClock
@@ -149,17 +149,17 @@ def memory(options):
             json.loads(process.stdout.readline())
             if number % (options.pairs // 100) == 0:
                 status = (proc / "status").read_text()
-                samples.append((mebibytes(status, "VmRSS"), len(list((proc / "fd").iterdir()))))
+                samples.append((megabytes(status, "VmRSS"), len(list((proc / "fd").iterdir()))))
         process.terminate()
         process.stdout.read()
     early, late = np.median(samples[10:20], axis=0), np.median(samples[-10:], axis=0)
-    yield "MiB resident, peak", mebibytes(status, "VmHWM"), 250
-    yield f"MiB of growth over {options.pairs} pairs", late[0] - early[0], 2
+    yield "MB resident, peak", megabytes(status, "VmHWM"), 250
+    yield f"MB of growth over {options.pairs} pairs", late[0] - early[0], 2
     yield "descriptors gained", late[1] - early[1], 0
     loading = f"{IMPORTS}; nirscene.load({str(options.model_path)!r})"
     for name, code in (("its imports", IMPORTS), ("its imports and the loaded model", loading)):
         status = subprocess.check_output([sys.executable, "-c", f"{code}; {RESIDENT}"], text=True)
-        yield f"MiB above {name}", late[0] - mebibytes(status, "VmRSS"), None
+        yield f"MB above {name}", late[0] - megabytes(status, "VmRSS"), None
 
 
 def accuracy(options):

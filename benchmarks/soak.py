@@ -23,7 +23,7 @@ import httpx
 import numpy as np
 
 from benchmarks.broker import Mosquitto, find_mosquitto
-from benchmarks.common import EPFL, mebibytes, report
+from benchmarks.common import EPFL, megabytes, report, written_mb
 from benchmarks.rigs import SIZE, simulated_rig
 from benchmarks.scenarios import audit_frames
 from nirscene.device.simulated.light import Lighting
@@ -200,21 +200,21 @@ class Week:
 
 
 class Usage(NamedTuple):
-    resident_mib: float
+    resident_mb: float
     objects: int
     threads: int
     descriptors: int
-    written_mib: float  # to any file or pipe, by this process and its finished children
+    written_mb: float  # to any file or pipe, by this process and its finished children
 
 
 def measure_usage():
     gc.collect()
     process = Path("/proc/self")
     return Usage(
-        round(mebibytes((process / "status").read_text(), "VmRSS"), 1),
+        round(megabytes((process / "status").read_text(), "VmRSS"), 1),
         len(gc.get_objects()),
         *(len(list((process / part).iterdir())) for part in ("task", "fd")),
-        round(mebibytes((process / "io").read_text(), "wchar") / 1024, 1),  # it is in bytes
+        round(float(written_mb()[0]), 1),
     )
 
 
@@ -276,11 +276,11 @@ def figures(days, day_s, views, scratch):
     yield "moves in the busiest hour", np.diff([0, *week.moves_by_hour.values()]).max(), 120
     # The first two days load and replace the first model.
     growth = Usage(*np.subtract(week.midnights[-1], week.midnights[1]))
-    yield "MiB of growth since the second day", growth.resident_mib, 5
+    yield "MB of growth since the second day", growth.resident_mb, 5
     yield "Python objects gained", growth.objects, 2000  # the inbox is still filling
     yield "threads gained", growth.threads, 0
     yield "descriptors gained", growth.descriptors, 0
-    yield "MiB written a day", growth.written_mib / (days - 2), 20
+    yield "MB written a day", growth.written_mb / (days - 2), 20
     yield "pairs in the inbox", len(week.collection.pairs(INBOX)), 200
     yield "changes in the journal, a day", journalled / days, None
 

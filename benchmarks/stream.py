@@ -23,7 +23,7 @@ import numpy as np
 
 import nirscene
 from benchmarks.cameras import RtspCamera
-from benchmarks.common import EPFL, mebibytes, parse_sections, report
+from benchmarks.common import EPFL, megabytes, parse_sections, report
 from benchmarks.scenarios import Yard
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.images import read_pair
@@ -155,7 +155,7 @@ def _memory(name, setting, *arguments, pairs=90):
     data = tempfile.mkdtemp(dir=setting.scratch)
     with running("--port", 0, "--data", data, *arguments) as run:
         url = next(filter(None, (re.search(r"http://\S+", line) for line in run.stderr)))[0]
-        resident_mib = []
+        resident_mb = []
         with httpx.Client(base_url=f"{url}api/", trust_env=False, timeout=60) as http:
             names = [entry["name"] for entry in http.get("status").json()["recognisers"]]
             for number in range(pairs):
@@ -165,10 +165,10 @@ def _memory(name, setting, *arguments, pairs=90):
                     chosen = {"recogniser": names[number % len(names)]}
                     http.get(f"live/{view}.jpg", params=chosen).raise_for_status()
                 status = Path(f"/proc/{run.pid}/status").read_text()
-                resident_mib.append(mebibytes(status, "VmRSS"))
-    _, middle_mib, last_mib = np.median(np.reshape(resident_mib, (3, -1)), axis=1)
-    yield f"MiB at the peak, {name}", mebibytes(status, "VmHWM"), 320
-    yield f"MiB of growth over the last {pairs // 3} pairs, {name}", last_mib - middle_mib, 5
+                resident_mb.append(megabytes(status, "VmRSS"))
+    _, middle_mb, last_mb = np.median(np.reshape(resident_mb, (3, -1)), axis=1)
+    yield f"MB at the peak, {name}", megabytes(status, "VmHWM"), 320
+    yield f"MB of growth over the last {pairs // 3} pairs, {name}", last_mb - middle_mb, 5
 
 
 def main():

@@ -7,7 +7,6 @@ classified and to be kept as an example. One service takes them all, so leaks ad
 """
 
 import io
-import re
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,7 +17,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-from benchmarks.common import EPFL, print_table
+from benchmarks.common import EPFL, megabytes, print_table
 from benchmarks.web import GARDEN, service, teach, train_s
 from nirscene.offline.images import encode_image, read_pair
 from nirscene.offline.pairing import find_pairs
@@ -68,8 +67,7 @@ def peak_mb(http, send):
     process = Path(f"/proc/{http.process.pid}")
     (process / "clear_refs").write_text("5")  # resets the high-water mark
     outcome = send()
-    kilobytes = re.search(r"VmHWM:\s*(\d+)", (process / "status").read_text())[1]
-    return outcome, round(int(kilobytes) * 1024 / 1e6)
+    return outcome, round(megabytes((process / "status").read_text(), "VmHWM"))
 
 
 def post(http, url, files):

@@ -25,7 +25,7 @@ from threading import Event, Timer
 import cv2
 import httpx
 
-from benchmarks.common import EPFL, mebibytes, print_table, run_sections
+from benchmarks.common import EPFL, megabytes, print_table, run_sections
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.images import encode_image, read_pair
 from nirscene.offline.pairing import find_pairs
@@ -91,8 +91,8 @@ def teach(work):
 
 def memory(http):
     status = Path(f"/proc/{http.process.pid}/status").read_text()
-    now, peak, files = (mebibytes(status, field) for field in ("VmRSS", "VmHWM", "RssFile"))
-    return f"{now:.0f} MiB (peak {peak:.0f}), of which {files:.0f} are mapped libraries"
+    now, peak, files = (megabytes(status, field) for field in ("VmRSS", "VmHWM", "RssFile"))
+    return f"{now:.0f} MB (peak {peak:.0f}), of which {files:.0f} are mapped libraries"
 
 
 def train(work):
