@@ -23,8 +23,8 @@ bench: $(VENV)/has-benchmark
 	$(MEASURE) benchmarks.compare
 
 soak: $(VENV)/has-test
-	$(MEASURE) benchmarks.rig
 	$(MEASURE) benchmarks.soak
+	$(MEASURE) benchmarks.rig
 
 $(VENV)/has-plain: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
