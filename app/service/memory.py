@@ -1,7 +1,7 @@
 """Make glibc return memory that the service has freed.
 
 Measured on x86-64 after a page of thumbnails, six 12-megapixel uploads and live views, the service
-holds 263 MiB with both calls, 277 without the first, 268 without the second and 293 with neither.
+holds 276 MB with both calls, 290 without the first, 281 without the second and 307 with neither.
 """
 
 import ctypes
