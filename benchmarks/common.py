@@ -32,8 +32,8 @@ def load_pairs(root):
     return dataset, [(pair.rgb, pair.nir) for pair in map(read_pair, dataset.files)]
 
 
-def interleaved_ms(contenders, inputs, average=statistics.mean):
-    """Each contender on each input, so that all meet the same machine.
+def interleaved_ms(contenders, inputs):
+    """Each contender's mean time. All take turns on each input, so that they meet the same machine.
 
     The order is shuffled, because whoever goes first fetches the input into the cache for the rest.
     """
@@ -43,7 +43,7 @@ def interleaved_ms(contenders, inputs, average=statistics.mean):
             started = time.perf_counter()
             call(*arguments)
             times[name].append(1000 * (time.perf_counter() - started))
-    return {name: average(taken[1:]) for name, taken in times.items()}
+    return {name: statistics.mean(taken[1:]) for name, taken in times.items()}
 
 
 def free_ports(count):

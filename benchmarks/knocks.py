@@ -151,7 +151,7 @@ def cost():
         contenders = {steady: model.classify for steady, model in models.items()}
         with threadpool_limits(1):
             for title, frames in cases.items():
-                taken = interleaved_ms(contenders, [(frame,) for frame in frames], np.mean)
+                taken = interleaved_ms(contenders, [(frame,) for frame in frames])
                 times.setdefault(title, []).append([taken[True], taken[False]])
     rows = [[title, *np.mean(taken, axis=0).round(2)] for title, taken in times.items()]
     print_table(["Mean ms", "steadied", "`steady: false`"], rows)
