@@ -218,7 +218,7 @@ def _through_rig(model, scenes, kind):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=2000, help="for frames and memory")
+    parser.add_argument("--pairs", type=int, default=10_000, help="for frames and memory")
     parser.add_argument("--real", type=Path, default=EPFL, help="the dataset for accuracy")
     options = parse_sections(
         parser, pace, frames, moves, changes, regions, faults, memory, accuracy
