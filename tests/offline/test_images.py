@@ -29,7 +29,9 @@ SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".bmp"]
 def by_pillow(image, kind, mode=None, **options):
     picture = Image.fromarray(image)
     if mode == "P":
-        picture = picture.convert("RGB").quantize(256, dither=Image.Dither.NONE)
+        # Named, because the default of Pillow 13 leaves a grey picture only twelve levels.
+        method = Image.Quantize.MEDIANCUT
+        picture = picture.convert("RGB").quantize(256, method, dither=Image.Dither.NONE)
     picture.convert(mode).save(buffer := io.BytesIO(), kind, quality=97, **options)
     return buffer.getvalue()
 
