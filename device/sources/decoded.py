@@ -19,6 +19,10 @@ from nirscene.pipeline.view import fit_within
 
 MAX_FRAME_PIXELS = 8192 * 4320  # 8K. FFmpeg refuses a larger frame before allocating it.
 DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
+# Before release 19, PyAV raises on a tag that is not UTF-8 unless it is told otherwise.
+ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
+)
 
 
 class DecodedSource(Source):

@@ -11,7 +11,7 @@ from av.container import InputContainer
 from nirscene.device.errors import RigError
 from nirscene.device.settings import CameraSettings
 from nirscene.device.sources.backlog import Backlog
-from nirscene.device.sources.decoded import DECODER_OPTIONS
+from nirscene.device.sources.decoded import ANY_TAGS, DECODER_OPTIONS
 
 SILENCE_S = 5.0  # the longest wait for a camera's answer, or for its next packet
 REOPEN_AFTER_S = 0.5  # and so the time between still pictures
@@ -85,20 +85,21 @@ def _open(camera: CameraSettings) -> InputContainer:
         options = _NETWORK_OPTIONS | {"tls_verify": str(int(camera.verify_tls))}
         if authorities := ssl.get_default_verify_paths().cafile:
             options["ca_file"] = authorities
-    return av.open(
+    container: InputContainer = av.open(
         camera.source,
         format=container_format,
         container_options=options,
         options=dict(DECODER_OPTIONS),
         timeout=SILENCE_S,
-        metadata_errors="replace",
+        **ANY_TAGS,
     )
+    return container
 
 
 def _explain(error: av.FFmpegError | OSError | None, camera: CameraSettings) -> RigError:
     """Uses `strerror` alone, because the whole error repeats the address, password and all."""
     name = f"The camera at {camera.shown_source}"
-    if error is None or isinstance(error, av.InvalidDataError | av.ArgumentError):
+    if error is None or isinstance(error, av.InvalidDataError) or error.errno == errno.EINVAL:
         fix = "Set `camera.source` to its video stream or snapshot, not to its web page or settings"
         return RigError("camera", f"{name} sends no picture that can be read", fix)
     if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):

@@ -83,7 +83,7 @@ def _timed_frames(path: Path) -> Generator[_Timed, None, None]:
                 usual_s = 1 / float(stream.guessed_rate or _USUAL_FRAME_RATE)
                 for packet in container.demux(stream):
                     for frame in decode(stream.codec_context, packet):
-                        stamp_s = math.nan if frame.pts is None else frame.time
+                        stamp_s = math.nan if frame.time is None else frame.time
                         step_s = stamp_s - last_stamp_s
                         if count:
                             position_s += step_s if 0 < step_s < _LONGEST_FRAME_S else usual_s
