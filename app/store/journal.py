@@ -15,7 +15,7 @@ from typing import Any
 from nirscene.offline.pairing import PairFiles
 from nirscene.store.errors import MissingError
 from nirscene.store.journal_clock import DAY_S, JournalClock, Run
-from nirscene.store.journal_file import FOLDER, open_database, open_in_memory
+from nirscene.store.journal_file import FOLDER, PICTURES, open_database, open_in_memory
 from nirscene.store.journal_migration import HISTORY, import_history
 from nirscene.store.journal_pictures import JpegPair, Pictures
 from nirscene.store.journal_rows import Entry, Period, read_entries, read_period
@@ -62,7 +62,7 @@ class Journal:
         except (OSError, sqlite3.Error) as error:
             self._database, self._on_disk = open_in_memory(fill), False
             self._open_problem = f"The journal cannot be opened, so none is saved: {error}"
-        self._pictures = Pictures(self._database, data / FOLDER / "pictures")
+        self._pictures = Pictures(self._database, data / FOLDER / PICTURES)
         last = self._database.execute("SELECT * FROM runs ORDER BY id DESC LIMIT 1").fetchone()
         self._clock = JournalClock(Run(*last) if last else None)
         self._current: dict[str, tuple[int, Change]] = {}  # each recogniser's last row in this run
@@ -204,6 +204,8 @@ class Journal:
         except (OSError, sqlite3.Error) as error:
             self._write_problem = f"The journal cannot be saved: {error}"
             self._database.rollback()
+            with suppress(OSError):
+                self._pictures.take_back_unsaved()
             self._last_picture = None
             self._start_next_run()
 
@@ -257,6 +259,7 @@ class Journal:
         self._saved_s = self._clock.run.last_s
         self._write_run()
         self._database.commit()
+        self._pictures.note_saved()
         self._write_problem = ""
 
     def _prune(self) -> None:
@@ -275,5 +278,3 @@ class Journal:
         self._pictures.trim()
         self._last_picture = None
         self._save()
-        if self._on_disk:
-            self._pictures.erase_unlisted_files()

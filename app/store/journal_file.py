@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-FOLDER, DATABASE = "journal", "journal.sqlite3"
+FOLDER, DATABASE, PICTURES = "journal", "journal.sqlite3", "pictures"
 _VERSION = 1
 _TABLES = """
 PRAGMA page_size = 1024;  -- a save rewrites whole pages, and ours change a few bytes of each
@@ -87,6 +87,8 @@ def _open(folder: Path, fill: Filler) -> sqlite3.Connection:
             raise sqlite3.OperationalError("a later release of nirscene wrote it")
         if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
             raise sqlite3.DatabaseError("damaged")
+        if not version and any((folder / PICTURES).glob("*.jpg")):
+            raise sqlite3.DatabaseError("missing or empty, though there are pictures")
         return database if version else _create(database, fill)
     except BaseException:
         database.close()

@@ -39,10 +39,14 @@ def to_jpeg(image: Bytes) -> bytes:
 
 
 class Pictures:
-    """The table `pictures` and its files. The journal holds the lock and commits."""
+    """The table `pictures` and its files. The journal holds the lock and commits.
+
+    A file is never erased because the table lacks it: the table may be the one at fault.
+    """
 
     def __init__(self, database: sqlite3.Connection, folder: Path) -> None:
         self._database, self._folder = database, folder
+        self._unsaved: list[str] = []
 
     def files(self, name: str, has_nir: bool) -> PairFiles:
         nir = self._folder / f"{name}_nir.jpg" if has_nir else None
@@ -64,9 +68,14 @@ class Pictures:
         name, has_nir = secrets.token_hex(8), picture.nir_jpeg is not None
         files = self.files(name, has_nir)
         self._folder.mkdir(exist_ok=True)
-        write_atomically(files.visible, picture.visible_jpeg)
-        if files.nir and picture.nir_jpeg:
-            write_atomically(files.nir, picture.nir_jpeg)
+        try:
+            write_atomically(files.visible, picture.visible_jpeg)
+            if files.nir and picture.nir_jpeg:
+                write_atomically(files.nir, picture.nir_jpeg)
+        except OSError:
+            self._erase_files(name)
+            raise
+        self._unsaved.append(name)
         size = len(picture.visible_jpeg) + len(picture.nir_jpeg or b"")
         self._database.execute(
             "INSERT INTO pictures VALUES (?, ?, ?, ?, ?)",
@@ -78,30 +87,45 @@ class Pictures:
     def over_size(self) -> bool:
         return self._bytes_since(-1) > KEPT_BYTES
 
+    def note_saved(self) -> None:
+        """The journal has committed the rows that `add` wrote."""
+        self._unsaved.clear()
+
+    def take_back_unsaved(self) -> None:
+        """Erase the files of rows that could not be committed: no budget would count them."""
+        while self._unsaved:
+            self._erase_files(self._unsaved.pop())
+
     def trim(self) -> None:
-        """Forget the pictures that no change uses, and the oldest of too many."""
-        self._database.execute(
-            "DELETE FROM pictures"
+        """Erase the pictures that no change uses, and the oldest of too many."""
+        self._erase(
+            "SELECT name FROM pictures"
             " WHERE name NOT IN (SELECT picture FROM changes WHERE picture IS NOT NULL)"
         )
         if self.over_size:  # free a twentieth, so that this is not needed at every change
-            self._database.execute(
-                "DELETE FROM pictures WHERE name IN (SELECT name FROM"
+            self._erase(
+                "SELECT name FROM"
                 " (SELECT name, sum(bytes) OVER (ORDER BY at_s DESC) AS total FROM pictures)"
-                " WHERE total > ?)",
-                (0.95 * KEPT_BYTES,),
+                " WHERE total > ?",
+                0.95 * KEPT_BYTES,
             )
             self._database.execute(
                 "UPDATE changes SET picture = NULL"
                 " WHERE picture IS NOT NULL AND picture NOT IN (SELECT name FROM pictures)"
             )
+        for half_written in self._folder.glob(".*.partial"):
+            half_written.unlink()
 
-    def erase_unlisted_files(self) -> None:
-        """Erase the files without a row: `trim` has dropped it, or a power cut has lost it."""
-        listed = {name for (name,) in self._database.execute("SELECT name FROM pictures")}
-        for path in self._folder.glob("*"):
-            if path.suffix in (".jpg", ".partial") and path.name.partition("_")[0] not in listed:
-                path.unlink()
+    def _erase(self, query: str, *values: float) -> None:
+        """Erase the pictures that `query` names. Files go first, so a power cut strands none."""
+        for (name,) in self._database.execute(query, values).fetchall():
+            self._erase_files(name)
+            self._database.execute("DELETE FROM pictures WHERE name = ?", (name,))
+
+    def _erase_files(self, name: str) -> None:
+        files = self.files(name, has_nir=True)
+        for path in filter(None, (files.visible, files.nir)):
+            path.unlink(missing_ok=True)
 
     def _bytes_since(self, since_s: float) -> float:
         query = "SELECT total(bytes) FROM pictures WHERE at_s > ?"

@@ -209,16 +209,48 @@ def test_the_history_of_the_last_release_is_imported_once(clock, tmp_path):
     assert [entry.until for entry in entries[:2]] == [entries[1].time] * 2
 
 
-def test_a_damaged_journal_is_set_aside_with_its_pictures(clock, tmp_path):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        Path.unlink,
+        lambda path: path.write_bytes(b""),
+        lambda path: path.write_bytes(b"S"),  # SQLite takes one byte for an empty database
+        lambda path: path.write_bytes(path.read_bytes()[:2000]),
+        lambda path: path.write_bytes(b"not a database" * 99),
+    ],
+    ids=["missing", "empty", "one byte", "cut short", "overwritten"],
+)
+def test_a_damaged_journal_is_set_aside_with_its_pictures(damage, clock, tmp_path):
     with closing(Journal(tmp_path)) as journal:
         note(journal, clock, "open")
-    (tmp_path / "journal/journal.sqlite3").write_bytes(b"not a database" * 99)
+    damage(tmp_path / "journal/journal.sqlite3")
     (tmp_path / "history.json").write_text("[{")
     with closing(Journal(tmp_path)) as journal:
         assert "damaged" in journal.problem
         note(journal, clock, "shut")
         assert journal.count() == 1
     assert len(list(tmp_path.glob("journal-damaged-*/pictures/*"))) == 2
+
+
+def test_an_out_of_date_index_costs_no_picture(clock, tmp_path):
+    index = tmp_path / "journal/journal.sqlite3"
+    with closing(Journal(tmp_path)) as journal:
+        note(journal, clock, "open", "bin")
+        older, of_the_bin = index.read_bytes(), set(picture_files(tmp_path))
+        live(journal, clock, 3, 60, pictures())
+    of_the_door = set(picture_files(tmp_path)) - of_the_bin
+    index.write_bytes(older)
+    with closing(Journal(tmp_path)) as journal:
+        journal.forget("bin")
+    assert (len(of_the_door), set(picture_files(tmp_path))) == (6, of_the_door)
+
+
+def test_pictures_do_not_pile_up_while_their_rows_cannot_be_saved(journal, clock, tmp_path):
+    note(journal, clock, "open")
+    before = picture_files(tmp_path)
+    journal._database.execute("PRAGMA query_only = true")
+    live(journal, clock, 3, 60, pictures())
+    assert picture_files(tmp_path) == before
 
 
 def test_a_journal_from_a_later_release_is_left_alone(clock, tmp_path):
