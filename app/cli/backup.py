@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -42,17 +43,28 @@ def backup(
     """
     from nirscene.pipeline.atomic import replacing
     from nirscene.store.archive import zip_stream
-    from nirscene.store.backup import MANIFEST, backup_members
+    from nirscene.store.backup import backup_members, finish_interrupted_changes
+    from nirscene.store.disk import subfolders
     from nirscene.store.folder import RECOGNISERS
 
+    rig_settings = config or data / RIG_SETTINGS
+    if finish_interrupted_changes(data):
+        _give_to_owner(data, rig_settings)
     if not (data / RECOGNISERS).is_dir():
         raise InputError(f"{data} is not a nirscene data folder; name one with --data")
-    if output.exists() and not (zipfile.is_zipfile(output) and _holds(output, MANIFEST)):
-        raise InputError(f"{output} exists and is not an earlier backup; choose another name")
-    with replacing(output, mode=0o600) as file:  # pictures of someone's home
-        file.writelines(
-            zip_stream(backup_members(data, config or data / RIG_SETTINGS, with_secrets=secrets))
+    present = {folder.name for folder in subfolders(data / RECOGNISERS)}
+    gone = ", ".join(sorted(_recognisers_in(output) - present)) if output.exists() else ""
+    if gone and not present:
+        raise InputError(
+            f"{data} has no recognisers, and {output} holds {gone}. "
+            "Restore that backup, or choose another name for this one"
         )
+    with replacing(output, mode=0o600) as file:  # pictures of someone's home
+        file.writelines(zip_stream(backup_members(data, rig_settings, with_secrets=secrets)))
+        if gone:
+            kept = output.with_stem(f"{output.stem}-before-{datetime.now():%Y%m%d-%H%M%S-%f}")
+            output.rename(kept)
+            say(f"Only the earlier backup holds {gone}, so it is kept as {kept}")
     left_out = "" if secrets else ", without the token and passwords (--secrets adds them)"
     say(f"Saved {output} ({output.stat().st_size / 1e6:.1f} MB){left_out}")
 
@@ -84,9 +96,20 @@ def restore(
         say(note)
 
 
-def _holds(archive_path: Path, name: str) -> bool:
-    with zipfile.ZipFile(archive_path) as archive:
-        return name in archive.namelist()
+def _recognisers_in(earlier_backup: Path) -> set[str]:
+    from nirscene.store.backup import MANIFEST
+    from nirscene.store.folder import RECOGNISERS
+
+    try:
+        with zipfile.ZipFile(earlier_backup) as archive:
+            names = archive.namelist()
+    except zipfile.BadZipFile:
+        names = []
+    if MANIFEST not in names:
+        raise InputError(
+            f"{earlier_backup} exists and is not an earlier backup; choose another name"
+        )
+    return {name.split("/")[1] for name in names if name.startswith(f"{RECOGNISERS}/")} - {""}
 
 
 def _give_to_owner(data: Path, rig_settings: Path) -> None:

@@ -3,6 +3,7 @@
 import os
 import secrets
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,19 +24,21 @@ from nirscene.pipeline.errors import InputError, SettingsError
 from nirscene.store import journal_file
 from nirscene.store.archive import Member, members_of
 from nirscene.store.disk import subfolders
+from nirscene.store.errors import ConflictError
 from nirscene.store.file_names import RIG_SETTINGS, TOKEN_FILE
-from nirscene.store.folder import DELETED, DELETIONS, RECOGNISERS
+from nirscene.store.folder import DELETED, DELETIONS, RECOGNISERS, locked
 from nirscene.store.installation import INSTALLATION
 from nirscene.store.journal_migration import HISTORY
 from nirscene.store.mqtt_settings import MQTT_SETTINGS, Broker
 from nirscene.store.names import topic_level
 from nirscene.store.shelf import MODELS
-from nirscene.store.steps import Step, take_steps
+from nirscene.store.steps import UNFINISHED, Step, finish_interrupted_steps, take_steps
 
 FORMAT = 1
 REPLACED = "replaced"  # holds what each restore displaced; never erased
 MANIFEST = "nirscene-backup.json"
 _MAX_RECORD_BYTES = 8 << 20  # a record is read whole; the lesson of 50,000 examples is smaller
+_MOVE_S = 2  # far longer than the service takes to move whole recognisers
 _DATABASE = f"{journal_file.FOLDER}/{journal_file.DATABASE}"
 # The names in each group make sense only together, so a restore replaces a group as a whole.
 _GROUPS = ((journal_file.FOLDER, HISTORY), (DELETED, DELETIONS), (INSTALLATION,), (TOKEN_FILE,))
@@ -60,8 +63,28 @@ class Restored:
     notes: list[str]  # what the owner has still to do
 
 
+def finish_interrupted_changes(data: Path) -> bool:
+    """Complete the restore or moves that a crash cut short. Returns whether there were any.
+
+    They are left as they are on a read-only card, or if a running service is making them now.
+    """
+    folders = [f for f in (data, *subfolders(data / RECOGNISERS)) if (f / UNFINISHED).exists()]
+    if folders:
+        with suppress(ConflictError, OSError), locked(data):
+            for folder in folders:
+                finish_interrupted_steps(folder)
+    return bool(folders)
+
+
 def backup_members(data: Path, rig_settings: Path, *, with_secrets: bool) -> Iterator[Member]:
     """The files of a backup. The service may be running meanwhile."""
+    if (data / UNFINISHED).exists():
+        time.sleep(_MOVE_S)
+    if (data / UNFINISHED).exists():
+        raise ConflictError(
+            f"A restore or move in {data} is half made and cannot be completed now, so a backup "
+            "would lack recognisers. Check that the folder can be written, and restart nirscene"
+        )
     left_out = []
     for name, path in (RIG_SETTINGS, rig_settings), (MQTT_SETTINGS, data / MQTT_SETTINGS):
         if path.exists() and with_secrets:
@@ -105,6 +128,7 @@ def restore(unpacked: Path, data: Path, rig_settings: Path, *, from_page: bool =
     Recognisers that the backup lacks stay. Whatever it replaces is kept under `replaced/`.
     """
     check_backup(unpacked)
+    finish_interrupted_steps(data)  # before looking at what is there
     kept = data / REPLACED / f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     recognisers = subfolders(unpacked / RECOGNISERS)
     levels = {topic_level(printable(folder.name)) for folder in recognisers}

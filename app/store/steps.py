@@ -48,6 +48,9 @@ def take_steps(root: Path, steps: Sequence[Step]) -> None:
                 _take(Step("move", target, source) if action == "move" else Step("erase", target))
         (root / UNFINISHED).unlink(missing_ok=True)
         raise
+    except KeyboardInterrupt:  # on its way out, the caller may erase the files still to be moved
+        finish_interrupted_steps(root)
+        raise
     (root / UNFINISHED).unlink(missing_ok=True)
 
 
