@@ -1,15 +1,18 @@
 """Every setting of a model. A preset is a named choice of them."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from nirscene.pipeline.errors import SettingsError
 from nirscene.pipeline.heads.registry import HEADS
 from nirscene.pipeline.validation import Strict
 
 DEFAULT_NETWORK = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
+MAX_REGIONS = 64
+MAX_REGION_NAME_CHARACTERS = 40
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 if TYPE_CHECKING:  # mypy cannot read a Literal that is made at run time; pydantic can
@@ -41,6 +44,16 @@ class Region(Strict):
         if self.left >= self.right or self.top >= self.bottom:
             raise ValueError("left must be less than right, and top less than bottom")
         return self
+
+
+def region_name(name: object) -> str:
+    """A region's name as it is kept. A `ValueError` says why it cannot be one."""
+    text = unicodedata.normalize("NFC", str(name)).strip()
+    if not 0 < len(text) <= MAX_REGION_NAME_CHARACTERS:
+        raise ValueError(f"a region's name needs 1 to {MAX_REGION_NAME_CHARACTERS} characters")
+    if any(c in "/\\" or unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in text):
+        raise ValueError(f"the name {text!r} cannot hold a slash or a control character")
+    return text
 
 
 class ColourSettings(Strict):
@@ -120,6 +133,8 @@ class Settings(Strict):
     preset: str = "scene"
     seed: int = Field(0, ge=0, lt=2**32)
     roi: Region | None = None
+    # Named parts of the frame that share the classes and examples, and each get an answer.
+    regions: dict[str, Region] = Field(default_factory=dict)
     steady: bool = True  # follow a knocked camera, if the examples show one view
     bands: Literal["auto", "rgb"] = "auto"  # auto: with NIR if the dataset has it
     bit_depth: int | None = Field(None, ge=8, le=16)  # of the data in 16-bit images
@@ -136,8 +151,28 @@ class Settings(Strict):
     votes: VoteSettings = VoteSettings()
     geometry: GeometrySettings = GeometrySettings()
 
+    @property
+    def watched(self) -> list[Region]:
+        """The parts of the frame that are looked at: the regions, `roi`, or the whole frame."""
+        return list(self.regions.values()) or [self.roi or Region()]
+
+    @field_validator("regions", mode="before")
+    @classmethod
+    def _check_region_names(cls, regions: Any) -> Any:
+        if not isinstance(regions, Mapping):
+            return {} if regions is None else regions
+        if len(regions) > MAX_REGIONS:
+            raise ValueError(f"there are {len(regions)}; the limit is {MAX_REGIONS}")
+        names = [region_name(name) for name in regions]
+        folded = [name.casefold() for name in names]
+        if twice := [name for name in names if folded.count(name.casefold()) > 1]:
+            raise ValueError(f"two regions are called {twice[0]!r}")
+        return dict(zip(names, regions.values(), strict=True))
+
     @model_validator(mode="after")
     def _stages_fit(self) -> Self:
+        if self.roi and self.regions:
+            raise ValueError("give either 'roi' or 'regions', not both")
         if HEADS[self.head].needs_keypoints and self.sampler != "keypoints":
             raise ValueError(f"the {self.head} head needs 'sampler: keypoints'")
         return self
