@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from nirscene.offline.band_names import fold_name
@@ -14,6 +15,8 @@ from nirscene.pipeline.model import Model
 from nirscene.pipeline.result import Explanation, Result
 
 _MAX_STEM_CHARACTERS = 60
+
+_Explanations = dict[str | None, Explanation]  # by region
 
 
 def classify_pairs(
@@ -32,13 +35,18 @@ def classify_pairs(
     if bit_depth:
         settings = settings.model_copy(update={"bit_depth": bit_depth, "nir_bit_depth": None})
 
-    def answer(files: PairFiles | Problem) -> tuple[Path, Result | Explanation] | Problem:
+    def answer(files: PairFiles | Problem) -> tuple[Path, Result, _Explanations] | Problem:
         if isinstance(files, Problem):
             return files
         try:
             pair = read_for(files if model.needs_nir else PairFiles(files.visible), settings)
-            recognise = model.explain_pair if explain_into else model.classify_pair
-            return files.visible, recognise(pair, register=not aligned)
+            if not explain_into:
+                return files.visible, model.classify_pair(pair, register=not aligned), {}
+            explain = partial(model.explain_pair, pair, register=not aligned)
+            if not settings.regions:
+                return files.visible, (whole := explain()).result, {None: whole}
+            result = model.classify_pair(pair, register=not aligned)
+            return files.visible, result, {name: explain(region=name) for name in result.regions}
         except InputError as error:
             return Problem(files.visible, str(error).removeprefix(f"{files.visible}: "))
 
@@ -49,12 +57,11 @@ def classify_pairs(
         if isinstance(entry, Problem):
             yield entry
             continue
-        path, answered = entry
-        if isinstance(answered, Explanation):
+        path, result, explanations = entry
+        for region, explanation in explanations.items():
             assert explain_into is not None
-            save_explanation(answered, path, explain_into, taken, inputs)
-            answered = answered.result
-        yield path, answered
+            save_explanation(explanation, path, explain_into, taken, inputs, region)
+        yield path, result
 
 
 def save_explanation(
@@ -63,8 +70,9 @@ def save_explanation(
     folder: Path,
     taken: Counter[str],
     inputs: Collection[Path] = (),
+    region: str | None = None,
 ) -> None:
-    """Write the picture into `folder`, named after the source and the source's folder.
+    """Write the picture into `folder`, named after the source, its folder and any `region`.
 
     `taken` counts the names used so far. A number is added rather than use one twice, or replace
     one of the resolved paths in `inputs`.
@@ -72,7 +80,8 @@ def save_explanation(
     from nirscene.offline.reports.explanation import draw_explanation
 
     parent = source.absolute().parent.name
-    stem = printable(f"{parent}_{source.stem}")[-_MAX_STEM_CHARACTERS:].replace("\\", "_")
+    ending, caption = (f"_{region}", f", region {region}") if region else ("", "")
+    stem = printable(f"{parent}_{source.stem}{ending}")[-_MAX_STEM_CHARACTERS:].replace("\\", "_")
     while True:
         taken[fold_name(stem)] += 1
         repeat = f".{count}" if (count := taken[fold_name(stem)]) > 1 else ""
@@ -80,5 +89,5 @@ def save_explanation(
         if path.resolve() not in inputs:
             break
     folder.mkdir(parents=True, exist_ok=True)
-    picture = draw_explanation(explanation, printable(f"{parent}/{source.name}"))
+    picture = draw_explanation(explanation, printable(f"{parent}/{source.name}{caption}"))
     write_atomically(path, picture)

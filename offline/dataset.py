@@ -3,8 +3,8 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +16,7 @@ from nirscene.offline.band_names import (
     meanings,
 )
 from nirscene.offline.images import with_fourth_band
-from nirscene.offline.layout import class_folders, find_parts
+from nirscene.offline.layout import class_folders, class_key, find_parts
 from nirscene.offline.pairing import (
     PairFiles,
     Problem,
@@ -26,8 +26,19 @@ from nirscene.offline.pairing import (
     walk,
     why_passed_over,
 )
+from nirscene.offline.region_tables import (
+    CUT_OUTS,
+    FRAMES,
+    LABELS,
+    REGIONS,
+    Labelled,
+    is_for_regions,
+    read_labels,
+    read_regions,
+)
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.manifest import MAX_CLASSES
+from nirscene.pipeline.settings import Region
 
 MAX_NAME_BYTES = 100
 _FAULTS_SHOWN = 10
@@ -36,7 +47,10 @@ _FILES_NAMED = 3  # in a note that counts many
 
 @dataclass(frozen=True)
 class Dataset:
-    """Labelled pairs, sorted by class and then by file name."""
+    """Labelled pairs, sorted by class and then by file name.
+
+    With `regions`, an example is one region of a frame, or a cut-out: a picture of one region.
+    """
 
     root: Path
     classes: tuple[str, ...]
@@ -44,14 +58,29 @@ class Dataset:
     labels: tuple[int, ...]  # indices into `classes`
     # What was passed over or assumed. Paths are relative to `root`, since models keep the notes.
     notes: tuple[str, ...] = ()
+    regions: Mapping[str, Region] = field(default_factory=dict)
+    region_names: tuple[str | None, ...] = ()  # for each example; None or empty: all of its picture
+    frames: tuple[PairFiles, ...] = ()  # whole and unlabelled, to steady a model of cut-outs by
 
     @property
     def has_nir(self) -> bool:
         return self.files[0].nir is not None
 
+    def region_of(self, index: int) -> str | None:
+        """The name of the region that an example is, or None if it is all of its picture."""
+        return self.region_names[index] if self.region_names else None
+
+    def by_picture(self) -> dict[PairFiles, list[int]]:
+        """The indices of the examples in each picture, so that a frame need be read only once."""
+        indices = defaultdict(list)
+        for index, files in enumerate(self.files):
+            indices[files].append(index)
+        return indices
+
     def subset(self, indices: Sequence[int]) -> "Dataset":
         files, labels = [self.files[i] for i in indices], [self.labels[i] for i in indices]
-        return replace(self, files=tuple(files), labels=tuple(labels))
+        regions = tuple(self.region_names[i] for i in indices) if self.region_names else ()
+        return replace(self, files=tuple(files), labels=tuple(labels), region_names=regions)
 
 
 def read_dataset(
@@ -65,6 +94,7 @@ def read_dataset(
 
     If `root` is divided into `train/` and `test/`, only that `part` is listed. The notes count
     the other part as passed over, unless the caller reads it too and turns `count_other_part` off.
+    A dataset for regions is laid out as `region_tables` shows.
     """
     if not root.is_dir():
         raise InputError(f"{root}: no such folder")
@@ -73,43 +103,110 @@ def read_dataset(
         used, left_out, purpose = parts.test, parts.train, "training"
     else:
         used, left_out, purpose = parts.train, parts.test, "testing"
-    classes = class_folders(used)
-    if not classes:
+    regions = read_regions(root / REGIONS) if is_for_regions(root, used) else {}
+    homes = [f / CUT_OUTS for f in used if (f / CUT_OUTS).is_dir()] if regions else used
+    classes = class_folders(homes)
+    if not classes and not regions:
         place = root / "train" if left_out else root
         raise InputError(f"{root}: no class folders; put the images in {place / '<class>'}")
-    if len(classes) > MAX_CLASSES:
-        raise InputError(f"{root}: {len(classes)} classes; the limit is {MAX_CLASSES}")
+    _refuse_too_many(classes, root)
 
-    labelled, problems, passed_over = [], [], []
-    for label, folders in enumerate(classes.values()):
-        above = folders[0].parent.relative_to(root).parts
-        in_band_tree = any(meanings(name)[0].band for name in above)  # as in images_rgb/lake
-        listing = scan(folders, root if in_band_tree else None)
-        labelled += [(label, entry) for entry in listing.found if isinstance(entry, PairFiles)]
-        problems += [entry for entry in listing.found if isinstance(entry, Problem)]
-        passed_over += listing.passed_over
-    if use_nir:
-        labelled = [(label, with_fourth_band(files)) for label, files in labelled]
-    else:
-        unused = [files.nir for _, files in labelled if files.nir]
-        passed_over += [Problem(nir, "NIR, which this model does not use") for nir in unused]
-        labelled = [(label, PairFiles(files.visible)) for label, files in labelled]
-    searched = {folder for folders in classes.values() for folder in folders}
-    lone = [files.visible for _, files in labelled if files.nir is None]
-    like_nir = [path for path in lone if _seems_nir(path, root, searched)]
-    if use_nir:
-        problems += _missing_partners(lone, set(like_nir), len(labelled) - len(lone))
-    refuse(problems)
+    found = _Found(root)
+    for name, folders in classes.items():
+        found.add_class(name, folders)
+    for folder in used if regions else ():
+        found.add_frames(folder, regions)
+    like_nir = found.settle_bands(use_nir)
+    refuse(found.problems)
+    if not found.labelled:
+        raise InputError(f"{root}: nothing is labelled; put a class in some cells of {LABELS}")
 
-    labels, files = zip(*sorted(labelled, key=lambda e: (e[0], e[1].visible)), strict=True)
-    searched.update(() if count_other_part else left_out)
-    passed_over += _outside_classes(root, searched, dict.fromkeys(left_out, purpose))
+    spelling = {class_key(name): name for name in reversed([*classes, *found.names])}
+    names = sorted(spelling.values())
+    _refuse_too_many(names, root)
+    label_of = {class_key(name): label for label, name in enumerate(names)}
+    labelled = sorted(found.labelled, key=lambda e: (label_of[class_key(e.name)], e.files.visible))
+    searched = {*found.searched, *(() if count_other_part else left_out)}
+    tables = {root / REGIONS, *(folder / LABELS for folder in used)} if regions else set()
+    outside = _outside_classes(root, searched, dict.fromkeys(left_out, purpose))
+    passed_over = [*found.passed_over, *(entry for entry in outside if entry.path not in tables)]
     notes = [*passed_over_notes(passed_over, root), *_joined_class_notes(classes)]
     if like_nir:
         notes.append(
             f"Used as ordinary pictures, though named like NIR: {_counted(like_nir, root)}."
         )
-    return Dataset(root, tuple(classes), files, labels, tuple(notes))
+    return Dataset(
+        root,
+        tuple(names),
+        tuple(entry.files for entry in labelled),
+        tuple(label_of[class_key(entry.name)] for entry in labelled),
+        tuple(notes),
+        regions,
+        tuple(entry.region for entry in labelled) if regions else (),
+        tuple(found.frames),
+    )
+
+
+class _Found:
+    """What the search of a dataset has met so far."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.labelled: list[Labelled] = []
+        self.frames: list[PairFiles] = []  # as in `Dataset`
+        self.problems: list[Problem] = []
+        self.passed_over: list[Problem] = []
+        self.searched: set[Path] = set()
+
+    @property
+    def names(self) -> list[str]:
+        """Each spelling of a class's name, in the order met."""
+        return list(dict.fromkeys(entry.name for entry in self.labelled))
+
+    def add_class(self, name: str, folders: list[Path]) -> None:
+        above = folders[0].parent.relative_to(self._root).parts
+        in_band_tree = any(meanings(part)[0].band for part in above)  # as in images_rgb/lake
+        pairs = self._scan(folders, self._root if in_band_tree else None)
+        self.labelled += [Labelled(name, files) for files in pairs]
+
+    def add_frames(self, folder: Path, regions: Mapping[str, Region]) -> None:
+        frames = self._scan([folder / FRAMES], None) if (folder / FRAMES).is_dir() else []
+        if not (folder / LABELS).exists():
+            self.frames += frames
+            return
+        entries = read_labels(folder / LABELS, frames, regions)
+        labelled = [entry for entry in entries if isinstance(entry, Labelled)]
+        self.labelled += labelled
+        self.problems += [entry for entry in entries if isinstance(entry, Problem)]
+        unused = sorted(set(frames) - {entry.files for entry in labelled})
+        self.passed_over += [Problem(files.visible, f"no label in {LABELS}") for files in unused]
+
+    def settle_bands(self, use_nir: bool) -> list[Path]:
+        """Give the pairs the bands that will be used. Returns the lone pictures named like NIR."""
+        pairs = list(dict.fromkeys([*(entry.files for entry in self.labelled), *self.frames]))
+        used = {f: with_fourth_band(f) if use_nir else PairFiles(f.visible) for f in pairs}
+        self.labelled = [entry._replace(files=used[entry.files]) for entry in self.labelled]
+        self.frames = [used[files] for files in self.frames]
+        lone = [files.visible for files in used.values() if files.nir is None]
+        like_nir = [path for path in lone if _seems_nir(path, self._root, self.searched)]
+        if use_nir:
+            self.problems += _missing_partners(lone, set(like_nir), len(pairs) - len(lone))
+        else:
+            cause = "NIR, which this model does not use"
+            self.passed_over += [Problem(files.nir, cause) for files in pairs if files.nir]
+        return like_nir
+
+    def _scan(self, folders: list[Path], root: Path | None) -> list[PairFiles]:
+        listing = scan(folders, root)
+        self.searched.update(folders)
+        self.problems += [entry for entry in listing.found if isinstance(entry, Problem)]
+        self.passed_over += listing.passed_over
+        return [entry for entry in listing.found if isinstance(entry, PairFiles)]
+
+
+def _refuse_too_many(classes: Sized, root: Path) -> None:
+    if len(classes) > MAX_CLASSES:
+        raise InputError(f"{root}: {len(classes)} classes; the limit is {MAX_CLASSES}")
 
 
 def passed_over_notes(passed_over: Iterable[Problem], root: Path | None = None) -> list[str]:

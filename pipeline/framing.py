@@ -1,4 +1,4 @@
-"""The stages from a pair to its view: register, steady, crop and shrink."""
+"""The stages from a pair to its views: register and steady it once, then crop and shrink."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.manifest import Manifest
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.registration import Alignment
+from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.steadying import Pose, Reference, Steadier
 from nirscene.pipeline.stopwatch import Stopwatch
 from nirscene.pipeline.view import View
@@ -31,17 +32,33 @@ class Framed:
         return (self.view.to_source(points) + 0.5) * self.reduction - 0.5
 
 
+@dataclass(frozen=True)
+class Located:
+    """A pair, registered and steadied: all that its regions share."""
+
+    pair: Pair
+    alignment: Alignment
+    pose: Pose | None
+
+
+def narrowed(settings: Settings, region: str | None) -> Settings:
+    """The settings with the region of that name as their `roi`; unchanged for None."""
+    if region is None:
+        return settings
+    return settings.model_copy(update={"roi": settings.regions[region], "regions": {}})
+
+
 class Framer:
-    """Cuts from each pair the view that one model wants."""
+    """Cuts from each pair the views that one model wants."""
 
     def __init__(self, manifest: Manifest, weights: Weights) -> None:
         self._settings, self._needs_nir = manifest.settings, manifest.bands == "rgb+nir"
         reference = Reference.read(weights)
-        self._steadier = reference and Steadier(reference, self._settings.roi)
+        self._steadier = reference and Steadier(reference, self._settings.watched)
 
-    def frame(
+    def locate(
         self, pair: Pair, register: bool | Alignment, last_pose: Pose | None, stopwatch: Stopwatch
-    ) -> Framed:
+    ) -> Located:
         """`register` and `last_pose` are as in `Model.classify`."""
         if not self._needs_nir:
             pair, register = Pair(pair.rgb, None, pair.reduction), False
@@ -56,6 +73,24 @@ class Framer:
         if self._steadier:
             pose = self._steadier.locate(pair, register.matrix, last_pose)
             stopwatch.lap("steady")
-        view = view_for(pair, register.matrix, self._settings, pose)
+        return Located(pair, register, pose)
+
+    def cut(self, located: Located, region: str | None, stopwatch: Stopwatch) -> Framed:
+        """The view of the region of that name, or (None) the only view of a model without any."""
+        self._check(region)
+        settings, pose = narrowed(self._settings, region), located.pose
+        if region and pose and self._steadier:
+            pose = self._steadier.pose_for(self._settings.regions[region], pose)
+        try:
+            view = view_for(located.pair, located.alignment.matrix, settings, pose)
+        except InputError as error:
+            raise InputError(f"region {region!r}: {error}") if region else error from None
         stopwatch.lap("resize")
-        return Framed(view, pair.reduction, register, pose)
+        return Framed(view, located.pair.reduction, located.alignment, pose)
+
+    def _check(self, region: str | None) -> None:
+        regions = self._settings.regions
+        if region not in (regions or [None]):
+            choice = f"choose from {', '.join(regions)}" if regions else "this model has none"
+            cause = "name a region" if region is None else f"there is no region {region!r}"
+            raise InputError(f"{cause}; {choice}")

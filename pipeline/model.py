@@ -2,11 +2,14 @@
 
 `framing` cuts a small, aligned view from the pair, and `light` finds which bands are lit. The
 `reader` for that light describes the view and gives each class a probability. Last, `gates` decides
-whether the top class is the answer, or "unknown" is.
+whether the top class is the answer, or "unknown" is. A model with regions does all this for each
+region, once the pair is registered and steadied.
 """
 
+import copy
 import io
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,7 +23,7 @@ from nirscene.pipeline.assembly import view_size
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.describer import Observation
 from nirscene.pipeline.errors import ModelError, SettingsError
-from nirscene.pipeline.framing import Framed, Framer
+from nirscene.pipeline.framing import Framed, Framer, Located
 from nirscene.pipeline.gates import reason_for_unknown
 from nirscene.pipeline.graphs import shared_content
 from nirscene.pipeline.light import measure_light
@@ -29,8 +32,9 @@ from nirscene.pipeline.pair import Pair, as_pair
 from nirscene.pipeline.reader import Reader
 from nirscene.pipeline.registration import Alignment
 from nirscene.pipeline.result import Described, Explanation, Result
+from nirscene.pipeline.settings import Region, Settings
 from nirscene.pipeline.stages import Decision
-from nirscene.pipeline.steadying import Pose
+from nirscene.pipeline.steadying import Pose, Reference
 from nirscene.pipeline.stopwatch import Stopwatch
 from nirscene.pipeline.view import View
 from nirscene.pipeline.weights import Weights
@@ -52,7 +56,7 @@ class Model:
     Attributes:
         classes: the names that it can give, in the order of `Result.scores`.
         needs_nir: whether it was trained on pairs, and so must be given both halves.
-        settings: every setting that it was trained with.
+        settings: every setting that it was trained with. `settings.regions` has its regions.
         summary: how training went: cross-validated accuracy, confusions and advice.
     """
 
@@ -88,6 +92,31 @@ class Model:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(Path(path), self.to_bytes())
 
+    def with_regions(self, regions: Mapping[str, Region | Mapping[str, float]]) -> Self:
+        """The same model, looking at these regions in place of its own. Nothing is retrained.
+
+        Args:
+            regions: by name, the `left`, `top`, `right` and `bottom` of each, as fractions of the
+                frame. With none, the model takes each picture whole, as a cut-out of one region.
+
+        Raises:
+            SettingsError: a name or a box is not valid, or there are more than 64.
+
+        Example:
+            >>> halves = model.with_regions({"west": {"right": 0.5}, "east": {"left": 0.5}})
+            >>> list(halves.classify(rgb, nir).regions)
+            ['west', 'east']
+        """
+        checked = Settings.parse({"regions": regions}, "with_regions").regions
+        other = copy.copy(self)
+        other.settings = self.settings.model_copy(update={"regions": checked, "roi": None})
+        other.manifest = self.manifest.model_copy(update={"settings": other.settings})
+        # The reference shows what the model was taught on: whole frames, or else cut-outs.
+        if not (checked and (self.settings.regions or self.settings.roi)):
+            other.weights = Reference.left_out_of(self.weights)
+        other._framer = Framer(other.manifest, other.weights)
+        return other
+
     def classify(
         self,
         rgb: Any,
@@ -108,7 +137,8 @@ class Model:
                 when this picture is too dark to show where the camera points.
 
         Returns:
-            The answer, with every class's probability.
+            The answer, with every class's probability. That of a model with regions holds an
+            answer for each in `regions`, and the number of each class in `counts`.
 
         Raises:
             InputError: an array has the wrong shape, type or size, or a needed `nir` is missing.
@@ -119,7 +149,7 @@ class Model:
             'open'
         """
         stopwatch = Stopwatch()
-        return self._run(self._pair(rgb, nir), register, last_pose, stopwatch)[0]
+        return self._classify(self._pair(rgb, nir), register, last_pose, stopwatch)
 
     def explain(
         self,
@@ -128,22 +158,31 @@ class Model:
         *,
         register: bool | Alignment = True,
         last_pose: Pose | None = None,
+        region: str | None = None,
     ) -> Explanation:
         """Classify a pair, and also say where the model looked and what spoke for its answer.
 
-        The arguments and errors are those of `classify`. See `Explanation` for an example.
+        The arguments and errors are those of `classify`. A model with regions explains one at a
+        time, and must be given its name as `region`. See `Explanation` for an example.
         """
-        return self.explain_pair(self._pair(rgb, nir), register=register, last_pose=last_pose)
+        pair = self._pair(rgb, nir)
+        return self.explain_pair(pair, register=register, last_pose=last_pose, region=region)
 
     def describe(
-        self, rgb: Any, nir: Any = None, *, register: bool | Alignment = True
+        self,
+        rgb: Any,
+        nir: Any = None,
+        *,
+        register: bool | Alignment = True,
+        region: str | None = None,
     ) -> Described:
         """A pair's MSIFT descriptors, and one vector for the whole view, without an answer.
 
-        The arguments are those of `classify`. One model gives descriptors and vectors of the same
+        The arguments are those of `explain`. One model gives descriptors and vectors of the same
         lengths for every picture, so they can go straight to OpenCV's matchers or scikit-learn.
         """
-        framed = self._framer.frame(self._pair(rgb, nir), register, None, Stopwatch())
+        located = self._framer.locate(self._pair(rgb, nir), register, None, Stopwatch())
+        framed = self._framer.cut(located, region, Stopwatch())
         view = framed.view
         features = self._main_reader.look(view, measure_light(view)).features
         frames = features.frames.copy()
@@ -156,13 +195,20 @@ class Model:
         self, pair: Pair, *, register: bool | Alignment = True, last_pose: Pose | None = None
     ) -> Result:
         """`classify` for a pair that is already checked."""
-        return self._run(pair, register, last_pose, Stopwatch())[0]
+        return self._classify(pair, register, last_pose, Stopwatch())
 
     def explain_pair(
-        self, pair: Pair, *, register: bool | Alignment = True, last_pose: Pose | None = None
+        self,
+        pair: Pair,
+        *,
+        register: bool | Alignment = True,
+        last_pose: Pose | None = None,
+        region: str | None = None,
     ) -> Explanation:
         """`explain` for a pair that is already checked."""
-        result, framed, (reader, seen, decision) = self._run(pair, register, last_pose, Stopwatch())
+        stopwatch = Stopwatch()
+        located = self._framer.locate(pair, register, last_pose, stopwatch)
+        result, framed, (reader, seen, decision) = self._answer(located, region, stopwatch)
         best, *others = np.argsort(-decision.probabilities, kind="stable").tolist()
         runner_up = others[0] if others else best
         return Explanation(
@@ -202,10 +248,21 @@ class Model:
         depths = self.settings.bit_depth, self.settings.nir_bit_depth
         return as_pair(rgb, nir if self.needs_nir else None, *depths)
 
-    def _run(
+    def _classify(
         self, pair: Pair, register: bool | Alignment, last_pose: Pose | None, stopwatch: Stopwatch
+    ) -> Result:
+        located = self._framer.locate(pair, register, last_pose, stopwatch)
+        if not self.settings.regions:
+            return self._answer(located, None, stopwatch)[0]
+        answers = {
+            name: self._answer(located, name, stopwatch)[0] for name in self.settings.regions
+        }
+        return Result.of_regions(answers, located.pose, stopwatch.laps_ms)
+
+    def _answer(
+        self, located: Located, region: str | None, stopwatch: Stopwatch
     ) -> tuple[Result, Framed, Judgement]:
-        framed = self._framer.frame(pair, register, last_pose, stopwatch)
+        framed = self._framer.cut(located, region, stopwatch)
         _, seen, decision = judgement = self.judge_view(framed.view, stopwatch)
         stopwatch.lap("head")
         reason = reason_for_unknown(

@@ -1,9 +1,9 @@
 """What a model answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Literal, Self, cast
 
 import cv2
 
@@ -29,6 +29,8 @@ class Result:
         timings_ms: how long each stage took. Comparing two results ignores it, and `pose`.
         pose: where the camera points, for a model of one fixed view; otherwise None. Pass it to
             the next call as `last_pose`.
+        regions: each region's own `Result`, by name; empty unless the model has regions. If it
+            has, `scores` is the mean of theirs, and there is a `label` only when all have that one.
 
     Example:
         >>> result = model.classify(rgb, nir)
@@ -41,14 +43,46 @@ class Result:
     confidence: float
     scores: dict[str, float]
     registered: bool
-    reason: Reason | None = None
+    reason: Reason | Literal["regions differ"] | None = None
     outline: tuple[tuple[float, float], ...] | None = None
     timings_ms: dict[str, float] = field(default_factory=dict, compare=False)
     pose: Pose | None = field(default=None, compare=False, repr=False)
+    regions: Mapping[str, "Result"] = field(default_factory=dict)
+
+    @classmethod
+    def of_regions(
+        cls, regions: Mapping[str, "Result"], pose: Pose | None, timings_ms: dict[str, float]
+    ) -> Self:
+        """The answer for a whole frame, from those for its regions."""
+        first, *_ = answers = list(regions.values())
+        scores = {c: sum(one.scores[c] for one in answers) / len(answers) for c in first.scores}
+        best = max(scores, key=scores.__getitem__)
+        alike = all((one.label, one.reason) == (first.label, first.reason) for one in answers)
+        return cls(
+            label=first.label if alike else None,
+            best=best,
+            confidence=scores[best],
+            scores=scores,
+            registered=first.registered,
+            reason=first.reason if alike else "regions differ",
+            timings_ms=timings_ms,
+            pose=pose,
+            regions=regions,
+        )
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many of `regions` have each class as their label. Unknown ones count for none."""
+        labels = [answer.label for answer in self.regions.values()]
+        return {name: labels.count(name) for name in self.scores}
 
     def as_dict(self) -> dict[str, Any]:
         """The answer as JSON values, without the timings and the pose."""
-        return {k: value for k, value in vars(self).items() if k not in ("timings_ms", "pose")}
+        values = {k: v for k, v in vars(self).items() if k not in ("timings_ms", "pose", "regions")}
+        if self.regions:
+            regions = {name: answer.as_dict() for name, answer in self.regions.items()}
+            values |= {"counts": self.counts, "regions": regions}
+        return values
 
 
 @dataclass(frozen=True)
@@ -56,7 +90,7 @@ class Explanation:
     """A result with what led to it, from `Model.explain`. Positions are (x, y) in `view`.
 
     Attributes:
-        result: what `Model.classify` gives for the same pair.
+        result: what `Model.classify` gives for the same pair, or for the region that was named.
         view: the pair as the model saw it: `view.rgb` and `view.nir`, cropped, aligned and shrunk.
         picture: (h, w, 3) uint8, what the answer was read from: the colour view, or NIR at night.
         frames: (N, 4) x, y, width and angle in radians of every candidate patch.

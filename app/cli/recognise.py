@@ -1,5 +1,6 @@
 """`classify` and `register`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,10 +35,16 @@ def classify(
     explain: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw a picture of each answer's reasons.")
     ] = None,
+    regions: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Answer for the regions in this table, not the model's."),
+    ] = None,
     aligned: Aligned = False,
     bit_depth: BitDepth = None,
 ) -> None:
     """Name the scene in each pair, or say unknown.
+
+    A model with regions answers for each of them, and counts each class.
 
     {pair_naming}
 
@@ -50,14 +57,21 @@ def classify(
     from nirscene.batch import classify_pairs
     from nirscene.offline.dataset import passed_over_notes
     from nirscene.offline.pairing import Problem, scan
+    from nirscene.offline.region_tables import read_regions
 
     if json and csv:
         raise typer.BadParameter("choose either --json or --csv", param_hint="--csv")
     model, listing, failed = load(model_path), scan(paths), False
+    if regions:
+        model = model.with_regions(read_regions(regions))
     for note in passed_over_notes(listing.passed_over):
         say(note)
+    columns = list(_CSV_COLUMNS)
+    if model.settings.regions:
+        columns.insert(columns.index("label"), "region")
+        columns += [f"count_{name}" for name in model.classes]
     if csv:
-        show_csv(_CSV_COLUMNS)
+        show_csv(columns)
     for answer in classify_pairs(
         model, listing.found, aligned=aligned, bit_depth=bit_depth, explain_into=explain
     ):
@@ -70,25 +84,35 @@ def classify(
         if json:
             show_json({"path": str(path), **fields})
         elif csv:
-            show_csv(_csv_cells(path, fields))
+            for row in _csv_rows(path, fields):
+                show_csv(map(row.get, columns))
         elif not isinstance(answer, Problem):
             show(f"{path}\t{in_words(answer[1])}")
+            for name, result in answer[1].regions.items():
+                show(f"  {name}\t{in_words(result)}")
     if failed:
         raise typer.Exit(1)
 
 
-def _csv_cells(path: Path, fields: dict[str, Any]) -> list[str | float | None]:
+def _csv_rows(path: Path, fields: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A row for the pair, or one for each of its regions with the counts of the whole pair."""
     from nirscene.offline.times import time_taken
 
-    cells = {"path": str(path), **fields}
+    shared = {f"count_{name}": count for name, count in fields.get("counts", {}).items()}
     if taken := time_taken(path):
-        cells |= {"time": taken.text, "time_from": taken.source}
-    if "confidence" in cells:
-        cells["confidence"] = round(cells["confidence"], 4)
-    return [cells.get(column) for column in _CSV_COLUMNS]
+        shared |= {"time": taken.text, "time_from": taken.source}
+    for region, answer in fields.get("regions", {None: fields}).items():
+        row = {"path": str(path), "region": region, **shared, **answer}
+        if "confidence" in row:
+            row["confidence"] = round(row["confidence"], 4)
+        yield row
 
 
 def in_words(result: "Result") -> str:
+    if result.regions:
+        counts = [f"{count} {name}" for name, count in result.counts.items()]
+        unknown = len(result.regions) - sum(result.counts.values())
+        return ", ".join(counts + [f"{unknown} unknown"] * (unknown > 0))
     if result.label is None:
         return f"unknown ({result.reason}; nearest is {result.best}, {result.confidence:.0%})"
     return f"{result.label} ({result.confidence:.0%})"

@@ -5,18 +5,19 @@ then shares. So the gate that opens and the car that leaves are not part of it.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import cv2
 import numpy as np
 
 from nirscene.offline.images import read_for
-from nirscene.offline.training.examples import Examples
+from nirscene.offline.training.examples import Frame
 from nirscene.pipeline.arrays import Bytes, Floats, Indices, Mask, unit_rows
 from nirscene.pipeline.registration.align import working_size
 from nirscene.pipeline.registration.blocks import BLOCK_PX
 from nirscene.pipeline.registration.edges import STRONG_EDGE, Edges
 from nirscene.pipeline.registration.search import Matcher
-from nirscene.pipeline.settings import Region
+from nirscene.pipeline.settings import Region, Settings
 from nirscene.pipeline.steadying import Reference
 from nirscene.pipeline.steadying.steadier import fit_view, lit_bands
 from nirscene.pipeline.view import Size, compose, corners, inverse, transform_points, warp
@@ -28,27 +29,34 @@ _ALWAYS_FITTED = 0.9  # with fewer, the view is often hidden, and losing it does
 _FAINTEST_EDGE = 0.25 * STRONG_EDGE  # weaker edges are mostly what averaging left of passing things
 _LEAST_AGREEMENT = 0.5  # mean cosine between two classes' edges, over a block
 _SAME_POSE_PX = 1.0  # poses whose corners lie nearer than this are one pose
-_LARGEST_HIDDEN = 0.5  # of the frame: a larger region of interest is not left out of the fit
+_LARGEST_HIDDEN = 0.5  # of the frame: if more of it is watched, that is not left out of the fit
 
 Poses = Mapping[int, Floats]  # by example: (2, 3) from reference pixels to its own
 
 
-def learn_reference(examples: Examples) -> Reference | None:
-    """None if the examples show several views, or one with too few fixed edges."""
-    labels, roi = examples.labels, examples.settings.roi
-    sample = _spread(labels, _SAMPLED)
-    size = working_size(*read_for(examples.items[0].files, examples.settings).rgb.shape[1::-1])
+def learn_reference(
+    pictures: Sequence[Frame], settings: Settings, aim_of_last: bool = False
+) -> Reference | None:
+    """None if the pictures show several views, or one with too few fixed edges.
+
+    What the model watches is taken to be drawn for the camera's usual aim, or else for its last.
+    """
+    size = working_size(*read_for(pictures[0].files, settings).rgb.shape[1::-1])
     if min(size) < BLOCK_PX:
         return None
-    frames = _Frames(examples, size)
-    anchor = _choose_anchor(frames, _spread(labels, _PROBED)[:_PROBED], roi)
+    if settings.regions and len(pictures) == 1:  # one frame can hold all the labels needed
+        pictures = [*pictures, *pictures]
+    frames = _Frames(pictures, settings, size)
+    labels, watched = frames.labels, settings.watched
+    sample = _spread(labels, _SAMPLED)
+    anchor = _choose_anchor(frames, _spread(labels, _PROBED)[:_PROBED], watched)
     if anchor is None:
         return None
-    poses = _about_the_usual(frames.fit(anchor, sample))
+    poses = _about_one_aim(frames.fit(anchor, sample), aim_of_last)
     if _differ_by_class(poses, labels, size):
         # The fit may have followed the thing that changes, so suppose that the camera stood still.
         still = _from_poses(frames, dict.fromkeys(sample, np.eye(2, 3)), sample)
-        if still is not None or _share_of_frame(roi) > _LARGEST_HIDDEN:
+        if still is not None or _share_of_frame(watched) > _LARGEST_HIDDEN:
             return still
     return _from_poses(frames, poses, sample)
 
@@ -56,16 +64,16 @@ def learn_reference(examples: Examples) -> Reference | None:
 class _Frames:
     """The examples' whole frames at the reference's size, each read when it is first needed."""
 
-    def __init__(self, examples: Examples, size: Size) -> None:
-        self.examples, self.size = examples, size
+    def __init__(self, pictures: Sequence[Frame], settings: Settings, size: Size) -> None:
+        self._pictures, self.settings, self.size = pictures, settings, size
+        self.labels: Indices = np.array([picture.label for picture in pictures])
         self._bands: dict[int, list[Bytes]] = {}
 
     def bands(self, index: int) -> list[Bytes]:
         """An example's lit bands as grey pictures. A blank example has none."""
         if index not in self._bands:
-            item = self.examples.items[index]
-            pair = read_for(item.files, self.examples.settings)
-            self._bands[index] = list(lit_bands(pair, item.matrix, self.size))
+            files, matrix, _ = self._pictures[index]
+            self._bands[index] = list(lit_bands(read_for(files, self.settings), matrix, self.size))
         return self._bands[index]
 
     def fit(self, edges: Edges, indices: Sequence[int]) -> Poses:
@@ -90,10 +98,10 @@ def _spread(labels: Indices, count: int) -> list[int]:
     return chosen
 
 
-def _choose_anchor(frames: _Frames, probed: list[int], roi: Region | None) -> Edges | None:
+def _choose_anchor(frames: _Frames, probed: list[int], watched: list[Region]) -> Edges | None:
     """The edges of the detailed example that most others fit, if enough do."""
     lit = [index for index in probed if frames.bands(index)]
-    candidates = [_outside(Edges.of(frames.bands(index)[0]), roi) for index in lit]
+    candidates = [_outside(Edges.of(frames.bands(index)[0]), watched) for index in lit]
     candidates.sort(key=lambda edges: -cv2.norm(edges.half))
     best, most = None, max(1, len(lit) // 3)  # each fits itself
     for edges in candidates[:_ANCHORS]:
@@ -104,28 +112,28 @@ def _choose_anchor(frames: _Frames, probed: list[int], roi: Region | None) -> Ed
     return best
 
 
-def _share_of_frame(roi: Region | None) -> float:
-    return 1.0 if roi is None else (roi.right - roi.left) * (roi.bottom - roi.top)
+def _share_of_frame(watched: list[Region]) -> float:
+    return sum((part.right - part.left) * (part.bottom - part.top) for part in watched)
 
 
-def _outside(edges: Edges, roi: Region | None) -> Edges:
-    """Blank the region, where the thing that changes is, unless too little would be left."""
-    if roi is not None and _share_of_frame(roi) <= _LARGEST_HIDDEN:
-        for field in edges:
+def _outside(edges: Edges, watched: list[Region]) -> Edges:
+    """Blank what is watched, where the things that change are, unless too little would be left."""
+    if _share_of_frame(watched) <= _LARGEST_HIDDEN:
+        for field, part in product(edges, watched):
             height, width = field.shape[:2]
-            rows = slice(round(roi.top * height), round(roi.bottom * height))
-            field[rows, round(roi.left * width) : round(roi.right * width)] = 0
+            rows = slice(round(part.top * height), round(part.bottom * height))
+            field[rows, round(part.left * width) : round(part.right * width)] = 0
     return edges
 
 
-def _about_the_usual(poses: Poses) -> Poses:
-    """The same poses, measured from the median one. The model's region is drawn in that frame."""
+def _about_one_aim(poses: Poses, aim_of_last: bool) -> Poses:
+    """The same poses, measured from the median one or the last. Regions are drawn for that aim."""
     matrices = list(poses.values())
     if not matrices:
         return poses
     odd = matrices[1 - len(matrices) % 2 :]  # or the median could lie between two aims
-    from_usual = inverse(np.median(odd, axis=0))
-    return {index: compose(matrix, from_usual) for index, matrix in poses.items()}
+    from_aim = inverse(matrices[-1] if aim_of_last else np.median(odd, axis=0))
+    return {index: compose(matrix, from_aim) for index, matrix in poses.items()}
 
 
 def _differ_by_class(poses: Poses, labels: Indices, size: Size) -> bool:
@@ -144,7 +152,7 @@ def _differ_by_class(poses: Poses, labels: Indices, size: Size) -> bool:
 
 def _from_poses(frames: _Frames, poses: Poses, sample: list[int]) -> Reference | None:
     """The shared edges, if most examples and some of every class can be fitted by them alone."""
-    labels = frames.examples.labels
+    labels = frames.labels
     lit = [index for index in sample if frames.bands(index)]
     poses = {index: pose for index, pose in poses.items() if index in lit}
     for _ in range(2):  # the first mean fits examples that no single one did, such as the night's
@@ -160,7 +168,7 @@ def _from_poses(frames: _Frames, poses: Poses, sample: list[int]) -> Reference |
 
 def _shared_edges(frames: _Frames, poses: Poses) -> Edges:
     """At each pixel the mean edge direction, as strong as it is in the class where it is least."""
-    labels, size = frames.examples.labels, frames.size
+    labels, size = frames.labels, frames.size
     by_class: dict[int, list[Edges]] = {}
     for index, pose in poses.items():
         steady = (warp(grey, pose, (0, 0, *size), size) for grey in frames.bands(index))
@@ -174,7 +182,8 @@ def _shared_edges(frames: _Frames, poses: Poses) -> Edges:
         strength = (means * direction).sum(axis=-1, keepdims=True).min(axis=0)
         kept = (strength >= _FAINTEST_EDGE) & _where_classes_agree(means, BLOCK_PX >> level)
         shared.append((direction * strength * kept).astype(np.int16))
-    return Edges(*shared)
+    # Frames with regions have no classes to disagree, so a car that never left would be kept.
+    return _outside(Edges(*shared), list(frames.settings.regions.values()))
 
 
 def _where_classes_agree(means: Floats, window_px: int) -> Mask:
@@ -183,8 +192,8 @@ def _where_classes_agree(means: Floats, window_px: int) -> Mask:
     for own in means if len(means) > 1 else ():
         others = means.sum(axis=0) - own
         along, length = (
-            cv2.blur(product, (window_px + 1, window_px + 1))
-            for product in (
+            cv2.blur(values, (window_px + 1, window_px + 1))
+            for values in (
                 (own * others).sum(axis=-1),
                 np.linalg.norm(own, axis=-1) * np.linalg.norm(others, axis=-1),
             )

@@ -40,6 +40,12 @@ class Reference:
         edges = Edges(*(field * np.int16(_STEP) for field in steps))
         return cls(edges, weights.number(_DIMMEST_LEVEL), bool(weights.number(_REPORTS_MOVED)))
 
+    @staticmethod
+    def left_out_of(weights: Weights) -> Weights:
+        """A model's weights without its reference."""
+        own = (*_FIELDS, _DIMMEST_LEVEL, _REPORTS_MOVED)
+        return Weights({n: a for n, a in weights.arrays.items() if n not in own}, weights.graphs)
+
     def as_weights(self) -> Weights:
         steps = (np.rint(field / _STEP).astype(np.int8) for field in self.edges)
         numbers = {

@@ -1,6 +1,6 @@
 """Find the camera's pose by fitting each picture to the model's reference."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import cv2
@@ -20,7 +20,7 @@ from nirscene.pipeline.view import Size, warp
 _AS_TAUGHT = np.eye(2, 3)
 # A smaller movement is left alone, since resampling a picture also softens it.
 _STILL_PX = 0.5  # at the reference's size; light alone moves a fit nearly this much
-_STILL_SHARE = 0.007  # of the region's shorter side
+_STILL_SHARE = 0.007  # of the shortest side of what the model watches
 _LEAST_IN_SIGHT = 0.75  # of what the model watches
 # A picture that matches nothing counts as another view only if it is about as bright as the
 # examples were, and has detail where they had. Night, fog and a covered lens are not movement.
@@ -32,11 +32,10 @@ _MOST_CHANCE_MATCH = 3.0  # in standard deviations, as `Guess.likeness` is
 class Steadier:
     """Finds each picture's pose. It keeps no state: the caller passes the last pose back in."""
 
-    def __init__(self, reference: Reference, roi: Region | None) -> None:
-        self._reference, self._roi = reference, roi
-        self._size = reference.edges.size
-        region, (width, height) = roi or Region(), self._size
-        side_px = min(width * (region.right - region.left), height * (region.bottom - region.top))
+    def __init__(self, reference: Reference, watched: Sequence[Region]) -> None:
+        self._reference, self._watched = reference, watched
+        self._size = width, height = reference.edges.size
+        side_px = min(min(width * (r.right - r.left), height * (r.bottom - r.top)) for r in watched)
         self._still_px = max(_STILL_PX, _STILL_SHARE * side_px)
 
     def locate(self, pair: Pair, to_nir: Floats | None, last: Pose | None = None) -> Pose:
@@ -58,17 +57,24 @@ class Steadier:
             still_there |= matcher.likeness_at(expected) > _MOST_CHANCE_MATCH
             elsewhere |= bright and matcher.detail_at(expected) >= _LEAST_DETAIL
         if still_there:
-            return replace(last, moved=self._out_of_sight(last))
+            return replace(last, moved=self._out_of_sight(last, self._watched))
         return replace(last, moved=True) if elsewhere and self._reference.reports_moved else last
+
+    def pose_for(self, region: Region, pose: Pose) -> Pose:
+        """`pose`, marked as moved if this one region has left the picture."""
+        return replace(pose, moved=True) if self._out_of_sight(pose, [region]) else pose
 
     def _pose_of(self, matrix: Floats, matcher: Matcher) -> Pose:
         if matcher.apart_px(matrix, _AS_TAUGHT) < self._still_px:
             return Pose(self._size)
         pose = Pose(self._size, matrix)
-        return replace(pose, moved=self._out_of_sight(pose))
+        return replace(pose, moved=self._out_of_sight(pose, self._watched))
 
-    def _out_of_sight(self, pose: Pose) -> bool:
-        return self._reference.reports_moved and pose.share_in_sight(self._roi) < _LEAST_IN_SIGHT
+    def _out_of_sight(self, pose: Pose, regions: Sequence[Region]) -> bool:
+        """Whether the picture shows too little of every one of `regions`."""
+        if pose.matrix is None or not self._reference.reports_moved:
+            return False
+        return all(pose.share_in_sight(region) < _LEAST_IN_SIGHT for region in regions)
 
 
 def fit_view(matcher: Matcher, expected: Floats = _AS_TAUGHT) -> Fitting:
