@@ -111,6 +111,7 @@ def train(
 
     Args:
         dataset: a folder with one subfolder of pairs, or of colour pictures, for each class.
+            For one model of many regions it holds `regions.csv`, `labels.csv` and `frames/`.
         preset: `scene`, `fused`, `place`, `msift-paper` or `isift-paper`. By default it is the
             one that `config` names, or else `scene`.
         config: settings that override the preset's, as a YAML file or a mapping.

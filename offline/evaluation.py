@@ -18,7 +18,7 @@ from nirscene.pipeline.arrays import Indices
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.result import Result
-from nirscene.pipeline.settings import Settings
+from nirscene.pipeline.settings import Region, Settings
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Outcome:
     files: PairFiles
     actual: str
     result: Result
+    region: Region | None = None  # the part of the pair that was tested, if the model has regions
 
 
 @dataclass(frozen=True)
@@ -156,16 +157,26 @@ def _train_and_test(
 def _score(
     model: Model, dataset: Dataset, aligned: bool, progress: Progress
 ) -> tuple[Outcome, ...]:
-    def score(index: int) -> Outcome | InputError:
-        files = dataset.files[index]
+    regions = {**dataset.regions, **model.settings.regions} if dataset.regions else {}
+
+    def score(picture: tuple[PairFiles, list[int]]) -> list[Outcome] | InputError:
+        files, indices = picture
+        names = [dataset.region_of(index) for index in indices]
+        asked = {name: regions[name] for name in names if name}
+        # With no region named, the picture is a cut-out of one.
+        judge = model.with_regions(asked) if regions or model.settings.regions else model
         try:
-            pair = read_for(files, model.settings)
+            pair = read_for(files, judge.settings)
             with naming(files.visible):
-                result = model.classify_pair(pair, register=not aligned)
+                result = judge.classify_pair(pair, register=not aligned)
         except InputError as error:
             return error
-        return Outcome(files, dataset.classes[dataset.labels[index]], result)
+        actual = (dataset.classes[dataset.labels[index]] for index in indices)
+        return [
+            Outcome(files, label, result.regions.get(name or "", result), asked.get(name or ""))
+            for label, name in zip(actual, names, strict=True)
+        ]
 
-    scored = list(in_parallel(score, range(len(dataset.files)), "Testing", progress))
+    scored = list(in_parallel(score, list(dataset.by_picture().items()), "Testing", progress))
     refuse([entry for entry in scored if isinstance(entry, InputError)])
-    return tuple(entry for entry in scored if isinstance(entry, Outcome))
+    return tuple(outcome for entry in scored if isinstance(entry, list) for outcome in entry)

@@ -42,8 +42,7 @@ def view_for(
 
 def enough_px(settings: Settings) -> int:
     """The short side beyond which a larger picture tells these settings nothing more."""
-    roi = settings.roi
-    share = 1.0 if roi is None else min(roi.right - roi.left, roi.bottom - roi.top)
+    share = min(min(part.right - part.left, part.bottom - part.top) for part in settings.watched)
     return round(max(320, 1.5 * min(view_size(settings, 4000, 3000)) / max(share, 1e-3)))
 
 

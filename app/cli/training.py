@@ -48,7 +48,8 @@ def train(
     """Turn a folder of labelled pairs into one model file.
 
     DATASET has a folder for each class, such as photos/lake/ and photos/street/. If it holds
-    train/ and test/ above the classes, test/ is left out.
+    train/ and test/ above the classes, test/ is left out. For one model of many regions it
+    holds regions.csv, labels.csv and frames/ instead; see docs/regions.md.
 
     {pair_naming}
 
@@ -220,6 +221,8 @@ def describe_model(model: "Model", path: Path) -> str:
         f"{path.stat().st_size / 1000:.0f} kB",
         "Classes: " + ", ".join(f"{name} ({count})" for name, count in summary.examples.items()),
     ]
+    if model.settings.regions:
+        lines.append(f"Regions: {', '.join(model.settings.regions)}")
     if summary.accuracy is not None and summary.answered is not None:
         lines.append(
             f"Cross-validated accuracy {summary.accuracy:.1%}; answers {summary.answered:.0%}"

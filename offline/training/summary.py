@@ -4,7 +4,6 @@ from collections import Counter
 
 import numpy as np
 
-from nirscene.offline.pairing import printable
 from nirscene.offline.training.examples import Example, Examples
 from nirscene.offline.training.trained_head import TrainedHead
 from nirscene.pipeline.gates import reason_for_unknown
@@ -38,7 +37,7 @@ def summarise(examples: Examples, head: TrainedHead, model: Model) -> Summary:
             for (actual, best), count in mistakes.most_common(_CONFUSIONS_KEPT)
         ),
         notes=notes,
-        suggested_region=head.suggested_region,
+        suggested_region=None if examples.settings.regions else head.suggested_region,
         held_out=tuple(sorted(outcomes, key=lambda one: one.best == one.actual)[:_HELD_OUT_KEPT]),
     )
 
@@ -48,7 +47,7 @@ def _outcome(manifest: Manifest, index: int, item: Example, decision: Decision) 
     return HeldOutExample(
         index=index,
         actual=manifest.classes[item.label],
-        file=printable(item.files.visible.name),
+        file=item.name,
         best=manifest.classes[int(decision.probabilities.argmax())],
         confidence=round(float(decision.probabilities.max()), 3),
         answered=reason is None,
@@ -66,7 +65,7 @@ def flaw_of(item: Example, manifest: Manifest) -> str | None:
 def _flaws(examples: Examples, manifest: Manifest) -> list[str]:
     # Only class and file name: a model gets shared, and must not carry its owner's paths.
     notes = [
-        f"Check {examples.classes[item.label]}/{printable(item.files.visible.name)}: {flaw}."
+        f"Check {examples.classes[item.label]}/{item.name}: {flaw}."
         for item in examples.items
         if (flaw := flaw_of(item, manifest))
     ]

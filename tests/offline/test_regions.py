@@ -204,7 +204,7 @@ def test_a_frame_without_labels_is_counted(copy):
 def test_the_command_line_trains_classifies_and_evaluates(cli, bays, tmp_path):
     path, frame = tmp_path / "bays.nirscene", tmp_path / "new/a_rgb.png"
     write_pair(tmp_path / "new/a", yard("AD", 57))
-    cli("train", bays, "-o", path, "--preset", "scene")
+    assert "Regions: A, B, C" in cli("train", bays, "-o", path, "--preset", "scene").out
     first, *rest = cli("classify", path, frame).out.splitlines()
     assert first == f"{frame}\t2 free, 1 taken"
     assert [line.split()[:2] for line in rest] == [["A", "taken"], ["B", "free"], ["C", "free"]]
@@ -221,6 +221,9 @@ def test_the_command_line_trains_classifies_and_evaluates(cli, bays, tmp_path):
     assert {(row["count_free"], row["count_taken"]) for row in rows} == {("2", "1")}
     assert (failed["error"], failed["region"]) == ("no such file or folder", "")
     assert sorted(p.name for p in why.iterdir()) == [f"new_a_rgb_{n}.explained.png" for n in "ABC"]
+
+    [figures] = cli("evaluate", bays, "--model", path, "--json", "--report", why).lines
+    assert (figures["tested"], figures["accuracy"]) == (18, 1)
 
 
 def test_a_real_car_park_taught_on_one_frame_is_counted_the_next_day(shared_data):
