@@ -25,8 +25,8 @@ def demo(
       nirscene demo --web    # the page, in front of a simulated camera
       nirscene demo photos   # your own dataset, in the terminal
     """
+    share_one_heap()
     if web:
-        share_one_heap()
         from nirscene.cli.demo_page import serve_demo
 
         serve_demo(dataset, output, port)

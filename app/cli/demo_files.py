@@ -1,5 +1,6 @@
 """The demo: train on most of a dataset, and recognise the rest through the simulated rig."""
 
+import gc
 from collections import Counter
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from nirscene.offline.dataset import Dataset, read_dataset
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.settings import resolve_settings
 
+DEMO_PRESET = "scene"  # it needs no download
 _SYNTHETIC_PER_CLASS = 9
 
 
@@ -30,6 +32,7 @@ def run_demo(root: Path | None, output: Path) -> None:
         show(f"{dataset.classes[dataset.labels[i]]:>16} → {answer}")
         explanation = model.explain_pair(reading.pair.pixels, register=reading.pair.alignment)
         save_explanation(explanation, dataset.files[i].visible, pictures, names)
+        gc.collect()  # a figure is a web of cycles that holds 10 MB or more
     say(f"Pictures of why are in {pictures}")
 
 
@@ -49,7 +52,7 @@ def train_demo_model(dataset: Dataset, output: Path) -> tuple[Model, list[int]]:
 
     [(train, test)] = SplitPlan(splits=1, test_per_class=1).split(dataset.labels, dataset.classes)
     with progress_display() as progress:
-        examples = load_examples(dataset, resolve_settings(), progress=progress)
+        examples = load_examples(dataset, resolve_settings(DEMO_PRESET), progress=progress)
         model = fit_model(examples.subset(train), progress)
     model.save(path := output / "demo.nirscene")
     show(describe_model(model, path))

@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 
-from nirscene.cli.demo_files import demo_dataset
+from nirscene.cli.demo_files import DEMO_PRESET, demo_dataset
 from nirscene.cli.output import say
 from nirscene.cli.signals import stopped_by_signals
 from nirscene.device.clock import RealClock
@@ -56,7 +56,7 @@ def serve_demo(root: Path | None, output: Path, port: int) -> None:
 
 def _teach(service: Service, name: str, examples: dict[str, list[PairFiles]], bands: str) -> None:
     service.trainer.get_ready()
-    recogniser = service.create(name, list(examples), {"bands": bands})
+    recogniser = service.create(name, list(examples), {"preset": DEMO_PRESET, "bands": bands})
     place_of = recogniser.collection.place_of
     placed = [(files, place_of(label)) for label, pairs in examples.items() for files in pairs]
     outcome = import_pairs(recogniser, placed, camera_has_nir=True)
