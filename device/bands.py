@@ -18,6 +18,10 @@ from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.registration import Alignment, align
 
 SAVED_METADATA = ("ExposureTime", "AnalogueGain", "ColourGains", "LensPosition", "Lux")
+# What a subtraction leaves of a well exposed frame is about a third by day, and less in shade.
+MAX_SUBTRACTED_GAIN = 4 * MAX_DIGITAL_GAIN
+COLOUR_SMOOTHING_PX = 5
+COLOUR_NOISE_LEVELS = 5  # of 255: a larger difference from the surroundings is an edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +58,7 @@ def develop(
     else:
         # The filter's glass shifts the picture; subtracting unaligned would emboss every edge.
         alignment = register(Pair(visible.rgb, np.ascontiguousarray(second.rgb[..., 1])))
-        nir = _finish_nir(_without_visible(visible, second, alignment.matrix))
+        nir = _finish_nir(_without_visible(visible, second, alignment.matrix), MAX_SUBTRACTED_GAIN)
     dark = {Band.VISIBLE: visible.dark, Band.NIR: nir_dark}
     metadata: dict[str, Any] = {"filter": settings.filter}
     for band, frame in exposures.items():
@@ -68,23 +72,40 @@ def develop_visible(frame: Frame) -> Bytes:
     if frame.dark:
         return np.zeros_like(frame.rgb)
     balanced = frame.samples[::2, ::2] * np.insert(frame.metadata["ColourGains"], 1, 1)
-    return gamma.brighten(frame.rgb, _digital_gain(balanced) / frame.metadata.get("DigitalGain", 1))
+    gain = _digital_gain(balanced) / frame.metadata.get("DigitalGain", 1)
+    return _without_colour_noise(gamma.brighten(frame.rgb, gain))
 
 
-def _finish_nir(levels: Floats) -> Bytes:
-    levels *= _digital_gain(levels[::8, ::8])
+def _without_colour_noise(rgb: Bytes) -> Bytes:
+    """Smooth the colours, but not the brightness or edges, as a camera's own noise filter does.
+
+    That filter is off, and MSIFT would take the speckle in a plain wall or sky for texture.
+    """
+    planes = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)
+    smooth = cv2.blur(planes, (COLOUR_SMOOTHING_PX, COLOUR_SMOOTHING_PX))
+    most: Any = (0, COLOUR_NOISE_LEVELS, COLOUR_NOISE_LEVELS, 0)  # that Y, Cr and Cb may change
+    smooth = cv2.min(cv2.max(smooth, cv2.subtract(planes, most)), cv2.add(planes, most))
+    return cast(Bytes, cv2.cvtColor(smooth, cv2.COLOR_YCrCb2RGB))
+
+
+def _finish_nir(levels: Floats, max_gain: float = MAX_DIGITAL_GAIN) -> Bytes:
+    levels *= _digital_gain(levels[::8, ::8], max_gain)
     return gamma.encode(levels)
 
 
 def _without_visible(visible: Frame, unfiltered: Frame, matrix: Floats | None) -> Floats:
-    """`unfiltered`'s levels, less what visible light contributed to them."""
-    part: MatLike = visible.grey()
+    """`unfiltered`'s levels, less what visible light contributed to them.
+
+    The red sites are left out. They get most of the deep red that the IR-cut glass also stops,
+    which would make red things look bright in NIR.
+    """
+    part: MatLike = visible.grey(with_red=False)
     if matrix is not None:
         part = cv2.warpAffine(part, matrix, part.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
     exposure_ratio = unfiltered.exposure_s / visible.exposure_s
-    return cast(Floats, cv2.scaleAdd(part, -exposure_ratio, unfiltered.grey()))
+    return cast(Floats, cv2.scaleAdd(part, -exposure_ratio, unfiltered.grey(with_red=False)))
 
 
-def _digital_gain(levels: Floats) -> float:
+def _digital_gain(levels: Floats, max_gain: float = MAX_DIGITAL_GAIN) -> float:
     """How much to brighten a frame, which was exposed low to spare its highlights."""
-    return min(max(wanted_gain(levels), 1), MAX_DIGITAL_GAIN)
+    return min(max(wanted_gain(levels), 1), max_gain)

@@ -85,14 +85,15 @@ class Frame:
         reflectance = green.mean() / max(np.percentile(green, 99), DARK_LEVEL)
         return float(self.metadata.get("Lux", 0) * MID_GREY / max(reflectance, MID_GREY))
 
-    def grey(self) -> Floats:
-        """(H, W) linear 0..1, the size of `rgb`: red, green and blue with equal weights."""
+    def grey(self, *, with_red: bool = True) -> Floats:
+        """(H, W) linear 0..1, the size of `rgb`: the mean of green, blue and, if wanted, red."""
         red, green, other_green, blue = self._planes(1)
         total: Floats = np.add(green, other_green, dtype=np.float32)
         total *= 0.5
-        total += red
         total += blue
-        total /= 3
+        if with_red:
+            total += red
+        total /= 3 if with_red else 2
         return self._linear(shrink(total, (self.rgb.shape[1], self.rgb.shape[0])))
 
     def _planes(self, step: int) -> list[NDArray[np.uint16]]:

@@ -21,12 +21,42 @@ def test_both_kinds_of_rig_give_back_the_scene(kind):
     rig, world = simulated_rig(size=(320, 240), filter=kind)
     world.optics.shift_px = (2, -1)
     rgb, nir = scene(size=(320, 240))
-    if kind == "ir-cut":  # its band begins at 650 nm, so a quarter of it is deep red
-        nir = gamma.encode(0.75 * gamma.decode(nir) + 0.25 * gamma.decode(rgb[..., 0]))
+    if kind == "ir-cut":  # its band begins at 650 nm, so some deep red remains
+        nir = gamma.encode(0.85 * gamma.decode(nir) + 0.15 * gamma.decode(rgb[..., 0]))
     for _ in range(2):  # in both orders
         pair = rig.take_pair()
         assert correlation(pair.rgb, rgb) > 0.99
         assert correlation(pair.nir[:-1, 2:], nir[1:, :-2]) > 0.99
+
+
+def test_both_kinds_of_rig_make_nir_equally_bright():
+    means = []
+    for kind in KINDS:
+        rig, world = simulated_rig(filter=kind)
+        world.optics.lighting = Lighting(0.3, 0.15)  # as in open shade
+        rig.take_pair()
+        means.append(rig.take_pair().nir.mean())
+    assert means[1] == pytest.approx(means[0], abs=5)
+
+
+def test_a_red_thing_is_hardly_brighter_in_subtracted_nir():
+    rig, world = simulated_rig(filter="ir-cut")
+    rgb = np.full((120, 160, 3), 120, np.uint8)
+    rgb[:, :80, 0] = 200  # three times the red
+    world.optics.show(rgb, np.full((120, 160), 140, np.uint8))
+    nir = gamma.decode(rig.take_pair().nir)
+    assert nir[:, :70].mean() / nir[:, 90:].mean() < 1.3
+
+
+def test_plain_surfaces_have_no_colour_speckle_and_edges_stay_sharp():
+    rig, world = simulated_rig()
+    rgb = np.full((120, 160, 3), 160, np.uint8)
+    rgb[:, 80:] = 60
+    world.optics.show(rgb, scene()[1])
+    red, green, blue = np.moveaxis(rig.take_pair().rgb.astype(float), 2, 0)
+    assert max((red - green)[:, :70].std(), (blue - green)[:, :70].std()) < 1.5
+    step = green[:, :70].mean() - green[:, 90:].mean()
+    assert (green[:, 79] - green[:, 80]).mean() > 0.95 * step
 
 
 def test_a_pair_costs_one_move_and_twelve_frames():
