@@ -12,6 +12,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import cv2
@@ -37,6 +38,7 @@ from nirscene.offline.training.examples import load_examples
 from nirscene.offline.training.trainer import fit_model
 from nirscene.pipeline.settings import resolve_settings
 
+PRESETS = ("scene", "fused")
 KINDS = ("nir-pass", "ir-cut")
 IMPORTS = "import nirscene.cli.main, nirscene.live.loop, nirscene.live.simulation"
 RESIDENT = "print(open('/proc/self/status').read())"
@@ -165,23 +167,22 @@ def memory(options):
 def accuracy(options):
     """Trained on files; each fold's test pairs are read as files and shown to each kind of rig."""
     dataset = read_dataset(options.real)
-    examples = load_examples(dataset, resolve_settings())
+    examples = {preset: load_examples(dataset, resolve_settings(preset)) for preset in PRESETS}
     for protocol in (SplitPlan(name="blocked"), SplitPlan()):
-        right = {way: [] for way in ("files", *KINDS)}
+        right = defaultdict(list)  # by preset, and by the way in which it saw the pairs
         for train, test in protocol.split(dataset.labels, dataset.classes):
-            model, scenes = fit_model(examples.subset(train)), [dataset.files[i] for i in test]
+            models = {preset: fit_model(examples[preset].subset(train)) for preset in PRESETS}
+            scenes = [dataset.files[i] for i in test]
             truth = np.array([dataset.classes[dataset.labels[i]] for i in test])
-            right["files"].extend(truth == [model.classify_pair(read_pair(s)).best for s in scenes])
+            for (preset, way), answers in _best_classes(models, scenes):
+                right[preset, way].extend(truth == answers)
+        percent = {key: 100 * np.mean(hits) for key, hits in right.items()}
+        for preset in PRESETS:
+            as_files = percent[preset, "files"]
+            yield f"% right as files, {preset}, {protocol.name}", as_files, None
             for kind in KINDS:
-                right[kind].extend(truth == _through_rig(model, scenes, kind))
-        percent = {way: 100 * np.mean(hits) for way, hits in right.items()}
-        yield f"% right as files, {protocol.name}", percent["files"], None
-        for kind in KINDS:
-            yield (
-                f"points lost through {kind}, {protocol.name}",
-                percent["files"] - percent[kind],
-                3,
-            )
+                lost = as_files - percent[preset, kind]
+                yield f"points lost through {kind}, {preset}, {protocol.name}", lost, 3
 
 
 def _taught_in(lighting, options):
@@ -211,9 +212,15 @@ def _taught(views, rig, world, options, config=None):
     return nirscene.train(dataset, config=config)
 
 
-def _through_rig(model, scenes, kind):
-    settings = load_settings(None, simulated=True).changed(filter=kind)
-    return [reading.as_dict()["best"] for reading in replay(scenes, {"model": model}, settings)]
+def _best_classes(models, scenes):
+    """Each model's answers to the scenes: as files, and through each kind of rig."""
+    pairs = [read_pair(scene) for scene in scenes]
+    for name, model in models.items():
+        yield (name, "files"), [model.classify_pair(pair).best for pair in pairs]
+    for kind in KINDS:
+        readings = replay(scenes, models, load_settings(None, simulated=True).changed(filter=kind))
+        for name in models:
+            yield (name, kind), [reading.as_dict()["models"][name]["best"] for reading in readings]
 
 
 def main():
