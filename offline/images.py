@@ -3,11 +3,11 @@
 import math
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
-from threading import RLock
+from threading import Lock
 
 import cv2
 from PIL import Image
@@ -29,7 +29,7 @@ WRITABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp")
 _LIMITED_DECODING_BYTES = 220_000_000
 _LIMITED_PIXELS = 13_000_000  # a 12-megapixel photo stays whole, and a 50-megapixel one is halved
 _is_limited = ContextVar("is_limited", default=False)
-_one_at_a_time = RLock()
+_one_at_a_time = Lock()
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # both byte orders, and BigTIFF
 # What Pillow, tifffile and their codecs raise on damaged bytes.
@@ -92,12 +92,11 @@ def read_if_deep(path: Path) -> DecodedImage | None:
 def memory_limit() -> Iterator[None]:
     """In this block and thread, shrink or refuse any picture that a Pi has no room for.
 
-    There is room for only one such block at a time, so other threads wait their turn.
+    There is room to decode only one such picture at a time, so other threads wait their turn.
     """
     token = _is_limited.set(True)
     try:
-        with _one_at_a_time:
-            yield
+        yield
     finally:
         _is_limited.reset(token)
 
@@ -113,7 +112,7 @@ def naming(path: Path | str) -> Iterator[None]:
 
 def decode_image(content: bytes, name: str) -> Pixels:
     """(H, W) or (H, W, 3) R G B at the file's own depth, turned upright; ready for `as_pair`."""
-    with naming(name):
+    with naming(name), _in_turn():
         return _decode(content, None)[0].pixels
 
 
@@ -121,6 +120,10 @@ def encode_image(image: Bytes, suffix: str = ".png") -> bytes:
     """(H, W) or (H, W, 3) R G B uint8 as the content of a file ending in `suffix`."""
     stored = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
     return cv2.imencode(suffix, stored)[1].tobytes()
+
+
+def _in_turn() -> AbstractContextManager[object]:
+    return _one_at_a_time if _is_limited.get() else nullcontext()
 
 
 def _start_of(path: Path) -> bytes:
@@ -131,7 +134,7 @@ def _start_of(path: Path) -> bytes:
 
 
 def _read(path: Path, short_side_px: int | None = None) -> tuple[DecodedImage, int]:
-    with naming(path):
+    with naming(path), _in_turn():
         try:
             if path.stat().st_size > MAX_FILE_BYTES:
                 raise InputError(f"an image file holds at most {MAX_FILE_BYTES >> 20} MB")
