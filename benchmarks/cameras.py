@@ -1,6 +1,7 @@
 """Network cameras on loopback, and video files, that show whatever picture they are given."""
 
 import base64
+import hashlib
 import json
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle
 from threading import Event, Thread
 from urllib.parse import quote
+from urllib.request import parse_http_list, parse_keqv_list
 
 import av
 import cv2
@@ -19,6 +21,8 @@ from benchmarks.common import free_ports
 
 USER, PASSWORD = "viewer", "s3cret@word"
 LOGIN = f"{USER}:{quote(PASSWORD)}"
+MJPEG = {"Content-Type": "multipart/x-mixed-replace; boundary=frame"}
+_NONCE = "5f3a9c"
 _NOISE_LEVELS = 2  # of 255, as from a small sensor by day
 
 
@@ -42,13 +46,17 @@ class _Camera:
 
 
 class RtspCamera(_Camera):
-    """mediamtx, fed with H.264 by ffmpeg. A new size of picture applies from the next `start`."""
+    """mediamtx, fed with H.264 by ffmpeg. A new size of picture applies from the next `start`.
 
-    def __init__(self, rgb, folder, frames_per_s=15, keyframe_s=2, b_frames=0):
+    `encoding` holds further options for ffmpeg.
+    """
+
+    def __init__(self, rgb, folder, frames_per_s=15, keyframe_s=2, b_frames=0, encoding=""):
         super().__init__(rgb)
         self.url = f"rtsp://{LOGIN}@127.0.0.1:{self.port}/gate"
         self._frames_per_s, self._processes = frames_per_s, []
         self._encoding = f"-g {round(keyframe_s * frames_per_s)} -bf {b_frames} -sc_threshold 0"
+        self._encoding += f" {encoding}"
         rights = [{"action": "publish"}, {"action": "read"}]
         settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
             "rtspAddress": f"127.0.0.1:{self.port}",
@@ -58,6 +66,14 @@ class RtspCamera(_Camera):
         }
         self._settings = folder / "mediamtx.yml"
         self._settings.write_text(json.dumps(settings))
+
+    def offer_tls(self, certificate, key):
+        """From the next `start`. Returns the address."""
+        [port] = free_ports(1)
+        tls = {"rtspEncryption": "optional", "rtspsAddress": f"127.0.0.1:{port}"}
+        tls |= {"rtspServerCert": str(certificate), "rtspServerKey": str(key)}
+        self._settings.write_text(json.dumps(json.loads(self._settings.read_text()) | tls))
+        return f"rtsps://{LOGIN}@127.0.0.1:{port}/gate"
 
     def show(self, rgb):
         self._size = f"{rgb.shape[1]}x{rgb.shape[0]}"
@@ -112,12 +128,17 @@ def _wait_for_line(server, text):
 
 
 class HttpCamera(_Camera):
-    """Serves `still.jpg`, `video` (MJPEG), `raw` (YUYV, as a USB camera gives) and `pages`."""
+    """Serves `still.jpg`, `video` (MJPEG), `raw` (YUYV, as a USB camera gives) and `pages`.
+
+    A page is bytes, or a function that answers through the `_Handler` that it is given.
+    """
 
     def __init__(self, rgb, tls=None):
         super().__init__(rgb)
         self.url = f"{'https' if tls else 'http'}://{LOGIN}@127.0.0.1:{self.port}/"
         self.pages, self.frozen, self._tls = {}, False, tls
+        self.password, self.digest = PASSWORD, False
+        self.wrong_logins = 0
 
     def show(self, rgb):
         self.jpeg = cv2.imencode(".jpg", rgb[..., ::-1])[1].tobytes()
@@ -139,28 +160,46 @@ class HttpCamera(_Camera):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         camera, name = self.server.camera, self.path[1:].partition("?")[0]
-        login = base64.b64encode(f"{USER}:{PASSWORD}".encode()).decode()
-        pages = camera.pages | {"still.jpg": camera.jpeg}
+        page = ({"still.jpg": camera.jpeg} | camera.pages).get(name)
         with suppress(OSError):  # the viewer has left
-            if self.headers["Authorization"] != f"Basic {login}":
-                self._begin(401, {"WWW-Authenticate": 'Basic realm="camera"', "Content-Length": 0})
-            elif name in pages:
-                self._begin(200, {"Content-Length": len(pages[name])})
-                self.wfile.write(pages[name])
+            if not self._is_logged_in(camera):
+                camera.wrong_logins += "Authorization" in self.headers
+                digest = f'Digest realm="camera", nonce="{_NONCE}", qop="auth"'
+                challenge = digest if camera.digest else 'Basic realm="camera"'
+                self.send(b"", {"WWW-Authenticate": challenge}, 401)
+            elif callable(page):
+                page(self)
+            elif page is not None:
+                self.send(page)
             elif name == "video":
-                self._begin(200, {"Content-Type": "multipart/x-mixed-replace; boundary=frame"})
-                self._stream(lambda: _part(camera.jpeg))
+                self.begin(MJPEG)
+                self._stream(lambda: mjpeg_part(camera.jpeg))
             elif name == "raw":
-                self._begin(200, {})
+                self.begin({})
                 self._stream(lambda: camera.raw)
             else:
                 self.send_error(404)
 
-    def _begin(self, status, headers):
+    def begin(self, headers, status=200):
         self.send_response(status)
         for header in headers.items():
             self.send_header(*header)
         self.end_headers()
+
+    def send(self, content, headers=None, status=200):
+        self.begin({"Content-Length": len(content)} | (headers or {}), status)
+        self.wfile.write(content)
+
+    def _is_logged_in(self, camera):
+        kind, _, proof = self.headers.get("Authorization", "").partition(" ")
+        if kind != ("Digest" if camera.digest else "Basic"):
+            return False
+        if kind == "Basic":
+            return base64.b64decode(proof) == f"{USER}:{camera.password}".encode()
+        fields = parse_keqv_list(parse_http_list(proof))
+        secret, request = _md5(USER, "camera", camera.password), _md5("GET", self.path)
+        expected = _md5(secret, _NONCE, fields["nc"], fields["cnonce"], "auth", request)
+        return fields["response"] == expected
 
     def _stream(self, frame):
         while not self.server.stopping.wait(0.05):
@@ -171,7 +210,11 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _part(jpeg):
+def _md5(*fields):
+    return hashlib.md5(":".join(fields).encode()).hexdigest()
+
+
+def mjpeg_part(jpeg):
     head = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
     return head + jpeg + b"\r\n"
 
@@ -180,7 +223,7 @@ def write_video(path, scenes, frames_per_s=5):
     """H.264 of `scenes`, each an `(rgb, seconds)`."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", frames_per_s, {"preset": "veryfast"})
-        stream.height, stream.width = scenes[0][0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = scenes[0][0].shape[:2]
         for rgb, seconds in scenes:
             for _ in range(round(seconds * frames_per_s)):
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))

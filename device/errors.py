@@ -5,13 +5,17 @@ from nirscene.pipeline.errors import NirsceneError
 _LONGEST_RETRY_S = 30.0
 _FIXED_RETRY_S = {
     "filter": 60.0,  # each try is a move, which wears it
-    "login": 60.0,  # cameras lock out an address that keeps guessing
     "network": 1.0,  # a try costs nothing
+    "keyframe": 1.0,
+    "login": 1.0,  # the source itself asks the camera only once a minute
 }
 
 
 class RigError(NirsceneError):
-    """`layer` is library, numpy, permissions, camera, busy, stall, pins, filter, network or login.
+    """A fault that a person can mend, or that may pass.
+
+    `layer` is library, numpy, permissions, camera, busy, stall, pins, filter, network, login or
+    keyframe.
 
     `problem` and `fix` put each setting or command in backticks, as in `switcher.reversed`, so
     that the page can show the name of its own control instead.

@@ -15,7 +15,7 @@ from nirscene.device.settings import RigSettings
 class Notice:
     """Something that a person should know, though recognition goes on."""
 
-    kind: Literal["budget", "unconfirmed", "moved"]
+    kind: Literal["budget", "unconfirmed", "moved", "damaged"]
     message: str
 
 

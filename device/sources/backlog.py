@@ -30,16 +30,30 @@ class _Group:
     largest_bytes: int = 0  # of its packets after the keyframe
     stirred: bool = False
     shown: bool = False
+    spoiled: bool = False  # a frame was damaged, and those after it are built on it
 
 
 class Backlog:
     """One thread calls `add`, and one other thread the rest."""
 
     def __init__(self) -> None:
+        self.pixel_aspect = 0.0  # of the last frame given: width over height, or 0 if not stated
         self._lock = Lock()
         self._group: _Group | None = None
         self._usual_bytes = 0
         self._shown_s = 0.0  # when the newest decoded packet arrived
+        self._undecodable_since_s: float | None = None
+        self._keyframe_wanted_s: float | None = None
+
+    @property
+    def undecodable_s(self) -> float:
+        """For how long every packet that was tried has given no whole frame."""
+        return _seconds_since(self._undecodable_since_s)
+
+    @property
+    def keyframe_wait_s(self) -> float:
+        """For how long packets have been dropped for want of a keyframe."""
+        return _seconds_since(self._keyframe_wanted_s)
 
     def add(self, decoder: av.VideoCodecContext, packet: "av.Packet[Any]") -> None:
         with self._lock:
@@ -47,8 +61,10 @@ class Backlog:
             if packet.is_keyframe:
                 self._usual_bytes = group.largest_bytes if group else 0
                 group = self._group = _Group(decoder, not group or bool(group.waiting))
+                self._keyframe_wanted_s = None
             elif not group or group.decoder is not decoder or group.waiting_bytes > _MAX_BYTES:
                 self._group = None  # nothing can be decoded until the next keyframe
+                self._keyframe_wanted_s = self._keyframe_wanted_s or time.monotonic()
                 return
             else:
                 group.largest_bytes = max(group.largest_bytes, packet.size)
@@ -57,7 +73,7 @@ class Backlog:
             group.waiting_bytes += packet.size
 
     def newest(self) -> av.VideoFrame | None:
-        """The newest frame, or None if none has come since the last call."""
+        """The newest whole frame, or None if none has come since the last call."""
         return self._decode(self._group, to_the_end=True)
 
     def worth_a_glance(self) -> av.VideoFrame | None:
@@ -81,8 +97,19 @@ class Backlog:
             with self._lock:
                 arrived_s, packet = group.waiting.popleft()
                 group.waiting_bytes -= packet.size
+            self._undecodable_since_s = self._undecodable_since_s or arrived_s
             for frame in decode(group.decoder, packet):
-                newest, group.shown, self._shown_s = frame, True, arrived_s
+                group.spoiled = frame.is_corrupt or (group.spoiled and not frame.key_frame)
+                if not group.spoiled:
+                    newest, group.shown, self._shown_s = frame, True, arrived_s
+                    self._undecodable_since_s = None
             if newest and not to_the_end:
                 break
+            if arrived_s - self._shown_s > STALEST_GLANCE_S:
+                newest = None  # the last whole frame, but no longer the view as it is
+        self.pixel_aspect = float(group.decoder.sample_aspect_ratio or 0)
         return newest
+
+
+def _seconds_since(moment_s: float | None) -> float:
+    return 0 if moment_s is None else time.monotonic() - moment_s

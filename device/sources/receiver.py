@@ -1,42 +1,44 @@
 """A thread that reads a USB or network camera as fast as it sends, so that nothing queues up."""
 
-import errno
 import ssl
 import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from threading import Event, Thread
+from typing import Any
 
 import av
 from av.container import InputContainer
+from av.video.stream import VideoStream
 
+from nirscene.device.address import without_secrets_of
 from nirscene.device.errors import RigError
 from nirscene.device.settings import CameraSettings
 from nirscene.device.sources.backlog import Backlog
-from nirscene.device.sources.decoded import ANY_TAGS, DECODER_OPTIONS
+from nirscene.device.sources.decoded import prepared
 
-SILENCE_S = 5.0  # the longest wait for a camera's answer, or for its next packet
-REOPEN_AFTER_S = 0.5  # and so the time between still pictures
-
-_NETWORK_OPTIONS = {
-    # Whatever a server answers, it cannot lead to a playlist, and through that to a local file.
-    "protocol_whitelist": "http,https,tcp,tls,rtp,udp",
-    "format_whitelist": "rtsp,mpjpeg,mjpeg,mpegts,flv,image2,jpeg_pipe,png_pipe,webp_pipe",
-    "rtsp_flags": "prefer_tcp",  # a packet lost over UDP smears the picture
-    "allowed_media_types": "video",
-    # By default FFmpeg studies a stream for five seconds before it gives a packet.
-    "analyzeduration": "100000",
-    "fpsprobesize": "0",
-}
+SILENCE_S = 5.0  # the longest wait for a connection, or for a stream's next packet
+ATTEMPT_EVERY_S = 0.5  # at most; and so the time between snapshots
+# By default FFmpeg studies a stream for five seconds before it gives a packet.
+QUICK_START = {"analyzeduration": "100000", "fpsprobesize": "0"}
 
 
-class Receiver:
+class SetbackError(RigError):
+    """A fault that the next attempt may not meet, so it is reported only if it lasts."""
+
+
+class Receiver(ABC):
     """Fills `backlog` from when it is made until it is closed or fails."""
 
     def __init__(self, camera: CameraSettings) -> None:
         self.backlog = Backlog()
         self.arrived = Event()  # set at each packet, and on failure
-        self.heard_s: float | None = None  # when the last packet came
-        self.failure: RigError | None = None
-        self._camera = camera
+        self.arrivals = 0  # packets so far
+        self.polls = False  # whether each picture has to be asked for
+        self._camera, self._name = camera, f"The camera at {camera.shown_source}"
+        self._heard_s: float | None = None  # when the last packet came
+        self._setback: RigError | None = None  # since then
+        self._failure: RigError | None = None
         self._closing = Event()
         self._thread = Thread(target=self._run, name="camera", daemon=True)
         self._thread.start()
@@ -46,75 +48,100 @@ class Receiver:
         self._closing.set()
         self._thread.join(1)
 
+    def check(self) -> None:
+        """Raise the reason why nothing arrives, if there is one."""
+        if self._failure:
+            raise self._failure
+        if self._heard_s is not None and time.monotonic() - self._heard_s > self._patience_s:
+            raise self.explain_silence(self._patience_s)
+
+    def explain_silence(self, seconds: float) -> RigError:
+        layer = "network" if self._camera.kind == "network" else "stall"
+        problem = f"{self._name} has sent nothing for {seconds:.0f} s"
+        return self._setback or RigError(layer, problem, "Check its power and its connection")
+
+    @property
+    def _patience_s(self) -> float:
+        """For how long after a packet the camera may be silent."""
+        return SILENCE_S
+
+    @abstractmethod
+    def _receive(self) -> None:
+        """Make one attempt: `_deliver` packets until they end or the receiver is closed."""
+
+    def _gives_up(self, misses: int) -> bool:
+        """Whether that many attempts in a row that brought nothing make a failure."""
+        return misses > 0
+
     def _run(self) -> None:
-        # A still picture is a stream that ends after one frame, and a dropped connection is worth
-        # a second try. So only an attempt that brings nothing is a failure.
+        try:
+            self._keep_receiving()
+        except RigError as error:
+            self._failure = error
+        except Exception as error:  # not chained, since a traceback would repeat the address
+            cause = f"{type(error).__name__}: {without_secrets_of(self._camera.source, str(error))}"
+            problem = f"{self._name} could not be read because of an unexpected error ({cause})"
+            self._failure = RigError("camera", problem, "If it lasts, report it as a bug")
+        self.arrived.set()
+
+    def _keep_receiving(self) -> None:
+        misses = 0
         while not self._closing.is_set():
-            heard_s, cause = self.heard_s, None
+            began_s, arrivals = time.monotonic(), self.arrivals
             try:
                 self._receive()
-            except (av.FFmpegError, OSError) as error:
-                cause = error
-            if self.heard_s == heard_s:
-                self.failure = _explain(cause, self._camera)
-                self.arrived.set()
-                return
-            self._closing.wait(REOPEN_AFTER_S)
+            except SetbackError as error:
+                self._setback = error
+            else:
+                self._setback = self._no_picture() if self.arrivals == arrivals else None
+            misses = misses + 1 if self.arrivals == arrivals else 0
+            if self._setback and self._gives_up(misses):
+                raise self._setback
+            self._closing.wait(began_s + ATTEMPT_EVERY_S - time.monotonic())
 
-    def _receive(self) -> None:
-        with _open(self._camera) as container:
-            for stream in container.streams.video[:1]:
-                if (decoder := stream.codec_context) is None:  # FFmpeg has none for this codec
+    def _play(self, container: InputContainer) -> None:
+        """Deliver the packets of its first video stream."""
+        for stream in container.streams.video[:1]:
+            if stream.codec_context is None:
+                problem = f"{self._name} sends video of a kind that there is no decoder for"
+                raise RigError("camera", problem, "Set the camera to H.264, H.265 or MJPEG")
+            decoder = prepared(stream.codec_context)
+            for packet in self._packets(container, stream):
+                if self._closing.is_set():
                     return
-                decoder.options, decoder.thread_count = dict(DECODER_OPTIONS), 1
-                for packet in container.demux(stream):
-                    if self._closing.is_set():
-                        return
-                    if packet.size:  # an empty one marks the end
-                        self.backlog.add(decoder, packet)
-                        self.heard_s = time.monotonic()
-                        self.arrived.set()
+                if packet.size:  # an empty one marks the end
+                    self._deliver(decoder, packet)
 
+    def _packets(
+        self, container: InputContainer, stream: VideoStream
+    ) -> "Iterator[av.Packet[Any]]":
+        return container.demux(stream)
 
-def _open(camera: CameraSettings) -> InputContainer:
-    if camera.kind == "usb":  # the driver takes the nearest size that the camera has
-        container_format = "v4l2"
-        options = {"video_size": f"{camera.width_px}x{camera.width_px * 3 // 4}"}
-    else:
-        container_format = None
-        options = _NETWORK_OPTIONS | {"tls_verify": str(int(camera.verify_tls))}
-        if authorities := ssl.get_default_verify_paths().cafile:
-            options["ca_file"] = authorities
-    container: InputContainer = av.open(
-        camera.source,
-        format=container_format,
-        container_options=options,
-        options=dict(DECODER_OPTIONS),
-        timeout=SILENCE_S,
-        **ANY_TAGS,
-    )
-    return container
+    def _deliver(self, decoder: av.VideoCodecContext, packet: "av.Packet[Any]") -> None:
+        self.backlog.add(decoder, packet)
+        self._note_arrival()
 
+    def _note_arrival(self) -> None:
+        self._heard_s, self._setback = time.monotonic(), None
+        self.arrivals += 1
+        self.arrived.set()
 
-def _explain(error: av.FFmpegError | OSError | None, camera: CameraSettings) -> RigError:
-    """Uses `strerror` alone, because the whole error repeats the address, password and all."""
-    name = f"The camera at {camera.shown_source}"
-    if error is None or isinstance(error, av.InvalidDataError) or error.errno == errno.EINVAL:
+    def _no_picture(self) -> SetbackError:
         fix = "Set `camera.source` to its video stream or snapshot, not to its web page or settings"
-        return RigError("camera", f"{name} sends no picture that can be read", fix)
-    if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
-        fix = "Give the user and password in `camera.source`, as in rtsp://USER:PASSWORD@HOST/PATH"
-        return RigError("login", f"{name} refused the login", fix)
-    cause = "no answer in time" if isinstance(error, av.ExitError) else error.strerror
-    if camera.kind == "network":
+        return SetbackError("camera", f"{self._name} sends no picture that can be read", fix)
+
+    def _connection_failed(self, error: OSError) -> SetbackError:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            problem = f"{self._name} has a certificate that is not trusted ({error.verify_message})"
+            fix = "If it is of the camera's own making, turn `camera.verify_tls` off"
+            return SetbackError("network", problem, fix)
+        return self._unreachable(error.strerror or "no answer in time")
+
+    def _unreachable(self, cause: str | None) -> SetbackError:
         fix = "Check that it is switched on and connected, and check `camera.source`"
-        if camera.verify_tls and camera.source.startswith(("https", "rtsps")):
-            fix += ". If it has a certificate of its own making, turn `camera.verify_tls` off"
-        return RigError("network", f"{name} cannot be reached ({cause})", fix)
-    if error.errno == errno.EBUSY:
-        return RigError("busy", f"{name} is in use by another program", "Stop that program")
-    if error.errno == errno.EACCES:
-        fix = "Run `sudo usermod -aG video $USER` and log in again"
-        return RigError("permissions", f"{name} may not be opened", fix)
-    fix = "Plug it in again, and check `camera.source`"
-    return RigError("camera", f"{name} cannot be opened ({cause})", fix)
+        return SetbackError("network", f"{self._name} cannot be reached ({cause})", fix)
+
+    def _declined(self, answer: str | None) -> SetbackError:
+        fix = "Check the path in `camera.source`, and that the camera has no more viewers than it "
+        fix += "can serve"
+        return SetbackError("network", f"{self._name} gives no picture ({answer})", fix)

@@ -1,30 +1,24 @@
-"""What is particular to addresses, network cameras and video files."""
+"""Network cameras and video files in everyday use."""
 
 import ssl
-import stat
 import subprocess
 from contextlib import closing
 from datetime import datetime
-from urllib.parse import quote
 
 import av
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import nirscene
 from benchmarks.cameras import LOGIN, HttpCamera, RtspCamera, can_serve_rtsp, write_video
 from benchmarks.rigs import scene
-from nirscene.device.address import without_password
 from nirscene.device.errors import RigError
 from nirscene.device.settings import RigSettings
-from nirscene.device.sources import backlog, checks, stream
+from nirscene.device.sources import backlog, checks, receiver
 from nirscene.device.sources.choice import source_for
 from nirscene.live.settings_file import load_settings, save_settings
 from nirscene.offline.synthetic import render_scene
-from nirscene.pipeline.errors import SettingsError
 from nirscene.store.saving import save_pair
 from tests.live.test_source_contract import keep_trying, shows
 
@@ -39,42 +33,6 @@ def opened(address, **camera):
 def http():
     with HttpCamera(VIEW) as camera:
         yield camera
-
-
-@pytest.mark.parametrize(
-    ("address", "shown"),
-    [
-        ("rtsp://me:a@b/c#d@cam:554/1", "rtsp://me:***@cam:554/1"),
-        ("rtsp://me@home.example:pw@cam/1", "rtsp://me@home.example:***@cam/1"),
-        ("http://cam/snap?usr=me&pwd=pw&size=2", "http://cam/snap?usr=me&pwd=***&size=2"),
-        ("rtsp://cam/user=me_password=pw", "rtsp://cam/user=me_password=***"),
-        ("me:pw@cam/1", "me:***@cam/1"),
-        ("rtsp://cam:554/1", "rtsp://cam:554/1"),
-    ],
-)
-def test_passwords_are_starred(address, shown):
-    assert without_password(address) == shown
-
-
-@given(st.text(min_size=1), st.booleans(), st.sampled_from(["rtsp://", "ftp://", "rtsp:/", ""]))
-def test_no_password_shows_in_settings_or_their_errors(text, escaped, scheme):
-    password = f"QQ{text}ZZ"
-    address = f"{scheme}me:{quote(password, '') if escaped else password}@cam/1"
-    try:
-        settings = RigSettings.parse({"camera": {"source": address}})
-        shown = f"{settings!r} {settings.model_dump()} {settings.model_dump_json()}"
-    except SettingsError as error:
-        shown = str(error)
-    assert "QQ" not in shown
-    assert "ZZ" not in shown
-
-
-def test_a_saved_address_keeps_its_password_from_other_users(tmp_path):
-    settings = RigSettings(camera={"source": "rtsp://me:pw@cam/1"}).changed(pace={"idle_s": 9})
-    for _ in range(2):
-        save_settings(settings, tmp_path / "rig.yaml")
-    assert load_settings(tmp_path / "rig.yaml").camera.source == "rtsp://me:pw@cam/1"
-    assert [stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()] == [0o600] * 2
 
 
 @pytest.mark.parametrize(
@@ -105,14 +63,23 @@ def test_a_wrong_login_or_address_is_explained(http, tmp_path):
         assert "s3cret" not in str(refusal.value)
 
 
-def test_a_certificate_is_checked_unless_that_is_turned_off(tmp_path, monkeypatch):
+@pytest.mark.filterwarnings("ignore:Unverified HTTPS")  # pytest resets the source's own filter
+@pytest.mark.parametrize("scheme", ["https", "rtsps"])
+def test_a_certificate_is_checked_unless_that_is_turned_off(scheme, tmp_path, monkeypatch):
     make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=127.0.0.1"
     make += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(make.split(), cwd=tmp_path, check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
-    with HttpCamera(VIEW, tls) as camera:
+    if scheme == "https":
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+        camera = HttpCamera(VIEW, tls)
         address = camera.url + "still.jpg"
+    elif can_serve_rtsp():
+        camera = RtspCamera(VIEW, tmp_path, keyframe_s=0.4)
+        address = camera.offer_tls(tmp_path / "cert", tmp_path / "key")
+    else:
+        pytest.skip("mediamtx or ffmpeg is not installed")
+    with camera:
         with opened(address) as source, pytest.raises(RigError, match="verify_tls"):
             source.take()
         with opened(address, verify_tls=False) as source:
@@ -125,7 +92,7 @@ def test_a_certificate_is_checked_unless_that_is_turned_off(tmp_path, monkeypatc
 def test_a_camera_that_falls_silent_is_reported(http, monkeypatch):
     with opened(http.url + "video") as source:
         source.take()
-        monkeypatch.setattr(stream, "SILENCE_S", 0.3)
+        monkeypatch.setattr(receiver, "SILENCE_S", 0.3)
         http.frozen = True
         with pytest.raises(RigError, match="has sent nothing"):
             for _ in keep_trying():

@@ -71,7 +71,7 @@ def served(kind, stack, folder, monkeypatch):
     if kind == "usb":  # only the driver is stood in for: the same raw frames reach the decoder
         raw = {"video_size": "{}x{}".format(*SIZE), "pixel_format": "yuyv422"}
 
-        def open_device(path, format, url=address, open_url=av.open, **_):
+        def open_device(path, mode, format, url=address, open_url=av.open, **_):
             assert (path, av.ContainerFormat(format, "r").is_input) == ("/dev/video0", True)
             return open_url(url, format="rawvideo", container_options=raw)
 
