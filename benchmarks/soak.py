@@ -28,8 +28,8 @@ from benchmarks.rigs import SIZE, simulated_rig
 from benchmarks.scenarios import audit_frames
 from nirscene.device.simulated.light import Lighting
 from nirscene.device.sources.choice import source_of
+from nirscene.live.cameras import MAIN, Cameras
 from nirscene.live.events import Reading
-from nirscene.live.loop import LiveLoop
 from nirscene.mqtt.connector import MqttConnector
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.images import read_pair
@@ -85,7 +85,9 @@ class Week:
         self.days, self.day_s, self.views = days, day_s, views
         self.rig, self.world = simulated_rig(size=views.size)
         self.world.drop_share = 0.02
-        self.loop = LiveLoop(source_of(self.rig))
+        self.said = []
+        self.cameras = Cameras(self.said.append)
+        self.loop = self.cameras.add(MAIN, source_of(self.rig))
         self.frames = audit_frames(self.rig)
         self.random = np.random.default_rng(0)
         self.counts, self.moves_by_hour, self.midnights = Counter(), Counter(), []
@@ -101,7 +103,7 @@ class Week:
 
         def heartbeat():
             nonlocal wake_s, change_s
-            if clock.now() > self._active_s + QUIET_AFTER_S and self.loop.health.ok:
+            if clock.now() > self._active_s + QUIET_AFTER_S and self.loop.snapshot.health.ok:
                 clock.sleep(min(QUIET_GLANCE_S, wake_s - clock.now(), change_s - clock.now()))
             self.world.optics.lighting = lighting_at(24 * clock.now() / self.day_s % 24)
             self.moves_by_hour[clock.now() // 3600] = self.rig.moves
@@ -149,10 +151,10 @@ class Week:
             self.loop.submit(lambda source: source.rig.close_camera())
         wrong_before = self.frames["wrong"]
         yield hour + 0.5
-        self.counts["unreported"] += self.loop.health.ok
+        self.counts["unreported"] += self.loop.snapshot.health.ok
         self.world.fault, self.world.mechanism.stuck = None, False
         mended_s = self.rig.clock.now()
-        while not self.loop.health.ok and self.rig.clock.now() < mended_s + 2 * RECOVERY_S:
+        while not self.loop.snapshot.health.ok and self.rig.clock.now() < mended_s + 2 * RECOVERY_S:
             yield 0
         self.recoveries_s.append(self.rig.clock.now() - mended_s)
         if fault == "stuck":  # its frames cannot be right; `note` checks that none is answered
@@ -160,14 +162,17 @@ class Week:
 
     def change_view(self):
         """Judge the answer for the view that ends, and keep it as an example now and then."""
-        state, reading = self.loop.states.get(NAME, CAMERA_FAULT), self.loop.latest
+        state, reading = (
+            self.loop.snapshot.states.get(NAME, CAMERA_FAULT),
+            self.loop.snapshot.reading,
+        )
         if state != CAMERA_FAULT and not self.fault_on:
             kind = "taught" if self.showing else "stranger"
             self.counts[kind] += 1
             self.counts[f"{kind} wrong"] += state in CLASSES and state != self.showing
             self.counts["taught unanswered"] += bool(self.showing) and state not in CLASSES
         missed = self.showing and state != self.showing and self.seen == self.showing
-        if missed and self.loop.health.ok and not reading.pair.too_dark:
+        if missed and self.loop.snapshot.health.ok and not reading.pair.too_dark:
             self.collection.add(reading.pair, self.collection.place_of(self.showing))
         number = self.counts["views"] = self.counts["views"] + 1
         self.showing, self.seen = (*CLASSES, *CLASSES, None)[number % 5], None
@@ -190,7 +195,7 @@ class Week:
         print(f"day {len(self.midnights)}: {usage}", file=sys.stderr)
 
     def broker_is_current(self):
-        wanted = {f"nirscene/shed/{NAME}/state": self.loop.states.get(NAME)}
+        wanted = {f"nirscene/shed/{NAME}/state": self.loop.snapshot.states.get(NAME)}
         wanted["nirscene/shed/availability"] = "online"
         with self.broker.listener() as listener:
             deadline_s = time.monotonic() + 45  # reconnection waits on the real clock
@@ -246,11 +251,11 @@ def lend_clocks(week):
 
 
 def figures(days, day_s, views, scratch):
-    week, data, said = Week(days, day_s, views), scratch / "data", []
+    week, data = Week(days, day_s, views), scratch / "data"
     lend_clocks(week)
     with (
         Mosquitto(find_mosquitto(), scratch / "broker") as broker,
-        Service(week.loop, data, data / "rig.yaml", said.append) as service,
+        Service(week.cameras, data, data / "rig.yaml", week.said.append) as service,
         MqttConnector(service),
         serving(service, None, 0) as page,
         httpx.Client(base_url=f"{page.url}api/", trust_env=False, timeout=60) as http,
@@ -265,7 +270,7 @@ def figures(days, day_s, views, scratch):
     yield "s to recover from a fault, slowest", max(week.recoveries_s), RECOVERY_S
     yield f"trainings that failed, of {days}", counts["untrained"], 0
     yield f"outages after which the broker was out of date, of {days}", counts["stale"], 0
-    yield "tracebacks", sum("Traceback" in message for message in said), 0
+    yield "tracebacks", sum("Traceback" in message for message in week.said), 0
     for kind, outcome, limit in (
         ("taught", "wrong", 5),
         ("taught", "unanswered", 50),  # or a model that never answers would pass

@@ -18,11 +18,20 @@ class Clock(Protocol):
 class RealClock:
     """The machine's own monotonic clock."""
 
+    _interrupted = False
+
+    def interrupt(self) -> None:
+        """Be Ctrl-C for a thread that gets no signals: the next `sleep` to end raises it."""
+        self._interrupted = True
+
     def now(self) -> float:
         return time.monotonic()
 
     def sleep(self, seconds: float, wake: Event | None = None) -> None:
         (wake or Event()).wait(max(seconds, 0))
+        if self._interrupted:
+            self._interrupted = False  # tidying up may need to sleep too
+            raise KeyboardInterrupt
 
 
 class VirtualClock:

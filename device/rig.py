@@ -1,6 +1,7 @@
 """Camera and filter together: a frame of each band, with as few moves and waits as possible."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +11,7 @@ from nirscene.device.camera import Camera, import_picamera2
 from nirscene.device.clock import Clock, RealClock
 from nirscene.device.exposure import AutoExposure
 from nirscene.device.frames import Band, Controls, Exposures, Frame
+from nirscene.device.lock import holding_camera
 from nirscene.device.settings import RigSettings
 from nirscene.device.switchers import Prompt, Switcher, ask_person
 
@@ -25,6 +27,7 @@ class Hardware:
     pin_factory: Any = None
     prompt: Prompt = ask_person
     device_nodes: Path | None = Path("/dev")
+    camera_lock: Callable[[int], AbstractContextManager[object]] = holding_camera  # by its number
 
 
 class Rig:
@@ -41,6 +44,7 @@ class Rig:
         self._night = False
         self._camera = Camera(settings.camera, self.clock, self.hardware.picamera2)
         self._camera_open = False
+        self._held: ExitStack | None = None  # the camera's lock
         self.settings = settings
         self._exposure = {band: AutoExposure(band, settings.camera) for band in Band}
 
@@ -53,6 +57,7 @@ class Rig:
     @property
     def camera(self) -> Camera:
         if not self._camera_open:
+            self.hold()
             self._camera.open()
             self._camera_open = True
         return self._camera
@@ -60,18 +65,28 @@ class Rig:
     @property
     def switcher(self) -> Switcher:
         if self._switcher is None:
+            self.hold()
             hardware = self.hardware
             self._switcher = Switcher(
                 self.settings, self.clock, hardware.pin_factory, hardware.prompt
             )
         return self._switcher
 
+    def hold(self) -> None:
+        """Keep every other nirscene from the camera and the pins, until `close`."""
+        if self._held is None:
+            held = ExitStack()
+            held.enter_context(self.hardware.camera_lock(self.settings.camera.number))
+            self._held = held
+
     def close(self) -> None:
         """Pins first, because closing a wedged camera can hang."""
-        try:
-            self._release_pins()
-        finally:
-            self.close_camera()
+        held, self._held = self._held or ExitStack(), None
+        with held:
+            try:
+                self._release_pins()
+            finally:
+                self.close_camera()
 
     def close_camera(self) -> None:
         """Leaves the filter alone, so that retrying a broken camera does not wear it."""

@@ -13,6 +13,7 @@ Dioptres = Annotated[float, Field(ge=0, le=32)]
 ServoPosition = Annotated[float, Field(ge=-1, le=1)]
 FilterKind = Literal["ir-cut", "nir-pass"]
 
+UNNAMED = "camera"
 REVEAL = "reveal"  # the serialisation context in which a password is written out
 
 
@@ -84,8 +85,10 @@ class SteadySettings(Strict):
 
 
 class RigSettings(Strict):
-    """The whole settings file."""
+    """The whole settings file of one camera."""
 
+    name: str | None = Field(default=None, max_length=200)
+    removed: bool = False  # under Set up; the file stays so that the camera does not come back
     filter: FilterKind = "ir-cut"
     lamp_pin: Pin | None = None
     daylight_lux: float = Field(default=2000, gt=0)
@@ -99,6 +102,10 @@ class RigSettings(Strict):
         if self.lamp_pin in self.switcher.pins:
             raise ValueError(f"lamp_pin {self.lamp_pin} is also a pin of the switcher")
         return self
+
+    @property
+    def shown_name(self) -> str:
+        return self.name or UNNAMED
 
     @property
     def has_filter(self) -> bool:

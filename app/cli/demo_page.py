@@ -8,13 +8,15 @@ from nirscene.cli.demo_files import DEMO_PRESET, demo_dataset
 from nirscene.cli.output import say
 from nirscene.cli.signals import stopped_by_signals
 from nirscene.device.clock import RealClock
-from nirscene.live.loop import LiveLoop
+from nirscene.device.sources.choice import source_for
+from nirscene.live.camera_files import CameraFiles
+from nirscene.live.cameras import MAIN, Cameras
 from nirscene.live.settings_file import load_settings
 from nirscene.live.simulation import HOLD_S, Simulation
 from nirscene.mqtt.connector import MqttConnector
 from nirscene.offline.pairing import PairFiles
 from nirscene.service.service import Service
-from nirscene.store.file_names import RIG_SETTINGS
+from nirscene.store.file_names import CAMERAS, RIG_SETTINGS
 from nirscene.store.importing import import_pairs
 from nirscene.web.server import serving
 
@@ -38,20 +40,26 @@ def serve_demo(root: Path | None, output: Path, port: int) -> None:
         pace={"moves_per_hour": 10_000}, steady={"apart_s": 0.5}
     )
     simulation = Simulation(scenes, wiring, RealClock(), HOLD_S)
-    loop = LiveLoop(simulation.source, simulation.cue)
+    cameras = Cameras(say)
+    loop = cameras.add(MAIN, simulation.source, simulation.cue)
     if (saved := data / RIG_SETTINGS).exists():  # they change the settings, not the wiring
-        loop.configure(load_settings(saved))
+        loop.configure(load_settings(saved).changed(removed=False))
+    added = {MAIN: loop.snapshot.settings}  # and those that a visitor added under Set up
+    faults = CameraFiles(saved, data / CAMERAS).add_others(added)
+    for key in added.keys() - {MAIN}:
+        cameras.add(key, source_for(added[key]))
     with (
         suppress(KeyboardInterrupt),
         stopped_by_signals(),
-        Service(loop, data, saved, say) as service,
+        Service(cameras, data, saved, say, faults) as service,
         MqttConnector(service),
         serving(service, simulation, port) as page,
     ):
         if (name := dataset.root.resolve().name) not in service.recognisers:
             _teach(service, name, taught, "auto" if dataset.has_nir else "rgb")
         say(f"The page is at {page.link} (Ctrl-C stops it)")
-        loop.run()
+        with cameras.running():
+            cameras.wait()
 
 
 def _teach(service: Service, name: str, examples: dict[str, list[PairFiles]], bands: str) -> None:

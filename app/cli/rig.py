@@ -149,10 +149,21 @@ def bench(
     show(f"{timings.pair_ms:8.1f} ms  a {kind}, {timings.pairs_per_s:.2f} a second")
 
 
-def release_pins(config: RigConfig = None) -> None:
-    """Drive the coil and the lamp off. systemd runs this after the service ends, however it did."""
+def release_pins(
+    config: RigConfig = None,
+    data: Annotated[Path | None, typer.Option(envvar="STATE_DIRECTORY")] = None,
+) -> None:
+    """Drive each coil and lamp off. systemd runs this after the service ends, however it did."""
     from nirscene.device.sources.pi_camera import PiSource
+    from nirscene.live.camera_files import CameraFiles
+    from nirscene.live.cameras import MAIN
+    from nirscene.store.file_names import CAMERAS, RIG_SETTINGS
 
-    with opened_source(chosen_settings(config, None, None), None, LightingName.DAY) as (source, _):
-        if isinstance(source, PiSource):
-            source.rig.switcher.close()
+    main = chosen_settings(config, None, None)
+    cameras = {} if main.removed else {MAIN: main}
+    if data:
+        CameraFiles(config or data / RIG_SETTINGS, data / CAMERAS).add_others(cameras)
+    for settings in cameras.values():
+        with opened_source(settings, None, LightingName.DAY) as (source, _):
+            if isinstance(source, PiSource):
+                source.rig.switcher.close()

@@ -1,7 +1,9 @@
 """What the commands that use a camera share: their options, and opening the camera."""
 
+import os
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -26,13 +28,12 @@ class LightingName(StrEnum):
     IR_LAMP = "ir-lamp"
 
 
-Camera = Annotated[
-    str | None,
-    typer.Option(
-        "--camera",
-        metavar="SOURCE",
-        help="pi (default), /dev/videoN, an rtsp:// or http(s):// address, or a video file.",
-    ),
+_SOURCES = "pi (default), /dev/videoN, an rtsp:// or http(s):// address, or a video file."
+# A list even where one is wanted, or a repeated option would drop the first in silence.
+Camera = Annotated[list[str] | None, typer.Option("--camera", metavar="SOURCE", help=_SOURCES)]
+NamedCameras = Annotated[
+    list[str] | None,
+    typer.Option("--camera", metavar="[NAME=]SOURCE", help=f"{_SOURCES} Repeat it with names."),
 ]
 RigConfig = Annotated[
     Path | None,
@@ -49,6 +50,18 @@ Models = Annotated[
     list[Path] | None,
     typer.Option("--model", metavar="MODEL", help="May be repeated; models share each pair."),
 ]
+NamedModels = Annotated[
+    list[str] | None,
+    typer.Option("--model", metavar="[CAMERA=]MODEL", help="May be repeated."),
+]
+
+
+def split_name(option: str) -> tuple[str | None, str]:
+    """`NAME=VALUE` as its two parts. An address or a file's path may itself hold `=`."""
+    named = re.fullmatch(r"([^=:/\\?@]+)=(.*)", option, re.DOTALL)
+    if named and not os.path.exists(option):  # noqa: PTH110  # Path.exists raises for a long name
+        return named[1].strip(), named[2]
+    return None, option
 
 
 def load_models(paths: list[Path] | None) -> "dict[str, Model]":
@@ -64,19 +77,45 @@ def load_models(paths: list[Path] | None) -> "dict[str, Model]":
 
 
 def chosen_settings(
-    config: Path | None, camera: str | None, simulate: Path | None
+    config: Path | None, camera: list[str] | None, simulate: Path | None
 ) -> "RigSettings":
     """The settings in `config`, under the options that override them."""
     from nirscene.device.address import PI
     from nirscene.live.settings_file import load_settings
 
-    if camera is not None and simulate:
+    if camera and simulate:
         raise typer.BadParameter("give --camera or --simulate, not both")
+    if camera and len(camera) > 1:
+        raise typer.BadParameter("this command takes one --camera")
     settings = load_settings(config, simulated=simulate is not None)
-    source = PI if simulate else camera
+    source = split_name(camera[0])[1] if camera else PI if simulate else None
     if source in (None, settings.camera.source):
         return settings
     return settings.changed(camera={"source": source})
+
+
+def new_source(
+    settings: "RigSettings",
+    simulate: Path | None,
+    lighting: LightingName,
+    clock: "Clock",
+    hold_s: float,
+) -> "tuple[Source, Simulation | None]":
+    """A simulated rig or a video file runs on `clock`, which may be virtual; a camera cannot."""
+    from nirscene.device.rig import Hardware
+    from nirscene.device.sources.choice import source_for
+
+    if not simulate:
+        return source_for(
+            settings, Hardware(clock) if settings.camera.kind == "file" else None
+        ), None
+
+    from nirscene.device.simulated.light import LIGHTINGS
+    from nirscene.live.simulation import Simulation
+
+    simulation = Simulation.of_folder(simulate, settings, clock, hold_s)
+    simulation.world.optics.lighting = LIGHTINGS[lighting]
+    return simulation.source, simulation
 
 
 @contextmanager
@@ -88,25 +127,15 @@ def opened_source(
     clock: "Clock | None" = None,
     hold_s: float = float("inf"),
 ) -> "Iterator[tuple[Source, Simulation | None]]":
-    """A simulated rig or a video file runs on `clock`, virtual unless given; a camera cannot."""
+    """A source for use on this thread, at once. Without a `clock`, simulated time is virtual."""
     from nirscene.device.clock import VirtualClock
-    from nirscene.device.rig import Hardware
-    from nirscene.device.sources.choice import source_for
-    from nirscene.live.lock import holding_camera
+    from nirscene.device.sources.pi_camera import PiSource
 
-    clock, simulation = clock or VirtualClock(), None
-    with stopped_by_signals(), ExitStack() as stack:
-        if simulate:
-            from nirscene.device.simulated.light import LIGHTINGS
-            from nirscene.live.simulation import Simulation
-
-            simulation = Simulation.of_folder(simulate, settings, clock, hold_s)
-            simulation.world.optics.lighting = LIGHTINGS[lighting]
-            source = simulation.source
-        else:
-            if settings.camera.kind == "pi":
-                stack.enter_context(holding_camera(settings.camera.number))
-            source = source_for(
-                settings, Hardware(clock) if settings.camera.kind == "file" else None
-            )
-        yield stack.enter_context(closing(source)), simulation
+    with stopped_by_signals():
+        source, simulation = new_source(
+            settings, simulate, lighting, clock or VirtualClock(), hold_s
+        )
+        with closing(source):
+            if isinstance(source, PiSource):
+                source.rig.hold()
+            yield source, simulation

@@ -10,19 +10,19 @@ import typer
 from nirscene.cli.options import Json
 from nirscene.cli.output import say
 from nirscene.cli.rig_options import (
-    Camera,
     LightingName,
-    Models,
+    NamedCameras,
+    NamedModels,
     RigConfig,
     Simulate,
     SimulatedLighting,
-    chosen_settings,
     load_models,
-    opened_source,
+    new_source,
+    split_name,
 )
-from nirscene.pipeline.errors import NirsceneError
+from nirscene.cli.signals import stopped_by_signals
 from nirscene.service.memory import share_one_heap
-from nirscene.store.file_names import RIG_SETTINGS, TOKEN_FILE
+from nirscene.store.file_names import CAMERAS, RIG_SETTINGS, TOKEN_FILE
 
 if TYPE_CHECKING:
     from nirscene.web.server import Page
@@ -31,8 +31,8 @@ DEFAULT_DATA = Path("nirscene-data")
 
 
 def run(
-    model: Models = None,
-    camera: Camera = None,
+    model: NamedModels = None,
+    camera: NamedCameras = None,
     config: RigConfig = None,
     simulate: Simulate = None,
     lighting: SimulatedLighting = LightingName.DAY,
@@ -64,60 +64,73 @@ def run(
         ),
     ] = None,
 ) -> None:
-    """Watch a camera, and report each change of scene until stopped.
+    """Watch up to eight cameras, and report each change of scene until stopped.
 
     \b
     Examples:
       nirscene run --camera /dev/video0 --port 8080    # teach it on the page
       nirscene run --camera rtsp://me:secret@gate.local/stream --model gate.nirscene
+      nirscene run --camera drive=rtsp://drive.local/1 --camera porch=/dev/video0 --port 8080
       nirscene run --camera monday.mp4 --model gate.nirscene --json
       nirscene run --data nirscene-data --pairs 1      # one answer, as from cron
     """
     share_one_heap()
+    from nirscene.cli.run_cameras import camera_of_model, chosen_cameras
     from nirscene.cli.run_output import RunOutput
     from nirscene.device.clock import RealClock, VirtualClock
-    from nirscene.live.loop import LiveLoop
+    from nirscene.live.camera_files import CameraFiles
+    from nirscene.live.cameras import MAIN, Cameras
     from nirscene.live.simulation import HOLD_S
 
     if port is None and (host or allow_host):
         raise typer.BadParameter("--host and --allow-host need --port")
     data = data or (None if port is None else DEFAULT_DATA)
-    if data and not config and (data / RIG_SETTINGS).exists():
-        config = data / RIG_SETTINGS
-    settings = chosen_settings(config, camera, simulate)
-    settings = settings.for_series(pairs) if pairs else settings
-    models = load_models(model)
-    # Recordings need not be waited for, unless someone may be watching them.
-    hurried = pairs or (settings.camera.kind == "file" and port is None)
-    clock, hold_s = (VirtualClock(), 0.0) if hurried else (RealClock(), HOLD_S)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        source, simulation = stack.enter_context(
-            opened_source(settings, simulate, lighting, clock=clock, hold_s=hold_s)
+    files = CameraFiles(config or data / RIG_SETTINGS, data / CAMERAS) if data else None
+    if files and files.main.exists():
+        config = files.main
+    chosen, faults = chosen_cameras(camera or [], config, simulate, files)
+    given = [split_name(option) for option in model or ()]
+    keys = [camera_of_model(name, path, chosen) for name, path in given]
+    models = load_models([Path(path) for _, path in given])
+
+    cameras, simulation = Cameras(say), None
+    for key, settings in chosen.items():
+        # Recordings need not be waited for, unless someone may be watching them.
+        hurried = pairs or (settings.camera.kind == "file" and port is None)
+        clock, hold_s = (VirtualClock(), 0.0) if hurried else (RealClock(), HOLD_S)
+        paced = settings.for_series(pairs) if pairs else settings
+        source, shown = new_source(
+            paced, simulate if key == MAIN else None, lighting, clock, hold_s
         )
-        loop = LiveLoop(source, simulation.cue) if simulation else LiveLoop(source)
-        output = RunOutput(loop, as_json=as_json, series=bool(pairs), has_page=port is not None)
-        stack.enter_context(loop.events.listen(output.tell))
-        for name, loaded in models.items():
-            loop.set_model(name, loaded)
-        if data:
+        cameras.add(key, source, shown.cue if shown else None)
+        simulation = simulation or shown
+    for key, (name, loaded) in zip(keys, models.items(), strict=True):
+        cameras.loops[key].set_model(name, loaded)
+
+    with suppress(KeyboardInterrupt), stopped_by_signals(), ExitStack() as stack:
+        stack.enter_context(cameras.events.failures.watching_threads())
+        output = RunOutput(cameras, as_json=as_json, series=bool(pairs), has_page=port is not None)
+        stack.enter_context(cameras.events.listen(output.tell))
+        if data and files:
             from nirscene.mqtt.connector import MqttConnector
             from nirscene.service.service import Service
 
-            service = stack.enter_context(Service(loop, data, config or data / RIG_SETTINGS, say))
+            service = stack.enter_context(Service(cameras, data, files.main, say, faults))
             stack.enter_context(MqttConnector(service, short_run=bool(pairs)))
             if port is not None:
                 from nirscene.web.server import serving
 
                 page = serving(service, simulation, port, host or "127.0.0.1", allow_host or ())
                 announce(stack.enter_context(page), data)
-        if not loop.models and port is None:
+        if port is None and not any(each.models for each in cameras.snapshots.values()):
             say("No --model was given, so nothing is recognised.")
         output.systemd.send("READY=1\nSTATUS=Watching")
-        loop.run(pairs=pairs, heartbeat=output.systemd.beat)
+        with cameras.running(pairs):
+            cameras.wait(output.systemd.beat)
         if data and pairs:
-            service.journal.record_unchanged(loop.latest)
-        if output.gave_up:
-            raise NirsceneError(loop.health.message)
+            service.journal.record_unchanged()
+        if output.error:
+            raise output.error
 
 
 def announce(page: "Page", data: Path) -> None:

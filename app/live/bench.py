@@ -22,14 +22,14 @@ class Timings:
 
 def time_pairs(loop: LiveLoop, pairs: int) -> Timings:
     """Run `loop` continuously for `pairs` timed pairs."""
-    loop.submit(lambda _: loop.configure(loop.settings.changed(pace={"mode": "continuous"})))
+    loop.configure(loop.source.settings.changed(pace={"mode": "continuous"}))
     laps: dict[str, list[float]] = defaultdict(list)
     times_s = []
 
     def record(event: Reading | Health) -> None:
         if isinstance(event, Health):
-            raise NirsceneError(event.message)
-        if event.number > WARM_UP_PAIRS:
+            loop.stop()
+        elif event.number > WARM_UP_PAIRS:
             times_s.append(loop.source.hardware.clock.now())
             for stage, ms in event.timings_ms.items():
                 laps[stage].append(ms)
@@ -41,5 +41,7 @@ def time_pairs(loop: LiveLoop, pairs: int) -> Timings:
 
     with loop.events.listen(record, Reading, Health):
         loop.run()
+    if not loop.snapshot.health.ok:
+        raise NirsceneError(loop.snapshot.health.message)
     pair_s = (times_s[-1] - times_s[0]) / pairs
     return Timings(1000 * pair_s, 1 / pair_s, {stage: median(ms) for stage, ms in laps.items()})

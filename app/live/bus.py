@@ -1,11 +1,14 @@
-"""The one bus on which the loop and the service tell everyone else what happens."""
+"""The one bus on which the cameras and the service tell everyone else what happens."""
 
-import traceback
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from threading import Condition, Lock, Thread
 from typing import Any, Self
+
+from nirscene.live.events import Changed
+from nirscene.live.failures import Failures
 
 Handler = Callable[[Any], object]
 
@@ -42,20 +45,29 @@ class Mailbox:
         return events
 
 
+def _to_stderr(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
 class Bus:
     """Safe from any thread. Each way of hearing lasts for a `with` block.
 
-    `kinds` are the classes of event to hear; naming none means all of them.
+    `kinds` are the classes of event to hear; naming none means all of them. An error in a hearer
+    goes to `failures`, whose log is `say`, and never reaches the publisher or the other hearers.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, say: Callable[[str], None] = _to_stderr) -> None:
+        self.failures = Failures(say, lambda: self.publish(Changed()))
         self.listeners: tuple[tuple[Handler, tuple[type, ...]], ...] = ()  # replaced, never changed
         self._changing = Lock()
 
     def publish(self, event: object) -> None:
         for handle, kinds in self.listeners:
             if isinstance(event, kinds):
-                handle(event)
+                try:
+                    handle(event)
+                except Exception as error:
+                    self.failures.log("Passing on an event", error)
 
     @contextmanager
     def listen(self, handle: Handler, *kinds: type) -> Iterator[None]:
@@ -83,20 +95,17 @@ class Bus:
         return mailbox
 
     @contextmanager
-    def follow(
-        self, handle: Handler, *kinds: type, capacity: int, on_error: Callable[[str], object]
-    ) -> Iterator[None]:
+    def follow(self, part: str, handle: Handler, *kinds: type, capacity: int) -> Iterator[None]:
         """Call `handle(event)` on a thread of its own, so that it may wait for disk or network.
 
-        Leaving the block waits until the events that have arrived are handled.
+        `part` names it among the failures. Leaving the block waits until the events that have
+        arrived are handled.
         """
 
         def handle_all(events: list[Any]) -> bool:
             for event in events:
-                try:
+                with self.failures.containing(part):
                     handle(event)
-                except Exception:  # one bad event must not end a service that runs for months
-                    on_error(traceback.format_exc())
             return bool(events)
 
         def work() -> None:

@@ -1,4 +1,4 @@
-"""What travels on the bus."""
+"""What travels on the bus. `camera` is always the name of the camera that an event is about."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,14 +8,15 @@ from nirscene.device.captured import CapturedPair
 from nirscene.device.source import Notice
 from nirscene.pipeline.result import Result
 
-__all__ = ["Changed", "Health", "Notice", "Reading", "StateChange"]
+__all__ = ["CameraNotice", "Changed", "Health", "Notice", "Reading", "StateChange"]
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
     """One whole pair and what each model made of it."""
 
-    number: int
+    camera: str
+    number: int  # of this camera's pairs
     time: datetime
     pair: CapturedPair
     results: dict[str, Result]  # by model name
@@ -29,7 +30,7 @@ class Reading:
         answers = {name: self._answer(name) for name in self.states}
         position_s = self.pair.metadata.get("position_s")
         return (
-            {"time": self.time.isoformat(timespec="milliseconds")}
+            {"time": self.time.isoformat(timespec="milliseconds"), "camera": self.camera}
             | ({} if position_s is None else {"position_s": position_s})
             | ({"path": self.source, "source": self.source} if self.source else {})
             | next(iter(answers.values()), {})
@@ -51,6 +52,7 @@ class Reading:
 class StateChange:
     """`reading` settled the new state. It is None when a fault or a new model changed it."""
 
+    camera: str
     time: datetime
     model: str
     previous: str
@@ -59,19 +61,33 @@ class StateChange:
 
     def as_dict(self) -> dict[str, str]:
         time = self.time.isoformat().replace("+00:00", "Z")
-        return {"time": time, "model": self.model, "previous": self.previous, "state": self.state}
+        change = {"model": self.model, "previous": self.previous, "state": self.state}
+        return {"time": time, "camera": self.camera} | change
 
 
 @dataclass(frozen=True)
 class Health:
-    """The camera's condition: `layer` and `message` are those of its `RigError`."""
+    """The camera's condition: `layer` and `message` are those of its `RigError`.
 
+    Two more layers are no `RigError`'s: `file` for a video that cannot be read, and `program` for
+    an error that nobody expected.
+    """
+
+    camera: str
     layer: str | None = None
     message: str = ""
 
     @property
     def ok(self) -> bool:
         return self.layer is None
+
+
+@dataclass(frozen=True)
+class CameraNotice:
+    """A notice has begun to apply."""
+
+    camera: str
+    notice: Notice
 
 
 @dataclass(frozen=True)

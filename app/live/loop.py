@@ -8,40 +8,48 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from threading import Event as Flag
-from typing import TypeVar
+from threading import RLock
+from typing import Any, TypeVar
 
 from nirscene.device.captured import CapturedPair
 from nirscene.device.errors import RigError, VideoEndedError
 from nirscene.device.settings import RigSettings
-from nirscene.device.source import Notice, Source
+from nirscene.device.source import Source
 from nirscene.device.sources.choice import reconfigured
 from nirscene.live.bus import Bus
-from nirscene.live.events import Changed, Health, Reading, StateChange
+from nirscene.live.events import CameraNotice, Changed, Health, Reading, StateChange
 from nirscene.live.jobs import Jobs
 from nirscene.live.pace import Pace
-from nirscene.live.recognisers import Recognisers, Transition
+from nirscene.live.recognisers import Recognisers, Transition, state_kept_by
+from nirscene.live.snapshot import Snapshot
+from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
+from nirscene.pipeline.states import CAMERA_FAULT, UNKNOWN
 
 _LONGEST_SLEEP_S = 0.5  # while waiting to retry, so that the heartbeat goes on
 _T = TypeVar("_T")
+Cue = Callable[[], str | None]
 
 
 class LiveLoop:
-    """`run` blocks its thread. The attributes and the other methods are for any thread.
+    """`run` blocks its thread. `snapshot` and the other methods are for any thread.
 
     `cue` is called before each pair and glance, and returns the name of the scene on show.
     """
 
-    def __init__(self, source: Source, cue: Callable[[], str | None] = lambda: None) -> None:
-        self.source = source  # other threads may read its properties, nothing more
-        self.events = Bus()
-        self.health = Health()
-        self.notices: tuple[Notice, ...] = ()
-        self.latest: Reading | None = None
-        self._cue, self._clock = cue, source.hardware.clock
+    def __init__(self, source: Source, cue: Cue | None = None, bus: Bus | None = None) -> None:
+        self.source = source  # for the loop's own thread
+        self.events = bus or Bus()
+        settings = source.settings
+        self.snapshot = Snapshot(settings, source.has_nir, Health(settings.shown_name))
+        self._cue, self._clock = cue or (lambda: None), source.hardware.clock
         self._recognisers = Recognisers()
+        self._swaps: list[tuple[str, Model | None]] = []  # that the loop has yet to make
+        # Held to replace the snapshot or announce a state, and never while waiting for the camera.
+        self._sharing = RLock()
         self._pace = Pace(source)
         self._jobs = Jobs()
         self._wake = Flag()
@@ -49,21 +57,22 @@ class LiveLoop:
         self._pairs_taken, self._pairs_wanted = 0, math.inf
         self._retry_at_s = self._retry_s = 0.0
 
-    @property
-    def settings(self) -> RigSettings:
-        return self.source.settings
-
-    @property
-    def models(self) -> dict[str, Model]:
-        return self._recognisers.models
-
-    @property
-    def states(self) -> dict[str, str]:
-        return self._recognisers.states
-
     def set_model(self, name: str, model: Model | None) -> None:
-        """Add or swap the model called `name`; None removes it."""
-        self._announce(self._recognisers.set(name, model), datetime.now(UTC))
+        """Add or swap the model called `name`; None removes it.
+
+        The loop makes the swap before it recognises anything more, so once this returns, no event
+        comes from the old model. It does not wait for a camera that hangs.
+        """
+        with self._sharing:
+            self._swaps.append((name, model))
+            models, states = dict(self.snapshot.models), dict(self.snapshot.states)
+            if model:
+                kept = state_kept_by(model, states.get(name, UNKNOWN))
+                models[name], states[name] = model, kept if self._is_well else CAMERA_FAULT
+            elif name in models:
+                del models[name], states[name]
+            self._share(models=models, states=states)
+            self.events.failures.clear(_part_of(name))
         self.events.publish(Changed())
         self.submit(lambda source: None)  # for the pair that follows every job
 
@@ -85,11 +94,13 @@ class LiveLoop:
 
     def configure(self, settings: RigSettings) -> None:
         """Use other settings, which may name another source. Only in a job, or before `run`."""
-        before, after = self.settings.camera, settings.camera
+        before, after = self.source.settings.camera, settings.camera
         if (before.source, before.rotation) != (after.source, after.rotation):
             self._recognisers.forget_view()
         if (source := reconfigured(self.source, settings)) is not self.source:
             self.source, self._pace = source, Pace(source)
+        health = replace(self.snapshot.health, camera=settings.shown_name)
+        self._share(settings=settings, has_nir=source.has_nir, health=health)
 
     def stop(self) -> None:
         """`run` returns after its current step."""
@@ -108,49 +119,70 @@ class LiveLoop:
                     self._wake.clear()
                     try:
                         self._step()
-                    except RigError as error:
+                    except VideoEndedError:
+                        raise
+                    except Exception as error:
                         self._fail(error)
-                    self._update_notices()
         finally:
             self._jobs.close()
             self.source.close()
 
+    @property
+    def _is_well(self) -> bool:
+        return self.snapshot.health.ok
+
     def _step(self) -> None:
+        self._swap_models()
         if self._jobs:
             self._jobs.run_next()
         elif (wait_s := self._retry_at_s - self._clock.now()) > 0:
             self._clock.sleep(min(wait_s, _LONGEST_SLEEP_S), self._wake)
-        elif not self.health.ok or self._pace.pair_is_due():
+        elif not self._is_well or self._pace.pair_is_due():
             self._read_pair(asked=False)
         else:
             self._cue()
             self._clock.sleep(self._pace.glance(), self._wake)
+        self._update_notices()
+
+    def _swap_models(self) -> None:
+        with self._sharing:
+            swaps, self._swaps = self._swaps, []
+            changes = [change for swap in swaps for change in self._recognisers.set(*swap)]
+            self._announce([c for c in changes if c[0] in self.snapshot.models], datetime.now(UTC))
 
     def _read_pair(self, *, asked: bool) -> Reading:
         """Take, recognise, publish, and plan the next."""
-        endless = self.settings.pace.mode == "continuous" and self._pairs_wanted == math.inf
+        settings = self.source.settings
+        endless = settings.pace.mode == "continuous" and self._pairs_wanted == math.inf
         scene, began_s = self._cue(), self._clock.now()
         pair = self.source.take(asked=asked, back_to_back=endless and not asked)
         timings_ms = {"capture": 1000 * (self._clock.now() - began_s)} | pair.timings_ms
         self._pairs_taken += 1
         self._judge_health(pair)
 
-        started_s = time.perf_counter()
-        answers = self._recognisers.recognise(pair, began_s, self.settings.steady)
-        timings_ms["recognise"] = 1000 * (time.perf_counter() - started_s)
-
-        reading = self.latest = Reading(
-            self._pairs_taken,
-            pair.time,
-            pair,
-            answers.results,
-            answers.withheld,
-            answers.states,
-            timings_ms,
-            scene,
-        )
-        self._announce(answers.changes, pair.time, reading)
-        self.events.publish(reading)
+        with self._sharing:
+            self._swap_models()
+            started_s = time.perf_counter()
+            answers = self._recognisers.recognise(pair, began_s, settings.steady)
+            timings_ms["recognise"] = 1000 * (time.perf_counter() - started_s)
+            reading = Reading(
+                self.snapshot.name,
+                self._pairs_taken,
+                pair.time,
+                pair,
+                answers.results,
+                answers.withheld,
+                answers.states,
+                timings_ms,
+                scene,
+            )
+            self._share(reading=reading, states=answers.states, moves=self.source.moves)
+            for name, error in answers.errors.items():
+                self.events.failures.report(_part_of(name), error)
+            for name in answers.results:
+                self.events.failures.clear(_part_of(name))
+            self._announce(answers.changes, pair.time, reading)
+            self.events.publish(reading)
 
         self._pace.plan(began_s, self._recognisers.interest, asked=asked)
         if pair.fault:
@@ -174,35 +206,58 @@ class LiveLoop:
 
     def _judge_health(self, pair: CapturedPair) -> None:
         """One faulty pair may be a lamp switched between its frames, so it takes two in a row."""
+        before = self.snapshot.reading
         if pair.fault is None:
             self._retry_s = self._retry_at_s = 0
-            self._set_health(Health(), pair.time)
-        elif (self.latest and self.latest.pair.fault) or self._pairs_taken == self._pairs_wanted:
+            self._set_health(Health(self.snapshot.name), pair.time)
+        elif (before and before.pair.fault) or self._pairs_taken == self._pairs_wanted:
             self._fail(pair.fault)
 
-    def _fail(self, error: RigError) -> None:
-        self._set_health(Health(error.layer, str(error)), datetime.now(UTC))
-        self.source.recover(error)  # only after reporting, because closing a camera can hang
-        self._retry_s = error.retry_after_s(self._retry_s)
+    def _fail(self, error: Exception) -> None:
+        """Report the fault, let go of what it broke, and choose when to try again."""
+        name, failures = self.snapshot.name, self.events.failures
+        if isinstance(error, RigError):
+            fault, message = error, str(error)
+        elif isinstance(error, InputError):
+            fault, message = RigError("file", str(error), "Mend it"), str(error)
+        else:
+            problem = failures.log(f"The camera {name!r}", error)
+            fault = RigError("program", problem, "The log says more")
+            message = str(fault)
+        self._set_health(Health(name, fault.layer, message), datetime.now(UTC))
+        with failures.containing(f"Closing the camera {name!r}"):
+            self.source.recover(fault)  # only after reporting, because closing a camera can hang
+        self._retry_s = fault.retry_after_s(self._retry_s)
         self._retry_at_s = self._clock.now() + self._retry_s
 
     def _set_health(self, health: Health, when: datetime) -> None:
-        if health != self.health:
-            self.health = health
-            changes = self._recognisers.set_faulty(not health.ok)
-            self.events.publish(health)
-            self._announce(changes, when)
+        with self._sharing:
+            if health != self.snapshot.health:
+                self._swap_models()
+                changes = self._recognisers.set_faulty(not health.ok)
+                self._share(health=health, states=self._recognisers.states)
+                self.events.publish(health)
+                self._announce(changes, when)
 
     def _update_notices(self) -> None:
-        before, self.notices = self.notices, self.source.notices + self._recognisers.notices
-        for notice in self.notices:
+        before, notices = self.snapshot.notices, self.source.notices + self._recognisers.notices
+        self._share(notices=notices, moves=self.source.moves)
+        for notice in notices:
             if notice not in before:
-                self.events.publish(notice)
-        if self.notices != before:
+                self.events.publish(CameraNotice(self.snapshot.name, notice))
+        if notices != before:
             self.events.publish(Changed())
+
+    def _share(self, **changes: Any) -> None:
+        with self._sharing:
+            self.snapshot = replace(self.snapshot, **changes)
 
     def _announce(
         self, changes: list[Transition], when: datetime, reading: Reading | None = None
     ) -> None:
         for change in changes:
-            self.events.publish(StateChange(when, *change, reading))
+            self.events.publish(StateChange(self.snapshot.name, when, *change, reading))
+
+
+def _part_of(model_name: str) -> str:
+    return f"The recogniser {model_name!r}"

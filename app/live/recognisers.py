@@ -1,12 +1,12 @@
 """Named models that share each pair, each with its own steady state."""
 
 from dataclasses import dataclass, field
-from threading import Lock
 
 from nirscene.device.captured import CapturedPair
 from nirscene.device.frames import Band
 from nirscene.device.settings import SteadySettings
 from nirscene.device.source import Notice
+from nirscene.live.failures import error_in_words
 from nirscene.live.pace import Interest
 from nirscene.live.steady import SteadyState
 from nirscene.pipeline.errors import InputError
@@ -29,6 +29,7 @@ class Answers:
     withheld: dict[str, str] = field(default_factory=dict)  # why the others gave no result
     states: dict[str, str] = field(default_factory=dict)
     changes: list[Transition] = field(default_factory=list)
+    errors: dict[str, Exception] = field(default_factory=dict)  # of the models that crashed
 
 
 @dataclass
@@ -50,16 +51,11 @@ class _Entry:
 
 
 class Recognisers:
-    """Models may be set and removed from any thread; the change applies from the next pair."""
+    """The models of one camera. For the loop's thread alone."""
 
     def __init__(self) -> None:
-        self._entries: dict[str, _Entry] = {}  # replaced, never changed
-        self._changing = Lock()
+        self._entries: dict[str, _Entry] = {}
         self._faulty = False
-
-    @property
-    def models(self) -> dict[str, Model]:
-        return {name: entry.model for name, entry in self._entries.items()}
 
     @property
     def states(self) -> dict[str, str]:
@@ -86,16 +82,13 @@ class Recognisers:
 
     def set(self, name: str, model: Model | None) -> list[Transition]:
         """A model that replaces another keeps its state, if it knows that class."""
-        with self._changing:
-            before, entries = self.states, dict(self._entries)
-            if model is None:
-                entries.pop(name, None)
-            else:
-                state = entries[name].steady.state if name in entries else UNKNOWN
-                known = state in (*model.classes, TOO_DARK)
-                entries[name] = _Entry(model, SteadyState(state if known else UNKNOWN))
-            self._entries = entries
-            return [change for change in self._changes_since(before) if change[0] == name]
+        before, entries = self.states, self._entries
+        if model is None:
+            entries.pop(name, None)
+        else:
+            state = entries[name].steady.state if name in entries else UNKNOWN
+            entries[name] = _Entry(model, SteadyState(state_kept_by(model, state)))
+        return self._changes_since(before)
 
     def set_faulty(self, faulty: bool) -> list[Transition]:
         """A fault shows at once, and what was seen before it must be seen afresh."""
@@ -114,7 +107,11 @@ class Recognisers:
     def recognise(self, pair: CapturedPair, time_s: float, settings: SteadySettings) -> Answers:
         answers = Answers()
         for name, entry in self._entries.items():
-            previous, answer = self._shown(entry), _answer(entry, pair)
+            previous = self._shown(entry)
+            try:
+                answer = _answer(entry, pair)
+            except Exception as error:  # the other models go on
+                answers.errors[name], answer = error, f"It failed: {error_in_words(error)}"
             if isinstance(answer, Result):
                 entry.last = answers.results[name] = answer
                 vote = entry.steady.vote_of(answer, settings)
@@ -135,6 +132,11 @@ class Recognisers:
     def _changes_since(self, before: dict[str, str]) -> list[Transition]:
         states = self.states.items()
         return [(name, before[name], now) for name, now in states if before.get(name, now) != now]
+
+
+def state_kept_by(model: Model, state: str) -> str:
+    """The state with which `model` begins, when it replaces a model that was in `state`."""
+    return state if state in (*model.classes, TOO_DARK) else UNKNOWN
 
 
 def _answer(entry: _Entry, pair: CapturedPair) -> Result | str:

@@ -41,5 +41,6 @@ def save_settings(settings: RigSettings, path: Path) -> None:
     """
     contents = {path.with_name(f"{path.name}.bak"): path.read_bytes()} if path.exists() else {}
     contents[path] = as_yaml(settings, with_password=True).encode()
+    path.parent.mkdir(exist_ok=True)
     for target, content in contents.items():
         write_atomically(target, content, mode=0o600 if b"://" in content else 0o666)

@@ -23,7 +23,7 @@ class Notifier:
                 channel.sendto(message.encode(), socket.MSG_DONTWAIT, self._address)
 
     def beat(self) -> None:
-        """Call from the capture loop itself: if that hangs, systemd restarts the service."""
+        """Call while every camera's loop goes round: if one hangs, systemd restarts the service."""
         if time.monotonic() >= self._next_beat_s:
             self._next_beat_s = time.monotonic() + BEAT_S
             self.send("WATCHDOG=1")

@@ -7,7 +7,7 @@ from threading import Event
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 
 from nirscene.store.mqtt_settings import MqttSettings
 
@@ -41,7 +41,20 @@ class Received:
     retained: bool  # held from before the subscription, not just published
 
 
-ClientEvent = Connected | CaughtUp | Lost | Received
+ClientEvent = Connected | CaughtUp | Lost | Received | Exception  # an error has ended the client
+
+
+class _Client(Client):
+    """Tells `on_error` of an error that ends its network thread."""
+
+    on_error: Callable[[Exception], None]
+
+    def loop_forever(self, *arguments: Any, **options: Any) -> MQTTErrorCode:
+        try:
+            return super().loop_forever(*arguments, **options)
+        except Exception as error:
+            self.on_error(error)
+            return MQTTErrorCode.MQTT_ERR_UNKNOWN
 
 
 class BrokerClient:
@@ -56,7 +69,8 @@ class BrokerClient:
         port = settings.port or (8883 if settings.tls else 1883)
         self.address = f"{settings.host}:{port}"
         self._tell, self._refused = tell, False
-        self._client = client = Client(CallbackAPIVersion.VERSION2)
+        self._client = client = _Client(CallbackAPIVersion.VERSION2)
+        client.on_error = tell
         if settings.username:
             password = settings.password.get_secret_value() if settings.password else None
             client.username_pw_set(settings.username, password)

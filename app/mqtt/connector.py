@@ -4,20 +4,21 @@ import time
 from contextlib import ExitStack, suppress
 from enum import Enum, auto
 from queue import Empty
+from threading import Event as Flag
 from threading import Thread
 from typing import Self
 
 from nirscene.live.events import Changed, Health, Reading, StateChange
-from nirscene.live.loop import LiveLoop
 from nirscene.mqtt.sensors import Sensors
 from nirscene.mqtt.session import Session
 from nirscene.mqtt.topics import Topics
 from nirscene.pipeline.errors import NirsceneError
-from nirscene.service.mqtt_link import MqttLink, MqttStatus
+from nirscene.service.mqtt_link import MqttStatus
 from nirscene.service.service import Service
 from nirscene.store.mqtt_settings import MqttSettings
 
 DELIVERY_S = 15.0  # the longest wait, at the end, for the broker to confirm the last messages
+RESTART_S = 10.0  # after an error of our own
 _STEP_S = 0.1
 _UNCLEARED = (
     "Off, but the broker did not confirm that the sensors were removed. Connect and turn off "
@@ -40,14 +41,14 @@ class MqttConnector:
     """
 
     def __init__(self, service: Service, *, short_run: bool = False) -> None:
-        self._loop, self._link, self._short_run = service.loop, service.mqtt, short_run
+        self._service, self._link, self._short_run = service, service.mqtt, short_run
         self._publisher: _Publisher | None = None
         self._left_sensors = False
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
         kinds = Reading, StateChange, Health, Changed
-        self._stack.enter_context(self._loop.events.listen(self._wake, *kinds))
+        self._stack.enter_context(self._service.events.listen(self._wake, *kinds))
         self._link.connector = self
         self.connect()
         return self
@@ -66,9 +67,7 @@ class MqttConnector:
         link, left_sensors, self._left_sensors = self._link, self._left_sensors, False
         if link.settings:
             link.report(MqttStatus("connecting", _LEFT_BEHIND if left_sensors else ""))
-            self._publisher = _Publisher(
-                self._loop, link, link.settings, self._short_run, take_over
-            )
+            self._publisher = _Publisher(self._service, link.settings, self._short_run, take_over)
         elif left_sensors:
             link.report(MqttStatus("uncleared", _UNCLEARED))
 
@@ -94,16 +93,19 @@ class _Publisher:
 
     def __init__(
         self,
-        loop: LiveLoop,
-        link: MqttLink,
+        service: Service,
         settings: MqttSettings,
         short_run: bool,
         take_over: bool,
     ) -> None:
-        self._link, self._settings, self._short_run = link, settings, short_run
-        self._sensors = Sensors(loop, send_pictures=settings.send_pictures, dated=short_run)
-        self._session = Session(link, settings, has_will=not short_run, take_over=take_over)
+        self._link, self._settings, self._short_run = service.mqtt, settings, short_run
+        self._failures = service.events.failures
+        self._sensors = Sensors(
+            service.outlook, send_pictures=settings.send_pictures, dated=short_run
+        )
+        self._session = Session(self._link, settings, has_will=not short_run, take_over=take_over)
         self._ending: _Ending | None = None
+        self._ended = Flag()
         self._end_by_s, self._delivered = 0.0, False
         self._thread = Thread(target=self._run, name="mqtt", daemon=True)
         self._thread.start()
@@ -118,11 +120,32 @@ class _Publisher:
     def end(self, ending: _Ending) -> bool:
         """Stop the thread. Returns whether the broker confirmed the last messages."""
         self._end_by_s, self._ending = time.monotonic() + DELIVERY_S, ending
+        self._ended.set()
         self.wake()
         self._thread.join()
         return self._delivered
 
     def _run(self) -> None:
+        """After an error the sensors are unavailable, not stale, until a new session succeeds."""
+        first = True
+        while first or not self._ended.wait(RESTART_S):
+            try:
+                if not first:
+                    self._renew_session()
+                self._drive()
+                return
+            except Exception as error:
+                first = False
+                problem = self._failures.log("Publishing", error)
+                self._link.report(MqttStatus("failed", problem))
+                with self._failures.containing("Closing the MQTT connection"):
+                    self._session.close(say_offline=not self._short_run)
+
+    def _renew_session(self) -> None:
+        has_will = not self._short_run
+        self._session = Session(self._link, self._settings, has_will=has_will, take_over=False)
+
+    def _drive(self) -> None:
         while True:
             session, sensors = self._session, self._sensors
             with suppress(Empty):
@@ -131,9 +154,7 @@ class _Publisher:
                     session.handle(event)
             if session.yielded:
                 session.close()
-                self._session = Session(
-                    self._link, self._settings, has_will=not self._short_run, take_over=False
-                )
+                self._renew_session()
                 continue
             ending = self._ending
             if ending is _Ending.WITHDRAW:

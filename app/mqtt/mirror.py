@@ -83,9 +83,9 @@ class Mirror:
             if shown not in options:
                 yield state, (sensor.state if sensor.state in before else UNKNOWN).encode()
         self._options[config] = options
-        yield config, topics.sensor_config(sensor.name, sensor.options)
+        yield config, topics.sensor_config(sensor.name, sensor.options, sensor.camera)
         if sensor.has_image:
-            yield topics.config("image", level), topics.image_config(sensor.name)
+            yield topics.config("image", level), topics.image_config(sensor.name, sensor.camera)
             yield topics.leaf(level, "picture"), sensor.picture
 
         unsettled = self._unsettled(config, now_s)

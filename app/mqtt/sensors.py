@@ -1,11 +1,13 @@
 """What each recogniser should show in Home Assistant now."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from nirscene.live.events import Reading
-from nirscene.live.loop import LiveLoop
-from nirscene.pipeline.states import CAMERA_FAULT, NOT_CLASSES, UNKNOWN
+from nirscene.mqtt.topics import MAIN_CAMERA, Camera
+from nirscene.pipeline.states import CAMERA_FAULT, NOT_CLASSES
+from nirscene.service.outlook import LiveModel, Outlook
 from nirscene.service.reasons import UNCONFIRMED, reason_for
 from nirscene.store.journal_pictures import to_jpeg
 
@@ -20,20 +22,21 @@ class Sensor:
     attributes: dict[str, Any]  # ready for JSON, with `confidence`
     has_image: bool = False
     picture: bytes | None = None  # of the last change; None until there has been one
+    camera: Camera = MAIN_CAMERA
 
 
 class Sensors:
-    """Reads the loop. `dated` adds the pair's time, for an answer that outlives the program."""
+    """Reads the service. `dated` adds the pair's time, for an answer that outlives the program."""
 
-    def __init__(self, loop: LiveLoop, *, send_pictures: bool, dated: bool) -> None:
-        self._loop, self._send_pictures, self._dated = loop, send_pictures, dated
+    def __init__(self, outlook: Callable[[], Outlook], *, send_pictures: bool, dated: bool) -> None:
+        self._outlook, self._send_pictures, self._dated = outlook, send_pictures, dated
         self._pictured: dict[str, tuple[str, bytes | None]] = {}  # the state, and its picture
         self._settled = False
 
     @property
     def have_seen(self) -> bool:
-        """Whether there has been a pair or a fault."""
-        return self._loop.latest is not None or not self._loop.health.ok
+        """Whether every camera has had a pair or a fault."""
+        return all(each.reading or not each.health.ok for each in self._outlook().cameras.values())
 
     @property
     def have_settled(self) -> bool:
@@ -44,32 +47,25 @@ class Sensors:
         return self._settled
 
     def read(self) -> list[Sensor]:
-        states, reading, models = self._loop.states, self._loop.latest, self._loop.models
+        models = self._outlook().models
         self._pictured = {name: kept for name, kept in self._pictured.items() if name in models}
-        return [
-            self._sensor(name, model.classes, states.get(name, UNKNOWN), reading)
-            for name, model in models.items()
-        ]
+        return [self._sensor(live) for live in models.values()]
 
-    def _sensor(
-        self, name: str, classes: tuple[str, ...], state: str, reading: Reading | None
-    ) -> Sensor:
-        options = (*classes, *NOT_CLASSES)
-        if reading and state in classes:  # a new class waits for the pair with its confidence
-            state = reading.states.get(name, UNKNOWN)
-        if state not in options:  # the model has just been replaced
-            state = UNKNOWN
+    def _sensor(self, live: LiveModel) -> Sensor:
+        name, state, reading = live.name, live.state, live.reading
         result = reading.results.get(name) if reading else None
         attributes: dict[str, Any] = {
             "confidence": round(result.scores.get(state, 0.0), 2) if result else 0.0,
             "reason": reason_for(state, name, reading) if reading else None,
         }
         if state == CAMERA_FAULT:
-            attributes["reason"] = self._loop.health.message
+            attributes["reason"] = live.fault
         if self._dated and reading:
             attributes["time"] = reading.time.isoformat(timespec="seconds")
         picture = self._picture(name, state, reading) if self._send_pictures else None
-        return Sensor(name, options, state, attributes, self._send_pictures, picture)
+        camera = Camera(live.camera_key, live.camera.settings.name if live.camera else None)
+        options = (*live.model.classes, *NOT_CLASSES)
+        return Sensor(name, options, state, attributes, self._send_pictures, picture, camera)
 
     def _picture(self, name: str, state: str, reading: Reading | None) -> bytes | None:
         pictured_state, picture = self._pictured.get(name, (None, None))

@@ -88,6 +88,8 @@ class Session:
                 self._report_dropped()
             case Received():
                 self._receive(event)
+            case Exception():
+                raise event
 
     def step(self, sensors: list[Sensor] | None) -> None:
         """Send what is due. None removes the whole device."""

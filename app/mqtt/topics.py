@@ -1,8 +1,8 @@
-"""The topics of one device, and the discovery messages that announce them to Home Assistant."""
+"""An installation's topics, and the discovery messages that announce them to Home Assistant."""
 
 import json
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 from nirscene.store.mqtt_settings import Broker
 from nirscene.store.names import topic_level
@@ -10,6 +10,16 @@ from nirscene.store.names import topic_level
 ONLINE, OFFLINE = b"online", b"offline"
 BIRTH = "homeassistant/status"  # whatever the discovery prefix
 _LEAVES = ("state", "confidence", "attributes", "picture")
+
+
+class Camera(NamedTuple):
+    """The camera whose device an entity belongs to."""
+
+    key: str
+    name: str | None
+
+
+MAIN_CAMERA = Camera("", None)
 
 
 class Topics:
@@ -27,17 +37,7 @@ class Topics:
             *(self.config(platform, "+") for platform in ("sensor", "image")),
             *(self.leaf("+", leaf) for leaf in _LEAVES),
         ]
-        release = version("nirscene")
-        self._shared = {
-            "availability_topic": self.availability,
-            "origin": {"name": "nirscene", "sw_version": release},
-            "device": {
-                "identifiers": [self._node],
-                "name": device,
-                "model": "nirscene",
-                "sw_version": release,
-            },
-        }
+        self._device, self._release = device, version("nirscene")
 
     def config(self, platform: str, level: str) -> str:
         """`level` stands for a recogniser, here and in `leaf`."""
@@ -46,9 +46,12 @@ class Topics:
     def leaf(self, level: str, leaf: str) -> str:
         return f"{self._base}/{level}/{leaf}"
 
-    def sensor_config(self, name: str, options: tuple[str, ...]) -> bytes:
+    def sensor_config(
+        self, name: str, options: tuple[str, ...], camera: Camera = MAIN_CAMERA
+    ) -> bytes:
         level = topic_level(name)
         return self._entity(
+            camera,
             name=name,
             unique_id=f"{self._node}_{level}",
             device_class="enum",
@@ -60,14 +63,24 @@ class Topics:
             json_attributes_template="{{ value }}",
         )
 
-    def image_config(self, name: str) -> bytes:
+    def image_config(self, name: str, camera: Camera) -> bytes:
         level = topic_level(name)
         return self._entity(
+            camera,
             name=f"{name} picture",
             unique_id=f"{self._node}_{level}_picture",
             image_topic=self.leaf(level, "picture"),
             content_type="image/jpeg",
         )
 
-    def _entity(self, **keys: Any) -> bytes:
-        return json.dumps(keys | self._shared).encode()
+    def _entity(self, camera: Camera, **keys: Any) -> bytes:
+        """Each camera is a device in Home Assistant. The main one has the installation's id."""
+        device = {
+            "identifiers": [f"{self._node}/{camera.key}" if camera.key else self._node],
+            "name": camera.name or camera.key or self._device,
+            "model": "nirscene",
+            "sw_version": self._release,
+        }
+        origin = {"name": "nirscene", "sw_version": self._release}
+        shared = {"availability_topic": self.availability, "origin": origin, "device": device}
+        return json.dumps(keys | shared).encode()

@@ -1,1 +1,1 @@
-"""The live loop as a service: stored recognisers, collection, training and MQTT."""
+"""The cameras as a service: stored recognisers, collection, training and MQTT."""

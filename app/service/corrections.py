@@ -6,27 +6,21 @@ from nirscene.pipeline.result import Explanation
 from nirscene.service.service import Service
 from nirscene.store.collection import TRASH
 from nirscene.store.errors import MissingError
-from nirscene.store.journal import KeptPair
 from nirscene.store.journal_rows import Entry
+from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import StoredPair
-
-
-def kept_pair(service: Service, number: int) -> tuple[Entry, KeptPair]:
-    """The change with that id, and the pair that the journal kept of it."""
-    with service.journal.up_to_date() as journal:
-        return journal.entry(number), journal.pair(number)
 
 
 def explain(service: Service, number: int) -> Explanation:
     """What the recogniser's present model makes of the change's pair."""
-    entry, kept = kept_pair(service, number)
+    entry, kept = service.journal.kept_pair(number)
     model = _model(service, entry)
     return model.explain_pair(read_for(kept.files, model.settings))
 
 
 def most_similar(service: Service, number: int) -> tuple[str, StoredPair]:
     """The example most like the change's pair, with its class. A copy of that pair is left out."""
-    entry, kept = kept_pair(service, number)
+    entry, kept = service.journal.kept_pair(number)
     examples = {
         label: [pair for pair in pairs if pair.fingerprint != kept.example]
         for label, pairs in service.recogniser(entry.model).collection.examples().items()
@@ -39,26 +33,26 @@ def correct(service: Service, number: int, label: str | None) -> Entry:
 
     However often a change is corrected, it makes one example.
     """
-    entry, _ = kept_pair(service, number)
-    with service.editing(entry.model, during_training=True) as recogniser:
-        _, kept = kept_pair(service, number)  # again, now that no other correction can run
-        model = recogniser.shelf.model
-        if model and label in model.classes:  # an uploaded model may know further classes
-            label = recogniser.collection.ensure_class(label)
-        place = TRASH if label is None else recogniser.collection.place_of(label)
-        if example := recogniser.collection.find(kept.example):
-            service.move(entry.model, {example.id: place})
-        elif label is not None:  # never filed, or erased since
+
+    def file_pair(recogniser: Recogniser) -> None:
+        _, kept = service.journal.kept_pair(number)  # now that no other correction can run
+        collection, model, name = recogniser.collection, recogniser.shelf.model, label
+        if model and name in model.classes:  # an uploaded model may know further classes
+            name = collection.ensure_class(name)
+        place = TRASH if name is None else collection.place_of(name)
+        if example := collection.find(kept.example):
+            service.move(recogniser.name, {example.id: place})
+        elif name is not None:  # never filed, or erased since
             pair, notes = read_pair(kept.files), {"captured": True} | kept.notes
-            example = recogniser.collection.add(pair, place, notes, unique=True)
-            service.examples_changed(entry.model)
-            with service.journal.up_to_date() as journal:
-                journal.correct(number, label, example.fingerprint)
-    with service.journal.up_to_date() as journal:
-        return journal.entry(number)
+            example = collection.add(pair, place, notes, unique=True)
+            service.examples_changed(recogniser.name)
+            service.journal.correct(number, name, example.fingerprint)
+
+    service.edit(service.journal.kept_pair(number)[0].model, file_pair, during_training=True)
+    return service.journal.entry(number)
 
 
 def _model(service: Service, entry: Entry) -> Model:
-    if model := service.loop.models.get(entry.model):
-        return model
+    if live := service.outlook().models.get(entry.model):
+        return live.model
     raise MissingError(f"{entry.model!r} has no model now")

@@ -43,10 +43,8 @@ class Inbox:
     def settle(self, example: AnyPair) -> None:
         """Erase a new example's near-duplicates from the inbox, and keep later ones out."""
         self._seen.append(cells := self._cells(example))
-        with self._collection.lock:
-            waiting = self._waiting()
-            alike = [key for key in waiting if _is_among(cells, waiting[key][None])]
-            self._collection.erase(alike, INBOX)
+        waiting = self._waiting()
+        self._collection.discard(key for key in waiting if _is_among(cells, waiting[key][None]))
 
     def offer(self, reading: Reading) -> bool:
         """Keep the reading's pair if it is worth a look. Returns whether it was kept."""
@@ -64,18 +62,17 @@ class Inbox:
         cells = self._cells(pair)
         if self._seen and _is_among(cells, np.stack(self._seen)):
             return False
-        with self._collection.lock:
-            # Pairs that a person put here have no review, and are never pushed out.
-            waiting = {p.id: p.review for p in self._collection.pairs(INBOX) if p.review}
-            review = Review(
-                number=1 + max((review.number for review in waiting.values()), default=0),
-                cells=cells.tobytes().hex(),
-                best=result.best if result else None,
-                confidence=result.confidence if result else None,
-                reason=result.reason if result else None,
-            )
-            self._collection.add(pair, INBOX, notes | {"review": review.model_dump()})
-            self._collection.erase(list(waiting)[::-1][INBOX_PAIRS - 1 :], INBOX)
+        # Pairs that a person put here have no review, and are never pushed out.
+        waiting = {p.id: p.review for p in self._collection.pairs(INBOX) if p.review}
+        review = Review(
+            number=1 + max((review.number for review in waiting.values()), default=0),
+            cells=cells.tobytes().hex(),
+            best=result.best if result else None,
+            confidence=result.confidence if result else None,
+            reason=result.reason if result else None,
+        )
+        self._collection.add(pair, INBOX, notes | {"review": review.model_dump()})
+        self._collection.discard(list(waiting)[::-1][INBOX_PAIRS - 1 :])
         self._seen.append(cells)
         self._kept_s.append(self._now_s())
         return True

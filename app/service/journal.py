@@ -1,6 +1,5 @@
-"""Write the live loop's changes of state into the journal, on a thread of its own."""
+"""Write the cameras' changes of state into the journal, on a thread of its own."""
 
-import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
@@ -8,18 +7,20 @@ from functools import partial
 from pathlib import Path
 from threading import Event as Flag
 from threading import RLock, Thread
-from typing import Self
+from typing import Self, TypeVar
 from weakref import WeakKeyDictionary
 
 from nirscene.device.captured import CapturedPair
+from nirscene.live.cameras import Cameras
 from nirscene.live.events import Changed, Health, Reading, StateChange
-from nirscene.live.loop import LiveLoop
 from nirscene.pipeline.states import CAMERA_FAULT, UNKNOWN
 from nirscene.service.reasons import reason_for
 from nirscene.store.disk import disk_is_full
-from nirscene.store.journal import Change, Journal
+from nirscene.store.journal import Change, Journal, KeptPair
 from nirscene.store.journal_pictures import JpegPair, to_jpeg
+from nirscene.store.journal_rows import Entry, Period
 
+_T = TypeVar("_T")
 _TICK_S = 30.0
 _WAITING_CHANGES = 256  # while the disk stalls; each holds its pair
 
@@ -27,18 +28,18 @@ _WAITING_CHANGES = 256  # while the disk stalls; each holds its pair
 class JournalKeeper:
     """Records changes of state for the length of a `with` block, and the last ones on leaving."""
 
-    def __init__(self, data: Path, loop: LiveLoop, say: Callable[[str], None]) -> None:
-        self._data, self._loop, self._say = data, loop, say
+    def __init__(self, data: Path, cameras: Cameras, say: Callable[[str], None]) -> None:
+        self._data, self._cameras, self._say = data, cameras, say
         self._lock = RLock()
         self._pictures: WeakKeyDictionary[CapturedPair, JpegPair] = WeakKeyDictionary()
         self._changed_models: set[str] = set()
-        self._last_fault: str | None = None
+        self._last_faults: dict[str, str] = {}  # by camera
         self._wake, self._stopping = Flag(), False
         self._stack = ExitStack()
         self._open()
 
     def __enter__(self) -> Self:
-        events, enter = self._loop.events, self._stack.enter_context
+        events, enter = self._cameras.events, self._stack.enter_context
         self._stack.callback(lambda: self._journal.close())
         self._mailbox = enter(
             events.subscribe(StateChange, Health, capacity=_WAITING_CHANGES, wake=self._wake.set)
@@ -55,47 +56,69 @@ class JournalKeeper:
         self._catch_up()
         self._stack.close()
 
-    @contextmanager
-    def up_to_date(self) -> Iterator[Journal]:
-        """Lend the journal for the block, once every change announced so far is in it."""
-        with self._lock:
-            self._catch_up()
-            yield self._journal
-
-    @contextmanager
-    def closed(self) -> Iterator[None]:
-        """Inside this block the journal's files may be replaced."""
-        with self.up_to_date() as journal:
+    def while_closed(self, replace_files: Callable[[], _T]) -> _T:
+        """Call a function that may replace the journal's files."""
+        with self._up_to_date() as journal:
             journal.close()
             try:
-                yield
+                return replace_files()
             finally:
                 self._open()
-                for name, state in self._loop.states.items():
-                    self._record(StateChange(datetime.now(UTC), name, state, state))
+                for camera in self._cameras.snapshots.values():
+                    for name, state in camera.states.items():
+                        now = datetime.now(UTC)
+                        self._record(StateChange(camera.name, now, name, state, state))
 
     def count(self) -> int:
-        with self.up_to_date() as journal:
+        with self._up_to_date() as journal:
             return journal.count()
 
+    def latest(self, rows: int) -> list[Entry]:
+        with self._up_to_date() as journal:
+            return journal.latest(rows)
+
+    def period(self, name: str | None, start: datetime | None, end: datetime | None) -> Period:
+        with self._up_to_date() as journal:
+            return journal.period(name, start, end)
+
+    def entry(self, number: int) -> Entry:
+        with self._up_to_date() as journal:
+            return journal.entry(number)
+
+    def kept_pair(self, number: int) -> tuple[Entry, KeptPair]:
+        """The change with that id, and the pair that was kept of it."""
+        with self._up_to_date() as journal:
+            return journal.entry(number), journal.pair(number)
+
+    def correct(self, number: int, label: str, fingerprint: str) -> None:
+        with self._up_to_date() as journal:
+            journal.correct(number, label, fingerprint)
+
     def rename(self, name: str, new_name: str) -> None:
-        with self.up_to_date() as journal:
+        with self._up_to_date() as journal:
             journal.rename(name, new_name)
 
     def follow_examples(self, name: str, labels: Mapping[str, str]) -> None:
-        with self.up_to_date() as journal:
+        with self._up_to_date() as journal:
             journal.follow_examples(name, labels)
 
     def forget(self, name: str) -> None:
-        with self.up_to_date() as journal:
+        with self._up_to_date() as journal:
             journal.forget(name)
 
-    def record_unchanged(self, reading: Reading | None) -> None:
+    def record_unchanged(self) -> None:
         """End a short run: record each recogniser that is still `unknown`, as it started."""
-        with self.up_to_date():
-            if reading:
-                for name in reading.states.keys() - self._changed_models:
-                    self._record(StateChange(reading.time, name, UNKNOWN, UNKNOWN, reading))
+        with self._up_to_date():
+            for last in filter(None, (each.reading for each in self._cameras.snapshots.values())):
+                for name in last.states.keys() - self._changed_models:
+                    self._record(StateChange(last.camera, last.time, name, UNKNOWN, UNKNOWN, last))
+
+    @contextmanager
+    def _up_to_date(self) -> Iterator[Journal]:
+        """The journal, once every change announced so far is in it."""
+        with self._lock:
+            self._catch_up()
+            yield self._journal
 
     def _open(self) -> None:
         self._journal = Journal(self._data)
@@ -107,18 +130,17 @@ class JournalKeeper:
         while not self._stopping:
             self._wake.wait(_TICK_S)
             self._wake.clear()
-            try:
+            with self._cameras.events.failures.containing("The journal's clock"):
                 self._catch_up()
-            except Exception:  # one bad event must not end it for months
-                self._say(traceback.format_exc())
 
     def _catch_up(self) -> None:
         with self._lock:
             for event in self._mailbox.take():
                 if isinstance(event, StateChange):
-                    self._record(event)
+                    with self._cameras.events.failures.containing("The journal"):
+                        self._record(event)
                 elif not event.ok:
-                    self._last_fault = event.message
+                    self._last_faults[event.camera] = event.message
             self._journal.tick()
             self._report()
 
@@ -132,12 +154,12 @@ class JournalKeeper:
             if not reading.pair.too_dark and not disk_is_full(self._data):
                 picture = partial(self._picture, reading.pair)
         if state == CAMERA_FAULT:
-            reason = self._last_fault
+            reason = self._last_faults.get(event.camera)
         change = Change(event.time, name, event.previous, state, confidence, reason)
         self._journal.record(change, picture)
         self._changed_models.add(change.model)
         self.last_change = change.time
-        self._loop.events.publish(Changed())
+        self._cameras.events.publish(Changed())
 
     def _picture(self, pair: CapturedPair) -> JpegPair:
         """The pair as JPEGs. It is encoded once, however many recognisers it changed."""
@@ -151,4 +173,4 @@ class JournalKeeper:
             self.problem = problem
             if problem:
                 self._say(problem)
-            self._loop.events.publish(Changed())
+            self._cameras.events.publish(Changed())

@@ -1,22 +1,25 @@
-"""Joins the live loop to what is stored and to training. Safe from any thread."""
+"""Joins the cameras to what is stored and to training. Safe from any thread."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from threading import Event as Flag
 from threading import RLock, Thread
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+from nirscene.live.camera_files import CameraFiles
+from nirscene.live.cameras import MAX_CAMERAS, Cameras
 from nirscene.live.events import Changed, Health, Reading, StateChange
-from nirscene.live.loop import LiveLoop
 from nirscene.pipeline.errors import InputError
+from nirscene.pipeline.model import Model
 from nirscene.service.collector import Collector
-from nirscene.service.inbox import Inbox
 from nirscene.service.journal import JournalKeeper
 from nirscene.service.memory import give_back
 from nirscene.service.model_room import check_room_for_backup
 from nirscene.service.mqtt_link import MqttLink
+from nirscene.service.outlook import Outlook, outlook_of
 from nirscene.service.setup import Setup
+from nirscene.service.setups import Setups
 from nirscene.service.similar import SimilarExamples
 from nirscene.service.training import Trainer
 from nirscene.service.training_job import Delivery, TrainingJob
@@ -24,6 +27,7 @@ from nirscene.store.backup import Restored, check_backup, restore
 from nirscene.store.collection import MAX_CLASSES, label_of
 from nirscene.store.disk import DISK_FULL, disk_is_full
 from nirscene.store.errors import ConflictError
+from nirscene.store.file_names import CAMERAS
 from nirscene.store.folder import DataFolder, locked
 from nirscene.store.names import free_recogniser_name, new_class_name
 from nirscene.store.recogniser import Recogniser, checked_settings, choices_of
@@ -31,31 +35,35 @@ from nirscene.store.shelf import checked_model
 from nirscene.store.stored import StoredPair
 
 AGE_TRASH_EVERY_S = 3600
+_T = TypeVar("_T")
 
 
 class Service:
     """Holds the data folder for the length of a `with` block, and makes every change to it.
 
-    Models that are already in `loop` are served, but cannot be taught. `say` takes a line of log.
+    It takes charge of `cameras` and their bus. Models that are already on them are served, but
+    cannot be taught. `faults` say why any saved camera is missing. `say` takes a line of log.
     """
 
     def __init__(
         self,
-        loop: LiveLoop,
+        cameras: Cameras,
         data: Path,
         rig_settings: Path,
         say: Callable[[str], None],
+        faults: Sequence[str] = (),
     ) -> None:
-        self.loop, self.data, self._say = loop, data, say
+        self.events, self.data, self._cameras = cameras.events, data, cameras
         self.collector = Collector(self.changed, say)
         self.similar = SimilarExamples()
-        self._editing = RLock()
+        self._editing_lock = RLock()
         with ExitStack() as stack:
             stack.enter_context(locked(data))
-            self.trainer = Trainer(self.changed)
-            self.setup = Setup(loop, rig_settings)
-            self.folder = DataFolder(data, reserved=loop.models)
-            self.journal = stack.enter_context(JournalKeeper(data, loop, say))
+            self.trainer = Trainer(self.changed, self.events.failures, say)
+            self.setups = Setups(cameras, CameraFiles(rig_settings, data / CAMERAS), list(faults))
+            given = [name for camera in cameras.snapshots.values() for name in camera.models]
+            self.folder = DataFolder(data, reserved=given)
+            self.journal = stack.enter_context(JournalKeeper(data, cameras, say))
             self.mqtt = MqttLink(data, self.changed, say)
             for recogniser in self.recognisers.values():
                 self._admit(recogniser)
@@ -65,11 +73,12 @@ class Service:
             self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
-        enter, events = self._stack.enter_context, self.loop.events
+        enter, events = self._stack.enter_context, self.events
         self._stack.callback(self.trainer.close)
         enter(self._ageing_trash())
         enter(events.listen(lambda _: self.changed(), Reading, StateChange, Health))
-        self._follow(lambda _: give_back(), Reading, capacity=1)  # the next may be minutes away
+        # After each pair, since the next may be minutes away.
+        enter(events.follow("Freeing memory", lambda _: give_back(), Reading, capacity=1))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -81,65 +90,103 @@ class Service:
 
     @property
     def problems(self) -> list[str]:
-        """A sentence for each thing that is wrong with what is stored."""
+        """A sentence for each thing that is wrong, but for the faults of running cameras."""
         collecting = DISK_FULL if disk_is_full(self.data) else self.collector.problem
-        own = [problem for each in self.recognisers.values() for problem in each.problems]
+        recognisers = self.recognisers.values()
         return [
             *filter(None, [collecting, self.journal.problem]),
+            *self.events.failures.problems,
+            *self.setups.faults,
             *self.folder.faults.values(),
-            *own,
+            *(problem for each in recognisers for problem in each.problems),
+            *(_without_camera(r) for r in recognisers if r.camera not in self._cameras.loops),
         ]
+
+    @property
+    def live_models(self) -> list[Model]:
+        return [live.model for live in self.outlook().models.values()]
+
+    def outlook(self) -> Outlook:
+        """The cameras and their models as they are now."""
+        return outlook_of(self._cameras.snapshots, self.recognisers)
 
     def start_collecting(self) -> None:
         """Fill the inboxes from now on."""
-        self._follow(self.collector.collect, Reading, capacity=2)
+        part, capacity = "Collecting pictures for review", 2 * MAX_CAMERAS
+        following = self.events.follow(part, self._collect, Reading, capacity=capacity)
+        self._stack.enter_context(following)
 
     def changed(self) -> None:
         """Tell the page and MQTT to read the status again."""
-        self.loop.events.publish(Changed())
+        self.events.publish(Changed())
 
     def recogniser(self, name: str) -> Recogniser:
         return self.folder.get(name)
 
-    @contextmanager
-    def editing(self, name: str, *, during_training: bool = False) -> Iterator[Recogniser]:
-        """Hold this block to change a recogniser; one thread at a time may.
+    def camera_has_nir(self, recogniser: Recogniser) -> bool:
+        camera = self._cameras.snapshots.get(recogniser.camera)
+        return camera is not None and camera.has_nir
+
+    def add_camera(self, values: Mapping[str, Any]) -> Setup:
+        """Recognisers that were left without a camera of that name go live on it."""
+        with self._editing_lock:
+            setup = self.setups.add(values)
+            self._put_on_cameras([setup.key])
+        return setup
+
+    def remove_camera(self, name: str) -> None:
+        with self._editing_lock:
+            key = self.setups.named(name).key
+            stored = [each.name for each in self.recognisers.values() if each.camera == key]
+            if names := sorted({*stored, *self._cameras.snapshots[key].models}):
+                raise ConflictError(
+                    f"This camera still serves {', '.join(map(repr, names))}. First delete each "
+                    "recogniser, or give it another camera, under Teach, Options"
+                )
+            self.setups.remove(key)
+
+    def edit(
+        self, name: str, change: Callable[[Recogniser], _T], *, during_training: bool = False
+    ) -> _T:
+        """Call `change` with the recogniser, while no other thread changes any.
 
         It is refused while that recogniser trains, since training must not lose a file that it is
         reading. Changes that move no example pass `during_training`.
         """
-        with self._editing:
-            if not during_training:
-                self._refuse_during_training(name)
-            try:
-                yield (recogniser := self.recogniser(name))
-                self.trainer.forget_failure(name)
-                self.journal.follow_examples(name, recogniser.collection.labels())
-            finally:
-                self.changed()
+        with self._editing(name, during_training=during_training) as recogniser:
+            return change(recogniser)
 
-    def create(self, name: str, classes: Sequence[str], settings: Mapping[str, Any]) -> Recogniser:
+    def create(
+        self,
+        name: str,
+        classes: Sequence[str],
+        settings: Mapping[str, Any],
+        camera: str | None = None,
+    ) -> Recogniser:
+        """A new recogniser on the camera of that name, or else on the first."""
         if len(classes) > MAX_CLASSES:
             raise InputError(f"The limit is {MAX_CLASSES} classes")
         labels: list[str] = []
         for label in classes:
             labels.append(new_class_name(label, labels))
         checked_settings(settings)
-        with self._editing, self.collector.paused:
-            recogniser = self.folder.create(name)
+        with self._editing_lock:
+            recogniser = self.folder.create(name, self.setups.named(camera).key)
             self._admit(recogniser)
-        with self.editing(recogniser.name):
+        with self._editing(recogniser.name):
             recogniser.configure(settings)
             for label in labels:
                 recogniser.collection.add_class(label)
         return recogniser
 
-    def create_from_model(self, name: str, content: bytes, file_name: str) -> Recogniser:
+    def create_from_model(
+        self, name: str, content: bytes, file_name: str, camera: str | None = None
+    ) -> Recogniser:
         """A recogniser around a model file. If its name is taken, it gets a number."""
         model = checked_model(content, file_name)
-        with self._editing:
+        with self._editing_lock:
             recogniser = self.create(
-                free_recogniser_name(name, self.folder.names), (), choices_of(model)
+                free_recogniser_name(name, self.folder.names), (), choices_of(model), camera
             )
             for label in model.classes:
                 with suppress(InputError):  # too many, or a name that no folder can have
@@ -149,23 +196,28 @@ class Service:
         return recogniser
 
     def rename(self, name: str, new_name: str) -> Recogniser:
-        with self.editing(name), self.collector.paused:
-            renamed = self.folder.rename(name, new_name)
-            self._dismiss(name)
+        with self._editing(name) as recogniser:
+            renamed = self._move_folder(recogniser, lambda: self.folder.rename(name, new_name))
             self.journal.rename(name, renamed.name)
             self._admit(renamed)
             return renamed
 
+    def move_to_camera(self, name: str, camera: str) -> None:
+        with self._editing(name, during_training=True) as recogniser:
+            if (key := self.setups.named(camera).key) != recogniser.camera:
+                recogniser.move_to_camera(key)
+                self._take_off_cameras(name)
+                self._go_live(recogniser)
+
     def delete(self, name: str) -> None:
         """Move a recogniser to the trash."""
-        with self.editing(name), self.collector.paused:
-            key = self.folder.delete(name)
-            self._dismiss(name)
+        with self._editing(name) as recogniser:
+            key = self._move_folder(recogniser, lambda: self.folder.delete(name))
             self.journal.rename(name, _hidden(key))
 
     def undelete(self, key: str) -> Recogniser:
         """Bring a recogniser back from the trash."""
-        with self._editing, self.collector.paused:
+        with self._editing_lock:
             recogniser = self.folder.restore(key)
             self.journal.rename(_hidden(key), recogniser.name)
             self._admit(recogniser)
@@ -173,26 +225,28 @@ class Service:
 
     def erase(self, key: str) -> None:
         """Erase a recogniser in the trash for good."""
-        with self._editing:
+        with self._editing_lock:
             self.folder.erase(key)
             self.journal.forget(_hidden(key))
         self.changed()
 
     def capture(self, name: str, label: str) -> StoredPair:
         """Take a fresh pair as an example of `label`."""
-        with self.collector.paused:  # or the inbox would keep the same pair
-            collection = self.recogniser(name).collection
-            place = collection.place_of(label)
-            pair = self.setup.take_pair().pair
+        recogniser = self.recogniser(name)
+        recogniser.collection.place_of(label)  # before waiting for the camera
+        with self.collector.skipping(name):  # or the inbox would keep the same pair
+            pair = self.setups[recogniser.camera].take_pair().pair
             pair.require_light()
-            stored = collection.add(pair, place, {"captured": True} | pair.notes)
-            self.collector.inboxes[name].settle(pair)
+            collection = self.recogniser(name).collection  # it may have gone meanwhile
+            notes = {"captured": True} | pair.notes
+            stored = collection.add(pair, collection.place_of(label), notes)
+            self.collector.settle(name, pair)
         self.examples_changed(name)
         return stored
 
     def move(self, name: str, places: Mapping[str, str]) -> dict[str, str]:
         """Label, relabel or delete pairs. Returns the moves that undo it."""
-        with self.editing(name, during_training=True) as recogniser:
+        with self._editing(name, during_training=True) as recogniser:
             if any(label_of(recogniser.collection.get(key).place) for key in places):
                 self._refuse_during_training(name)
             model = recogniser.shelf.model  # one that was uploaded may know further classes
@@ -212,74 +266,118 @@ class Service:
         """Start training. The model goes live when it is done."""
 
         def install(delivery: Delivery) -> None:
-            with self.editing(name, during_training=True):
+            with self._editing(name, during_training=True):
                 recogniser.shelf.install(delivery.model, "the new model", job.lesson(delivery))
                 self._go_live(recogniser)
 
-        with self._editing:
+        with self._editing_lock:
             self._refuse_during_training(name)
-            job = TrainingJob(recogniser := self.recogniser(name), self.loop.source.has_nir)
+            recogniser = self.recogniser(name)
+            job = TrainingJob(recogniser, self.camera_has_nir(recogniser))
             self.trainer.start(job, install)
 
     def install(self, name: str, content: bytes, file_name: str) -> None:
         """Check a model file from elsewhere, keep it and put it live."""
-        with self.editing(name) as recogniser:
+        with self._editing(name) as recogniser:
             recogniser.shelf.install(content, file_name)
             self._go_live(recogniser)
 
     def go_back(self, name: str) -> None:
-        with self.editing(name) as recogniser:
+        with self._editing(name) as recogniser:
             recogniser.shelf.go_back()
             self._go_live(recogniser)
 
     def restore(self, unpacked: Path) -> Restored:
         """Put an unpacked backup in place, and carry on with what it holds."""
         check_backup(unpacked)  # before the journal and MQTT are interrupted for nothing
-        check_room_for_backup(unpacked, self.loop.models.values())
-        self.setup.refuse_if_busy()  # a calibration would be saved over the restored settings
-        with self._editing, self.collector.paused:
+        check_room_for_backup(unpacked, self.live_models)
+        self.setups.refuse_if_busy()  # a calibration would be saved over the restored settings
+        with self._editing_lock:
             if busy := self.trainer.busy_with:
                 self._refuse_during_training(busy)
+            for name in self.recognisers:
+                self.collector.dismiss(name)
             try:
-                with self.journal.closed():
-                    restored = restore(unpacked, self.data, self.setup.path, from_page=True)
+                main = self.setups.files.main
+                restored = self.journal.while_closed(
+                    lambda: restore(unpacked, self.data, main, from_page=True)
+                )
             finally:
                 self._reopen()
-        if restored.camera_settings:
-            self.setup.reload()
+            running = set(self._cameras.loops)
+            to_reload = self.setups.start_restored(restored.cameras)
+            self._put_on_cameras(self._cameras.loops.keys() - running)
+        for setup in to_reload:
+            setup.reload()
         return restored
+
+    @contextmanager
+    def _editing(self, name: str, *, during_training: bool = False) -> Iterator[Recogniser]:
+        with self._editing_lock:
+            if not during_training:
+                self._refuse_during_training(name)
+            try:
+                yield (recogniser := self.recogniser(name))
+                self.trainer.forget_failure(name)
+                self.journal.follow_examples(name, recogniser.collection.labels())
+            finally:
+                self.changed()
 
     def _refuse_during_training(self, name: str) -> None:
         if self.trainer.busy_with == name:
             raise ConflictError(f"{name!r} is training; try again when it is done")
 
     def _reopen(self) -> None:
-        before = set(self.recognisers)
+        before = self.recognisers
         self.folder.open_all()
-        for name in before - set(self.recognisers):
-            self._dismiss(name)
+        for name, old in before.items():
+            if name not in self.recognisers or self.recognisers[name].camera != old.camera:
+                self._take_off_cameras(name)
         for recogniser in self.recognisers.values():
             self._admit(recogniser)
         self.mqtt.reload()
 
+    def _move_folder(self, recogniser: Recogniser, move: Callable[[], _T]) -> _T:
+        """Call `move`, which takes the recogniser's folder away. If it fails, all goes on."""
+        self.collector.dismiss(recogniser.name)
+        try:
+            moved = move()
+        except Exception:
+            self.collector.admit(recogniser)
+            raise
+        self._take_off_cameras(recogniser.name)
+        return moved
+
     def _admit(self, recogniser: Recogniser) -> None:
-        """Give it an inbox, and put its model into the live loop. `_dismiss` undoes that."""
-        self.collector.inboxes[recogniser.name] = Inbox(recogniser)
+        """Give it an inbox, and put its model on its camera."""
+        self.collector.admit(recogniser)
         self._go_live(recogniser)
         self.changed()
 
-    def _dismiss(self, name: str) -> None:
-        del self.collector.inboxes[name]
-        self.loop.set_model(name, None)
-
     def _go_live(self, recogniser: Recogniser) -> None:
-        self.loop.set_model(recogniser.name, recogniser.shelf.model)
+        if loop := self._cameras.loops.get(recogniser.camera):
+            loop.set_model(recogniser.name, recogniser.shelf.model)
+
+    def _put_on_cameras(self, keys: Collection[str]) -> None:
+        for recogniser in self.recognisers.values():
+            if recogniser.camera in keys:
+                self._go_live(recogniser)
+
+    def _take_off_cameras(self, name: str) -> None:
+        for loop in self._cameras.loops.values():
+            if name in loop.snapshot.models:
+                loop.set_model(name, None)
+
+    def _collect(self, reading: Reading) -> None:
+        keys = [key for key, each in self._cameras.snapshots.items() if each.name == reading.camera]
+        names = [name for name, each in self.recognisers.items() if each.camera in keys]
+        self.collector.collect(reading, names)
 
     @contextmanager
     def _ageing_trash(self) -> Iterator[None]:
         def age() -> None:
             while not stopping.wait(AGE_TRASH_EVERY_S):
-                with self._editing, suppress(OSError):  # the status tells of a failing disk
+                with self.events.failures.containing("Emptying the trash"), self._editing_lock:
                     for key in self.folder.age_trash(AGE_TRASH_EVERY_S):
                         self.journal.forget(_hidden(key))
                 self.changed()
@@ -292,10 +390,13 @@ class Service:
             stopping.set()
             thread.join()
 
-    def _follow(self, handle: Callable[[Any], None], *kinds: type, capacity: int) -> None:
-        self._stack.enter_context(
-            self.loop.events.follow(handle, *kinds, capacity=capacity, on_error=self._say)
-        )
+
+def _without_camera(recogniser: Recogniser) -> str:
+    camera = repr(recogniser.camera) if recogniser.camera else "the one without a name"
+    return (
+        f"Recogniser {recogniser.name!r}: its camera, {camera}, is not running. Start that camera, "
+        "or choose another under Teach, Options"
+    )
 
 
 def _hidden(trash_key: str) -> str:

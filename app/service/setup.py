@@ -1,4 +1,4 @@
-"""Changing, checking and calibrating the camera while the service holds it."""
+"""Changing, checking and calibrating one camera while the service holds it."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -21,13 +21,22 @@ _T = TypeVar("_T")
 
 
 class Setup:
-    """Each call blocks until the loop has done it. `changes` hold only the keys that change."""
+    """Each call blocks until the loop has done it. `changes` hold only the keys that change.
 
-    def __init__(self, loop: LiveLoop, settings_path: Path) -> None:
+    `fitted_in` refuses settings that clash with another camera's.
+    """
+
+    def __init__(
+        self,
+        key: str,
+        loop: LiveLoop,
+        settings_path: Path,
+        fitted_in: Callable[[RigSettings], RigSettings],
+    ) -> None:
+        self.key, self.path = key, settings_path
         self.activity: str | None = None
-        self.path = settings_path
-        self.settings = loop.settings  # unlike the loop's, never those that are only being tried
-        self._loop = loop
+        self.settings = loop.snapshot.settings  # but never those that are only being tried
+        self._loop, self._fitted_in = loop, fitted_in
         self._one_at_a_time = Lock()
 
     def refuse_if_busy(self) -> None:
@@ -51,7 +60,8 @@ class Setup:
             if not changes:
                 return check_source(source)
             saved = source.settings
-            self._loop.configure(_with_changes(saved, changes))
+            tried = with_changes(saved, changes).changed(name=saved.name)
+            self._loop.configure(self._fitted_in(tried))
             try:
                 return check_source(self._loop.source)
             finally:
@@ -64,7 +74,7 @@ class Setup:
 
     def change(self, changes: Mapping[str, Any]) -> RigSettings:
         return self._do(
-            "being set up", lambda source: self._adopt(_with_changes(source.settings, changes))
+            "being set up", lambda source: self._adopt(with_changes(source.settings, changes))
         )
 
     def reload(self) -> None:
@@ -81,11 +91,12 @@ class Setup:
             ):
                 self._adopt(restored.changed(camera={"source": present.source}))
             else:
-                self._use(restored)
+                self._use(self._fitted_in(restored))
 
         self._do("being set up", job)
 
     def _adopt(self, settings: RigSettings) -> RigSettings:
+        settings = self._fitted_in(settings)
         save_settings(settings, self.path)
         self._use(settings)
         return settings
@@ -110,9 +121,11 @@ class Setup:
         return ConflictError(f"The rig is {self.activity or 'busy'}; try again when that is done")
 
 
-def _with_changes(settings: RigSettings, changes: Mapping[str, Any]) -> RigSettings:
+def with_changes(settings: RigSettings, changes: Mapping[str, Any]) -> RigSettings:
     """`changes` come over the network, so they may name no file, nor borrow the saved password."""
     changed = settings.changed(**changes)
+    if changed.removed:
+        raise SettingsError("To remove a camera, use `DELETE /api/cameras/NAME`")
     source = changed.camera.source
     if source in (settings.camera.source, settings.camera.shown_source):
         return changed.changed(camera={"source": settings.camera.source})

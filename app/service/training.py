@@ -1,6 +1,7 @@
 """Train in a child process, one recogniser at a time, while recognition goes on."""
 
 import pickle
+import signal
 import subprocess
 import sys
 import time
@@ -10,12 +11,14 @@ from dataclasses import dataclass, replace
 from threading import Lock, Thread, Timer
 from typing import Literal
 
+from nirscene.live.failures import Failures
 from nirscene.pipeline.errors import NirsceneError
 from nirscene.service.training_job import Delivery, NamedPicture, TrainingJob
 from nirscene.store.errors import ConflictError
 
 READY_FOR_S = 300  # how long a process that was started ahead of time waits for work
-_DIED = "Training stopped unexpectedly, perhaps for lack of memory. The live model is unchanged"
+_DYING_S = 5  # for a process to end, once it has closed its pipe
+_UNCHANGED = "The live model is unchanged"
 
 Child = subprocess.Popen[bytes]
 
@@ -37,9 +40,11 @@ class Training:
 class Trainer:
     """Starts, follows and cancels the training process. Safe from any thread."""
 
-    def __init__(self, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, changed: Callable[[], None], failures: Failures, say: Callable[[str], None]
+    ) -> None:
         self.latest: Training | None = None
-        self._changed = changed
+        self._changed, self._failures, self._say = changed, failures, say
         self._lock = Lock()
         self._spare: tuple[Child, Timer] | None = None
         self._working: tuple[Child, Thread] | None = None
@@ -114,15 +119,21 @@ class Trainer:
 
     def _follow(self, job: TrainingJob, child: Child, install: Callable[[Delivery], None]) -> None:
         name = job.name
-        began_s, outcome = time.monotonic(), Training(name, "failed", error=_DIED)
+        began_s, outcome = time.monotonic(), Training(name, "failed")
         try:
             install(self._converse(job, child))
             outcome = Training(name, "done")
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            outcome = Training(name, "cancelled") if self._cancelled else outcome
+        except (EOFError, pickle.UnpicklingError):
+            if self._cancelled:
+                outcome = Training(name, "cancelled")
+            else:
+                outcome = replace(outcome, error=f"{_how_it_ended(child)}. {_UNCHANGED}")
+                self._say(outcome.error)
         except (NirsceneError, OSError) as error:
             sentences, pictures = job.explain(str(error))
             outcome = replace(outcome, error=sentences, pictures=pictures)
+        except Exception as error:
+            outcome = replace(outcome, error=self._failures.log("Training", error))
         finally:
             self._report(replace(outcome, took_s=round(time.monotonic() - began_s, 2)))
             child.kill()
@@ -131,8 +142,9 @@ class Trainer:
 
     def _converse(self, job: TrainingJob, child: Child) -> Delivery:
         assert child.stdin and child.stdout
-        pickle.dump(job.order, child.stdin)
-        child.stdin.flush()
+        with suppress(BrokenPipeError):  # it failed while starting, and may have said why
+            pickle.dump(job.order, child.stdin)
+            child.stdin.flush()
         while True:
             match pickle.load(child.stdout):
                 case "progress", step, done, total:
@@ -141,7 +153,23 @@ class Trainer:
                     return delivery
                 case "error", message:
                     raise NirsceneError(message)
+                case "crash", error, traceback:
+                    self._say(f"Training failed.\n{traceback}")
+                    raise NirsceneError(f"Training failed: {error}. {_UNCHANGED}")
 
     def _report(self, training: Training) -> None:
         self.latest = training
         self._changed()
+
+
+def _how_it_ended(child: Child) -> str:
+    """Of a process that stopped answering."""
+    try:
+        status = child.wait(_DYING_S)
+    except subprocess.TimeoutExpired:
+        return "The training process sent something that cannot be read"
+    if status >= 0:
+        return f"The training process ended with status {status}; the log says more"
+    if status == -signal.SIGKILL:  # which is how the kernel takes memory back
+        return "The training process was killed, perhaps for lack of memory"
+    return f"The training process crashed ({signal.strsignal(-status)})"

@@ -6,8 +6,11 @@ It writes no file, so it can be killed at any moment. Its memory goes back when 
 import os
 import pickle
 import sys
+import traceback
 from contextlib import suppress
 from pathlib import Path
+
+from nirscene.pipeline.errors import NirsceneError
 
 NICENESS = 10
 
@@ -19,9 +22,6 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not pass for a reply
 
-    from nirscene.pipeline.errors import NirsceneError
-    from nirscene.service.training_work import carry_out
-
     def reply(*message: object) -> None:
         pickle.dump(message, replies)
         replies.flush()
@@ -29,12 +29,18 @@ def main() -> None:
     def progress(step: str, done: int, total: int) -> None:
         reply("progress", step, done, total)
 
-    with suppress(EOFError, BrokenPipeError):  # the service has gone
-        order = pickle.load(sys.stdin.buffer)
+    with suppress(BrokenPipeError):  # the service has gone
         try:
-            reply("done", carry_out(order, progress))
+            from nirscene.service.training_work import carry_out
+
+            if sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+                reply("done", carry_out(pickle.load(sys.stdin.buffer), progress))
         except NirsceneError as error:
             reply("error", str(error))
+        except Exception as error:
+            reply(
+                "crash", traceback.format_exception_only(error)[0].strip(), traceback.format_exc()
+            )
     os._exit(0)  # without flushing into a closed pipe
 
 

@@ -25,7 +25,7 @@ from nirscene.store import journal_file
 from nirscene.store.archive import Member, members_of
 from nirscene.store.disk import subfolders
 from nirscene.store.errors import ConflictError
-from nirscene.store.file_names import RIG_SETTINGS, TOKEN_FILE
+from nirscene.store.file_names import CAMERAS, RIG_SETTINGS, TOKEN_FILE
 from nirscene.store.folder import DELETED, DELETIONS, RECOGNISERS, locked
 from nirscene.store.installation import INSTALLATION
 from nirscene.store.journal_migration import HISTORY
@@ -34,7 +34,7 @@ from nirscene.store.names import topic_level
 from nirscene.store.shelf import MODELS
 from nirscene.store.steps import UNFINISHED, Step, finish_interrupted_steps, take_steps
 
-FORMAT = 1
+FORMAT = 2  # 1 had one camera, and so a release that reads only 1 would mix the cameras up
 REPLACED = "replaced"  # holds what each restore displaced; never erased
 MANIFEST = "nirscene-backup.json"
 _MAX_RECORD_BYTES = 8 << 20  # a record is read whole; the lesson of 50,000 examples is smaller
@@ -58,7 +58,8 @@ class Restored:
     """What a restore did."""
 
     recognisers: list[str]
-    camera_settings: bool  # whether they were replaced
+    camera_settings: bool  # whether any camera's were replaced
+    cameras: list[str]  # the keys of those cameras; the main camera's is empty
     kept_in: str | None  # the folder that now holds whatever was replaced
     notes: list[str]  # what the owner has still to do
 
@@ -86,7 +87,8 @@ def backup_members(data: Path, rig_settings: Path, *, with_secrets: bool) -> Ite
             "would lack recognisers. Check that the folder can be written, and restart nirscene"
         )
     left_out = []
-    for name, path in (RIG_SETTINGS, rig_settings), (MQTT_SETTINGS, data / MQTT_SETTINGS):
+    others = {name: data / name for name in (*_camera_files(data).values(), MQTT_SETTINGS)}
+    for name, path in ({RIG_SETTINGS: rig_settings} | others).items():
         if path.exists() and with_secrets:
             yield Member.of(name, path.read_bytes())
         elif (values := _without_secrets(name, path)) is not None:
@@ -150,9 +152,13 @@ def restore(unpacked: Path, data: Path, rig_settings: Path, *, from_page: bool =
             (unpacked / name).chmod(0o600)
     if unpacked / TOKEN_FILE in new and from_page:
         notes.append("The restored token applies from the next start.")
-    usable = _rig_is_usable(unpacked / RIG_SETTINGS, from_page, notes)
-    if new_rig := usable and _is_news(RIG_SETTINGS, unpacked, rig_settings, notes):
-        _replace_rig(unpacked / RIG_SETTINGS, rig_settings, kept)
+    cameras = []
+    for key, name in ({"": RIG_SETTINGS} | _camera_files(unpacked)).items():
+        present = data / name if key else rig_settings
+        usable = _rig_is_usable(unpacked / name, from_page, notes)
+        if usable and _is_news(name, unpacked, present, notes):
+            _replace_rig(unpacked / name, present, kept / name)
+            cameras.append(key)
     if hasattr(os, "sync"):
         os.sync()  # the new files must be on the card before they take the place of the old
     take_steps(
@@ -161,7 +167,7 @@ def restore(unpacked: Path, data: Path, rig_settings: Path, *, from_page: bool =
         + [Step("move", path, data / path.relative_to(unpacked)) for path in new],
     )
     names = [printable(folder.name) for folder in recognisers]
-    return Restored(names, new_rig, str(kept) if kept.exists() else None, notes)
+    return Restored(names, bool(cameras), cameras, str(kept) if kept.exists() else None, notes)
 
 
 def _read_manifest(unpacked: Path) -> _Manifest:
@@ -171,11 +177,17 @@ def _read_manifest(unpacked: Path) -> _Manifest:
         raise InputError("That zip is not a nirscene backup") from None
 
 
+def _camera_files(folder: Path) -> dict[str, str]:
+    """The settings file of each camera but the main one, by its key, as a path below `folder`."""
+    return {path.stem: f"{CAMERAS}/{path.name}" for path in folder.glob(f"{CAMERAS}/[!.]*.yaml")}
+
+
 def _replace_rig(source: Path, target: Path, kept: Path) -> None:
     """This copies, since the settings may be outside the data folder, as in /etc on a Pi."""
     if target.exists():
-        kept.mkdir(parents=True)
-        write_atomically(kept / RIG_SETTINGS, target.read_bytes(), mode=0o600)
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(kept, target.read_bytes(), mode=0o600)
+    target.parent.mkdir(exist_ok=True)
     write_atomically(target, source.read_bytes(), mode=0o600)
 
 
@@ -209,13 +221,15 @@ def _is_news(name: str, unpacked: Path, present: Path, notes: list[str]) -> bool
         if name == MQTT_SETTINGS and values.get("username"):
             notes.append("The backup holds no passwords: enter the MQTT broker's again.")
         if STARS in _camera_source(values):
-            notes.append("The backup holds no passwords: enter the camera's address again.")
+            called = values.get("name")
+            address = f"the address of {called!r}" if called else "the camera's address"
+            notes.append(f"The backup holds no passwords: enter {address} again.")
     return True
 
 
 def _without_secrets(name: str, path: Path) -> Values | None:
     """None if the file is missing or not valid: a password under a misspelt key would be missed."""
-    redact = _redact_rig if name == RIG_SETTINGS else _redact_mqtt
+    redact = _redact_mqtt if name == MQTT_SETTINGS else _redact_rig
     with suppress(SettingsError):
         return redact(read_yaml(path))
     return None

@@ -54,7 +54,7 @@ class Collection:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.lock = RLock()
+        self._lock = RLock()
         self.edits = 0  # rises with every change
         self._fault = ""
         self._folders: dict[str, Path] = {}  # by place
@@ -99,6 +99,12 @@ class Collection:
     def examples(self) -> dict[str, list[StoredPair]]:
         return {label: self.pairs(f"{DATASET}/{label}") for label in self.classes}
 
+    def scanned_examples(self) -> dict[str, list[StoredPair]]:
+        """The examples as the disk has them now, with no move half made."""
+        with self._lock:
+            self.scan()
+            return self.examples()
+
     def labels(self) -> dict[str, str]:
         """The class of each example, by its fingerprint."""
         pairs = list(self._pairs.values())
@@ -126,7 +132,7 @@ class Collection:
     def refuse_duplicate(self, halves: Sequence[bytes]) -> None:
         """Raise `DuplicateError` if an example's files have exactly this content."""
         fingerprint = fingerprint_of(halves)
-        with self.lock:
+        with self._lock:
             for pair in self._pairs.values():
                 label = label_of(pair.place)
                 if label and pair.fingerprint == fingerprint and pair.holds(halves):
@@ -134,7 +140,7 @@ class Collection:
 
     def scan(self, places: Iterable[str] | None = None) -> None:
         """Notice files that were copied in or taken out by hand, in `places` or everywhere."""
-        with self.lock:
+        with self._lock:
             if places is None:
                 self._find_classes()
                 places = self._folders
@@ -162,7 +168,7 @@ class Collection:
     ) -> StoredPair:
         """Save a new pair. With `unique`, refuse one that is already an example."""
         halves = encode_halves(pair.rgb, pair.nir)
-        with self.lock:
+        with self._lock:
             if unique:
                 self.refuse_duplicate(halves)
             if disk_is_full(folder := self._folder(place)):
@@ -173,13 +179,13 @@ class Collection:
 
     def move(self, places: Mapping[str, str]) -> dict[str, str]:
         """Send each id to its place, all or none. Returns the moves that undo it."""
-        with self.lock:
+        with self._lock:
             self.scan({self.get(key).place for key in places})  # a half may have been copied in
             return self._move(places)
 
     def restore(self, pair_ids: Iterable[str]) -> dict[str, str]:
         """Put pairs back from the trash to where they were, adding a removed class again."""
-        with self.lock:
+        with self._lock:
             places = {}
             for pair in map(self.get, pair_ids):
                 if deletion := self.deletion(pair):
@@ -189,7 +195,7 @@ class Collection:
 
     def erase(self, pair_ids: Iterable[str], place: str) -> None:
         """Erase pairs for good. They must all be in `place`, which is the inbox or the trash."""
-        with self.lock:
+        with self._lock:
             pairs = [self.get(key) for key in set(pair_ids)]
             if label_of(place) or any(pair.place != place for pair in pairs):
                 raise InputError("Only pairs in the trash can be erased; delete them first")
@@ -198,16 +204,26 @@ class Collection:
                 del self._pairs[pair.id]
                 self.edits += 1
 
+    def discard(self, pair_ids: Iterable[str]) -> None:
+        """Erase those of the pairs that are still in the inbox."""
+        with self._lock:
+            self.erase({pair.id for pair in self.pairs(INBOX)}.intersection(pair_ids), INBOX)
+
+    def move_away(self, target: Path) -> None:
+        """Move the whole folder, between two saves. This object is of no use afterwards."""
+        with self._lock:
+            self.root.rename(target)
+
     def age_trash(self, elapsed_s: float) -> None:
         """Count time towards the end of what is in the trash, and erase what is due."""
-        with self.lock:
+        with self._lock:
             pairs = {self._trash_name(pair.files): pair for pair in self.pairs(TRASH)}
             sizes = {name: pair.size_bytes for name, pair in pairs.items()}
             self.erase([pairs[name].id for name in self._deletions.age(sizes, elapsed_s)], TRASH)
 
     def add_class(self, name: str) -> str:
         """Add an empty class. Returns its name as it is stored."""
-        with self.lock:
+        with self._lock:
             name = new_class_name(name, self.classes)
             if len(self.classes) >= MAX_CLASSES:
                 raise InputError(f"The page teaches at most {MAX_CLASSES} classes")
@@ -218,12 +234,12 @@ class Collection:
 
     def ensure_class(self, name: str) -> str:
         """The class of that name, in any case of letters; it is added if there is none."""
-        with self.lock:
+        with self._lock:
             alike = [label for label in self.classes if fold_name(label) == fold_name(name)]
             return name if name in alike else alike[0] if alike else self.add_class(name)
 
     def rename_class(self, label: str, name: str) -> None:
-        with self.lock:
+        with self._lock:
             self.scan()
             old = self.place_of(label)
             name = new_class_name(name, set(self.classes) - {label_of(old) or ""})
@@ -233,7 +249,7 @@ class Collection:
 
     def remove_class(self, label: str) -> dict[str, str]:
         """Remove a class and send its examples to the trash. Returns the moves that undo it."""
-        with self.lock:
+        with self._lock:
             self.scan()
             place = self.place_of(label)
             folder = self._folders[place]

@@ -12,7 +12,7 @@ from nirscene.pipeline.errors import InputError, NirsceneError
 from nirscene.store.disk import erase_tree, subfolders
 from nirscene.store.errors import ConflictError, MissingError
 from nirscene.store.names import free_recogniser_name, new_recogniser_name
-from nirscene.store.recogniser import Recogniser
+from nirscene.store.recogniser import Recogniser, write_camera
 from nirscene.store.steps import Step, finish_interrupted_steps, take_steps
 from nirscene.store.trash import Deletion, TrashRecord
 
@@ -88,24 +88,24 @@ class DataFolder:
             return found
         raise MissingError(f"There is no recogniser called {name!r} to teach")
 
-    def create(self, name: str) -> Recogniser:
+    def create(self, name: str, camera: str = "") -> Recogniser:
         folder = self._new_folder(name)
         folder.mkdir(parents=True)
+        write_camera(folder, camera)
         return self._open(folder)
 
     def rename(self, name: str, new_name: str) -> Recogniser:
         recogniser = self.get(name)
         new_name = new_recogniser_name(new_name, set(self.names) - {name})
-        with recogniser.collection.lock:
-            folder = recogniser.folder.rename(recogniser.folder.with_name(new_name))
+        recogniser.collection.move_away(folder := recogniser.folder.with_name(new_name))
         return self._open(folder, replacing=name)
 
     def delete(self, name: str) -> str:
         """Move a recogniser to the trash, with its examples and models. Returns its id there."""
         recogniser, key = self.get(name), secrets.token_hex(8)
         self._deletions.enter({key: name})
-        with recogniser.collection.lock:
-            take_steps(self.path, [Step("move", recogniser.folder, self.path / DELETED / key)])
+        (self.path / DELETED).mkdir(exist_ok=True)
+        recogniser.collection.move_away(self.path / DELETED / key)
         self.recognisers = {n: r for n, r in self.recognisers.items() if n != name}
         return key
 

@@ -1,10 +1,10 @@
-"""Which names a recogniser and its classes may have."""
+"""Which names a camera, a recogniser and its classes may have."""
 
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Collection, Iterable
+from itertools import chain, count
 
 from nirscene.offline.band_names import fold_name
 from nirscene.offline.dataset import check_class_name
@@ -22,6 +22,14 @@ def topic_level(name: str) -> str:
     if level == spaced:
         return level
     return f"{level}-{hashlib.sha256(ascii(spaced).encode()).hexdigest()[:6]}".lstrip("-")
+
+
+def camera_key(name: str, taken: Collection[str]) -> str:
+    """What a new camera is known by for good: as a file, to its recognisers and in MQTT."""
+    level = topic_level(check_class_name(name))
+    return next(
+        key for key in chain([level], (f"{level}-{n}" for n in count(2))) if key not in taken
+    )
 
 
 def check_state_name(name: str) -> None:

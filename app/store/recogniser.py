@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from nirscene.config import read_yaml
+from nirscene.config import read_text, read_yaml
 from nirscene.offline.dataset import Dataset
 from nirscene.offline.images import read_if_deep, read_pair, with_fourth_band
 from nirscene.offline.pairing import PairFiles, printable
@@ -23,6 +23,7 @@ from nirscene.store.shelf import MODELS, Shelf
 from nirscene.store.stored import StoredPair, halves_of
 
 SETTINGS = "settings.yaml"  # as `nirscene train --config` reads it
+CAMERA = "camera.txt"  # the key of its camera. Without the file, it has the main camera
 MIN_REGION_SHARE = 0.03
 KEPT_PX = 1024  # the long side of an uploaded example, at most
 
@@ -45,11 +46,19 @@ def choices_of(model: Model) -> dict[str, Any]:
     }
 
 
+def write_camera(folder: Path, key: str) -> None:
+    if key:
+        write_atomically(folder / CAMERA, f"{key}\n".encode())
+    else:
+        (folder / CAMERA).unlink(missing_ok=True)
+
+
 class Recogniser:
     """Opens the folder. Faults in it are listed in `problems`, and the rest stays usable."""
 
     def __init__(self, folder: Path) -> None:
         self.name, self.folder = printable(folder.name), folder
+        self.camera = read_text(folder / CAMERA).strip() if (folder / CAMERA).exists() else ""
         self.collection = Collection(folder)
         self.shelf = Shelf(folder / MODELS)
         self._settings_fault = ""
@@ -92,13 +101,16 @@ class Recogniser:
 
     def configure(self, changes: Mapping[str, Any]) -> None:
         """Settings for the next training; the live model keeps its own."""
-        with self.collection.lock:
-            values, path = self.values | dict(changes), self.folder / SETTINGS
-            settings = checked_settings(values)
-            if self._settings_fault and path.exists():  # its owner may want to mend it
-                path.rename(path.with_name(f"settings.damaged-{secrets.token_hex(4)}.yaml"))
-            write_atomically(path, yaml.safe_dump(values).encode())
-            self.values, self.settings, self._settings_fault = values, settings, ""
+        values, path = self.values | dict(changes), self.folder / SETTINGS
+        settings = checked_settings(values)
+        if self._settings_fault and path.exists():  # its owner may want to mend it
+            path.rename(path.with_name(f"settings.damaged-{secrets.token_hex(4)}.yaml"))
+        write_atomically(path, yaml.safe_dump(values).encode())
+        self.values, self.settings, self._settings_fault = values, settings, ""
+
+    def move_to_camera(self, key: str) -> None:
+        write_camera(self.folder, key)
+        self.camera = key
 
     def add_files(
         self,
@@ -120,9 +132,7 @@ class Recogniser:
 
     def dataset(self, camera_has_nir: bool = True) -> tuple[Dataset, list[StoredPair]]:
         """The examples as they are now, and the stored pair behind each of the dataset's files."""
-        with self.collection.lock:
-            self.collection.scan()
-            examples = self.collection.examples()
+        examples = self.collection.scanned_examples()
         if not examples:
             raise InputError("Add classes and examples first")
         if empty := [repr(label) for label, pairs in examples.items() if not pairs]:

@@ -13,6 +13,7 @@ from nirscene.device.errors import RigError
 from nirscene.pipeline.errors import NirsceneError
 from nirscene.store.errors import ConflictError, DiskFullError, MissingError
 from nirscene.web.access import Access
+from nirscene.web.errors import ReportErrors
 from nirscene.web.guard import Guard, refusal
 from nirscene.web.routes import (
     journal,
@@ -45,6 +46,7 @@ def build_application(site: Site, access: Access) -> Guard:
         redoc_url=None,
     )
     api.state.site = site
+    api.add_middleware(ReportErrors, failures=site.service.events.failures)
     for routes in (watch, journal, teach, presets, pairs, pairings, trash, move, mqtt, setup):
         api.include_router(routes.router, prefix="/api")
     api.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))

@@ -1,7 +1,8 @@
 """JPEGs for the page. Each is made when first asked for, and never written to disk."""
 
 from threading import Lock
-from typing import Literal, NamedTuple
+from typing import Literal
+from weakref import WeakKeyDictionary
 
 from nirscene.live.events import Reading
 from nirscene.offline.images import encode_image, memory_limit, read_pair
@@ -13,9 +14,9 @@ from nirscene.offline.reports.overlays import (
     false_colour,
 )
 from nirscene.pipeline.arrays import Bytes
-from nirscene.pipeline.model import Model
 from nirscene.pipeline.view import fit_within, make_view, shrink
 from nirscene.service.memory import give_back
+from nirscene.service.outlook import LiveModel
 from nirscene.store.errors import MissingError
 
 LiveView = Literal["visible", "nir", "false-colour", "evidence", "attention", "entropy"]
@@ -27,35 +28,30 @@ OVERLAYS = {
 }
 _THUMBNAIL_PX = 240
 _VIEW_PX = 480  # a large JPEG is decoded at a smaller size, with a short side of at least this
-
-
-class NamedModel(NamedTuple):
-    """A live model, and the name of its recogniser."""
-
-    name: str
-    model: Model
+_one_at_a_time = Lock()  # a page asks for dozens of thumbnails at once
 
 
 class LivePictures:
-    """However many people watch, each view of the latest pair is encoded once."""
+    """However many people watch, each view of a camera's latest pair is encoded once."""
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._number = 0
-        self._made: dict[tuple[LiveView, NamedModel | None], bytes] = {}
+        self._made: WeakKeyDictionary[Reading, dict[tuple[object, ...], bytes]] = (
+            WeakKeyDictionary()
+        )
 
-    def jpeg(self, reading: Reading, view: LiveView, recogniser: NamedModel | None) -> bytes:
-        """`recogniser` draws the view if that is one of `OVERLAYS`, and is otherwise None."""
+    def jpeg(self, reading: Reading, view: LiveView, drawer: LiveModel | None) -> bytes:
+        """`drawer` draws the view if that is one of `OVERLAYS`, and is otherwise None."""
+        key = (view, drawer.name, drawer.model) if drawer else (view,)
         with self._lock:
-            if reading.number != self._number:
-                self._number, self._made = reading.number, {}
-            if (key := (view, recogniser)) not in self._made:
-                self._made[key] = encode_image(_draw(reading, view, recogniser), ".jpg")
-            return self._made[key]
+            made = self._made.setdefault(reading, {})
+            if key not in made:
+                made[key] = encode_image(_draw(reading, view, drawer), ".jpg")
+            return made[key]
 
 
 def stored_jpeg(files: PairFiles, view: StoredView) -> bytes:
-    with memory_limit():  # a picture that was copied in or restored may be of any size
+    with _one_at_a_time, memory_limit():  # a picture that was copied in may be of any size
         jpeg = encode_image(_read(files, view), ".jpg")
         give_back()
     return jpeg
@@ -73,7 +69,7 @@ def _read(files: PairFiles, view: StoredView) -> Bytes:
     return image
 
 
-def _draw(reading: Reading, view: LiveView, recogniser: NamedModel | None) -> Bytes:
+def _draw(reading: Reading, view: LiveView, recogniser: LiveModel | None) -> Bytes:
     pair = reading.pair
     if recogniser:
         result = reading.results.get(recogniser.name)

@@ -1,4 +1,4 @@
-"""Serve the page from a thread, beside the live loop."""
+"""Serve the page from a thread, beside the cameras."""
 
 import os
 import socket

@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 from pydantic import ConfigDict
 
 from nirscene.live.simulation import Simulation
 from nirscene.offline.pairing import printable
 from nirscene.pipeline.validation import Strict
 from nirscene.service.service import Service
+from nirscene.service.setup import Setup
 from nirscene.store.recogniser import Recogniser
 from nirscene.web.pictures import LivePictures
 
@@ -57,6 +58,14 @@ async def _service(site: TheSite) -> Service:
 
 
 TheService = Annotated[Service, Depends(_service)]
+WhichCamera = Annotated[str | None, Query(description="Its name. Default: the first camera")]
+
+
+async def _setup(service: TheService, camera: WhichCamera = None) -> Setup:
+    return service.setups.named(camera)
+
+
+TheSetup = Annotated[Setup, Depends(_setup)]
 
 
 async def _recogniser(service: TheService, name: str) -> Recogniser:

@@ -5,11 +5,14 @@ from importlib.metadata import version
 
 from pydantic import BaseModel, Field
 
+from nirscene.live.cameras import MAIN
 from nirscene.live.events import Notice, Reading
+from nirscene.live.snapshot import Snapshot
 from nirscene.pipeline.manifest import Summary
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.settings import Region
 from nirscene.service.mqtt_link import MqttStatus
+from nirscene.service.outlook import Outlook
 from nirscene.service.service import Service
 from nirscene.service.training import Training
 from nirscene.store.collection import DATASET, INBOX, TRASH
@@ -39,6 +42,13 @@ class ReadingStatus(BaseModel):
     timings_ms: dict[str, float]
 
 
+class CameraStatus(BaseModel):
+    name: str
+    rig: RigStatus
+    reading: ReadingStatus | None
+    simulated: bool = Field(description="Whether `simulation` is about this camera")
+
+
 class ModelStatus(BaseModel):
     preset: str
     bands: str
@@ -65,6 +75,7 @@ class Teaching(BaseModel):
 
 class RecogniserStatus(BaseModel):
     name: str
+    camera: str | None = Field(description="Its camera's name; null if that is not running")
     state: str | None = Field(description="The steady state; null without a model")
     result: Answer | None = Field(description="The answer for the latest pair alone")
     withheld: str | None = Field(description="Why there is no result")
@@ -81,8 +92,9 @@ class SimulationStatus(BaseModel):
 class Status(BaseModel):
     version: str = VERSION
     time: datetime = Field(description="Now, by this machine's clock")
-    rig: RigStatus
-    reading: ReadingStatus | None
+    cameras: list[CameraStatus]
+    rig: RigStatus = Field(description="Of the first camera")
+    reading: ReadingStatus | None = Field(description="Of the first camera")
     recognisers: list[RecogniserStatus]
     last_change: datetime | None = Field(description="The time of the journal's newest entry")
     training: Training | None
@@ -92,29 +104,45 @@ class Status(BaseModel):
 
 
 def status_of(site: Site) -> Status:
-    service, loop = site.service, site.service.loop
-    reading, health = loop.latest, loop.health
-    names = sorted({*loop.models, *service.recognisers})
+    service, outlook = site.service, site.service.outlook()
+    activities, simulation = service.setups.activities, site.simulation
+    cameras = [
+        CameraStatus(
+            name=camera.name,
+            rig=_rig_status(camera, activities.get(key)),
+            reading=reading_status(camera.reading) if camera.reading else None,
+            simulated=simulation is not None
+            and key == MAIN
+            and camera.settings.camera.kind == "pi",
+        )
+        for key, camera in outlook.cameras.items()
+    ]
+    names = sorted({*outlook.models, *service.recognisers})
     return Status(
         time=datetime.now(UTC),
-        rig=RigStatus(
-            ok=health.ok,
-            layer=health.layer,
-            message=health.message,
-            activity=service.setup.activity,
-            source=loop.settings.camera.shown_source,
-            has_nir=loop.source.has_nir,
-            switcher=loop.settings.switcher.kind,
-            moves=loop.source.moves,
-            notices=list(loop.notices),
-        ),
-        reading=reading_status(reading) if reading else None,
-        recognisers=[recogniser_status(service, name) for name in names],
+        cameras=cameras,
+        rig=cameras[0].rig,
+        reading=cameras[0].reading,
+        recognisers=[recogniser_status(service, outlook, name) for name in names],
         last_change=service.journal.last_change,
         training=service.trainer.latest,
         mqtt=service.mqtt.status,
         problems=service.problems,
         simulation=_simulation_status(site),
+    )
+
+
+def _rig_status(camera: Snapshot, activity: str | None) -> RigStatus:
+    return RigStatus(
+        ok=camera.health.ok,
+        layer=camera.health.layer,
+        message=camera.health.message,
+        activity=activity,
+        source=camera.settings.camera.shown_source,
+        has_nir=camera.has_nir,
+        switcher=camera.settings.switcher.kind,
+        moves=camera.moves,
+        notices=list(camera.notices),
     )
 
 
@@ -127,16 +155,18 @@ def reading_status(reading: Reading) -> ReadingStatus:
     )
 
 
-def recogniser_status(service: Service, name: str) -> RecogniserStatus:
-    reading, model = service.loop.latest, service.loop.models.get(name)
-    result = reading.results.get(name) if reading and model else None
-    stored = service.recognisers.get(name)
+def recogniser_status(service: Service, outlook: Outlook, name: str) -> RecogniserStatus:
+    live, stored = outlook.models.get(name), service.recognisers.get(name)
+    camera = live.camera if live else outlook.cameras.get(stored.camera) if stored else None
+    reading = live.reading if live else None
+    result = reading.results.get(name) if reading else None
     return RecogniserStatus(
         name=name,
-        state=service.loop.states.get(name),
+        camera=camera.name if camera else None,
+        state=live.state if live else None,
         result=Answer.of(result) if result else None,
-        withheld=reading.withheld.get(name) if reading and model else None,
-        model=_model_status(model) if model else None,
+        withheld=reading.withheld.get(name) if reading else None,
+        model=_model_status(live.model) if live else None,
         teaching=_teaching(stored) if stored else None,
     )
 

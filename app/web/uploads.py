@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 
 from fastapi import HTTPException, UploadFile
 from starlette.formparsers import MultiPartParser
@@ -23,6 +24,7 @@ from nirscene.service.memory import give_back
 
 STALLED_S = 30.0
 _MAX_NAME_BYTES = 255  # of a file name, on Linux, macOS and Windows
+_one_at_a_time = Lock()
 
 # By default each file of up to 1 MB waits in memory, and a request may hold a thousand.
 MultiPartParser.spool_max_size = 4096
@@ -76,7 +78,7 @@ def as_files(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
 @contextmanager
 def large_upload() -> Iterator[None]:
     """Work on an upload in this block. Others wait their turn, and its memory is then freed."""
-    with memory_limit():
+    with _one_at_a_time, memory_limit():
         try:
             yield
         finally:

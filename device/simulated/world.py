@@ -1,5 +1,6 @@
 """Everything a test or demo can arrange around the simulated rig."""
 
+from contextlib import nullcontext
 from typing import Literal
 
 import numpy as np
@@ -36,4 +37,6 @@ class World:
         self.frames_rendered = 0
         stand_in = type("Picamera2", (Picamera2,), {"world": self})
         pins, by_hand = self.mechanism.pin_factory, self.mechanism.move_by_hand
-        self.hardware = Hardware(clock, lambda: stand_in, pins, by_hand, device_nodes=None)
+        self.hardware = Hardware(
+            clock, lambda: stand_in, pins, by_hand, device_nodes=None, camera_lock=nullcontext
+        )

@@ -11,9 +11,9 @@ import pytest
 
 import nirscene
 from benchmarks.rigs import simulated_rig
+from nirscene.device import lock
 from nirscene.device.simulated.mechanism import Mechanism
 from nirscene.device.sources.choice import source_of
-from nirscene.live import lock
 from nirscene.live.bench import time_pairs
 from nirscene.live.loop import LiveLoop
 from nirscene.live.settings_file import load_settings

@@ -84,7 +84,7 @@ def test_darkness_is_a_state_and_light_ends_it():
 def test_a_camera_fault_is_reported_in_time_and_mends_unaided(fault, start_s, mode):
     def script(stage, time_s):
         scenarios.fault_between(fault, start_s, 30)(stage, time_s)
-        if time_s < 30 and not stage.loop.health.ok:
+        if time_s < 30 and not stage.loop.snapshot.health.ok:
             moves_while_faulty.add(stage.rig.moves)
 
     moves_while_faulty = set()
@@ -92,7 +92,7 @@ def test_a_camera_fault_is_reported_in_time_and_mends_unaided(fault, start_s, mo
     assert 0 <= stage.first_fault_s - start_s <= 5
     assert not stage.readings_between(stage.first_fault_s, 30)
     assert stage.states[-3:] == ["camera fault", "unknown", "a"]
-    assert stage.loop.health.ok
+    assert stage.loop.snapshot.health.ok
     assert len(moves_while_faulty) == 1
 
 
@@ -116,7 +116,7 @@ def test_a_stall_between_the_two_frames_publishes_no_half_pair():
     sleep = stage.world.clock.sleep
     stage.play(10)
     assert [reading.number for _, reading in stage.timed(Reading)] == [1, 2, 3, 4]
-    assert stage.loop.health.layer == "stall"
+    assert stage.loop.snapshot.health.layer == "stall"
 
 
 @pytest.mark.parametrize("kind", ["nir-pass", "ir-cut"])
@@ -142,9 +142,9 @@ def test_models_share_one_registration_and_keep_their_own_states(synthetic_model
     stage.loop.set_model("again", synthetic_model)
     stage.loop.set_model("door", Scripted("open"))
     stage.play(6)
-    assert stage.loop.states == {"view": "street", "again": "street", "door": "open"}
+    assert stage.loop.snapshot.states == {"view": "street", "again": "street", "door": "open"}
     assert [seed is None for seed in seeds] == [True, False, False]
-    assert stage.loop.latest.as_dict()["models"]["door"]["label"] == "open"
+    assert stage.loop.snapshot.reading.as_dict()["models"]["door"]["label"] == "open"
 
 
 def test_other_threads_swap_models_ask_for_pairs_and_run_jobs_past_a_stalled_reader():
@@ -173,7 +173,7 @@ def test_other_threads_swap_models_ask_for_pairs_and_run_jobs_past_a_stalled_rea
         finally:
             loop.stop()
             thread.join()
-        assert stalled.take()[1:] == [loop.latest]
+        assert stalled.take()[1:] == [loop.snapshot.reading]
     assert not loop.events.listeners
     with pytest.raises(NirsceneError, match="stopped"):
         loop.request_pair().result(0)

@@ -40,7 +40,7 @@ def test_a_network_camera_is_chosen_taught_and_left_without_showing_its_password
     assert site.train()["state"] == "done"
     eventually(lambda: site.recogniser()["state"] == "street")
     assert choose(site, shown, rotation=90).is_success
-    eventually(lambda: site.loop.latest.pair.rgb.shape == (240, 180, 3))
+    eventually(lambda: site.loop.snapshot.reading.pair.rgb.shape == (240, 180, 3))
     assert load_settings(site.data / "rig.yaml").camera.source == camera.url + "video"
     camera.stop()
     eventually(lambda: site.status()["rig"]["layer"] == "network")
@@ -48,7 +48,7 @@ def test_a_network_camera_is_chosen_taught_and_left_without_showing_its_password
     assert "s3cret" not in json.dumps([*told, site.ok("GET", "/history")])
     camera.start()
     assert choose(site, "pi").is_success
-    eventually(lambda: site.loop.latest.pair.nir is not None)
+    eventually(lambda: site.loop.snapshot.reading.pair.nir is not None)
 
 
 def test_the_page_can_name_no_file_and_cannot_send_the_password_elsewhere(site, camera, tmp_path):
@@ -58,10 +58,10 @@ def test_the_page_can_name_no_file_and_cannot_send_the_password_elsewhere(site, 
         assert choose(site, source).is_client_error
         assert site.http.post("/rig/checks", json={"camera": {"source": source}}).is_client_error
     for restored in (video, shown):
-        site.service.setup.path.write_text(f"camera: {{source: '{restored}'}}")
-        site.service.setup.reload()
-        assert load_settings(site.service.setup.path).camera.source == camera.url + "still.jpg"
-    assert site.loop.settings.camera.source == camera.url + "still.jpg"
+        site.service.setups[""].path.write_text(f"camera: {{source: '{restored}'}}")
+        site.service.setups[""].reload()
+        assert load_settings(site.service.setups[""].path).camera.source == camera.url + "still.jpg"
+    assert site.loop.snapshot.settings.camera.source == camera.url + "still.jpg"
 
 
 def test_unsaved_settings_are_tested_and_neither_shown_nor_kept(site, monkeypatch):
@@ -70,13 +70,13 @@ def test_unsaved_settings_are_tested_and_neither_shown_nor_kept(site, monkeypatc
         return check_source(source)
 
     before = site.ok("GET", "/rig")
-    monkeypatch.setattr("nirscene.service.setup.check_source", check)
+    monkeypatch.setattr("nirscene.service.setups[].check_source", check)
     checks = site.ok("POST", "/rig/checks", json={"switcher": {"reversed": True}})
     assert (checks[-1]["outcome"], "`switcher.reversed`" in checks[-1]["message"]) == (
         "failed",
         True,
     )
-    assert site.loop.settings.model_dump(mode="json") == before
+    assert site.loop.snapshot.settings.model_dump(mode="json") == before
     assert not (site.data / "rig.yaml").exists()
 
 

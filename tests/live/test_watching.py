@@ -14,7 +14,7 @@ from nirscene.device.frames import Band
 from nirscene.device.sources import filter_rig
 from nirscene.device.sources.choice import source_of
 from nirscene.device.sources.pictures import turned, turned_matrix
-from nirscene.live.events import Notice, Reading, StateChange
+from nirscene.live.events import CameraNotice, Reading, StateChange
 from nirscene.pipeline.registration import Alignment
 from nirscene.pipeline.view import transform_points
 
@@ -28,7 +28,7 @@ def looking_at_the_bin(band="visible"):
 
 
 def notices(stage):
-    return [notice.kind for _, notice in stage.timed(Notice)]
+    return [event.notice.kind for _, event in stage.timed(CameraNotice)]
 
 
 @pytest.mark.parametrize("rig", [{}, {"filter": "ir-cut"}, NO_SWITCHER], ids=str)
@@ -75,14 +75,14 @@ def test_models_that_need_both_bands_get_colour_at_once_and_nir_within_two_minut
 def test_a_spent_budget_is_reported_once_and_the_report_ends_with_the_commotion():
     def script(stage, time_s):
         scenarios.restless_view(stage, min(time_s, 100))
-        in_force[time_s // 100] = stage.loop.notices
+        in_force[time_s // 100] = stage.loop.snapshot.notices
 
     in_force = {}
     pace = SLOW_GLANCES | {"moves_per_hour": 60}
     stage = Stage(Scripted("a", "b"), script, pace=pace, steady={"pairs": 2}).play(900)
     assert notices(stage) == ["budget"]
     assert [notice.kind for notice in in_force[1]] == ["budget"]
-    assert stage.loop.notices == ()
+    assert stage.loop.snapshot.notices == ()
 
 
 def test_pairs_that_a_person_asks_for_cost_one_move_each_and_none_of_the_budget():
@@ -104,7 +104,7 @@ def test_an_ir_cut_filter_stuck_in_dim_light_is_unconfirmed(stuck):
     stage.world.optics.lighting = replace(stage.world.optics.lighting, visible=0.01, nir=0.01)
     stage.world.mechanism.stuck = stuck
     assert notices(stage.play(10)) == ["unconfirmed"] * stuck
-    assert stage.loop.health.ok
+    assert stage.loop.snapshot.health.ok
 
 
 def test_the_last_pose_is_handed_back_and_a_moved_camera_is_reported_once():

@@ -2,13 +2,12 @@
 
 import time
 from contextlib import contextmanager
-from threading import Thread
 from types import SimpleNamespace
 
 import httpx
 
 from nirscene.device.clock import RealClock
-from nirscene.live.loop import LiveLoop
+from nirscene.live.cameras import MAIN, Cameras
 from nirscene.live.settings_file import load_settings
 from nirscene.live.simulation import Simulation
 from nirscene.mqtt.connector import MqttConnector
@@ -36,20 +35,17 @@ def running(scenes, data, listed_hosts=(), **rig_changes):
     simulation = Simulation.of_folder(scenes, wiring, RealClock(), float("inf"))
     simulation.world.delay_frames, simulation.world.mechanism.travel_s = 3, 0.02
     simulation.rig.configure(wiring.changed(**rig_changes))
-    loop, said = LiveLoop(simulation.source, simulation.cue), []
+    cameras = Cameras((said := []).append)
+    loop = cameras.add(MAIN, simulation.source, simulation.cue)
     with (
-        Service(loop, data, data / "rig.yaml", said.append) as service,
+        Service(cameras, data, data / "rig.yaml", said.append) as service,
         MqttConnector(service),
         serving(service, simulation, 0, listed_hosts=listed_hosts) as page,
         httpx.Client(base_url=f"{page.url}api", timeout=PATIENCE_S, trust_env=False) as http,
+        cameras.running(),
     ):
-        (thread := Thread(target=loop.run)).start()
-        try:
-            parts = {"service": service, "loop": loop, "simulation": simulation, "said": said}
-            yield Running(page=page, http=http, data=data, **parts)
-        finally:
-            loop.stop()
-            thread.join()
+        parts = {"service": service, "loop": loop, "simulation": simulation, "said": said}
+        yield Running(page=page, http=http, data=data, **parts)
     assert not [message for message in said if "Traceback" in message]
 
 

@@ -174,21 +174,21 @@ def test_the_inbox_keeps_unsure_views_once_and_within_its_caps(
     monkeypatch.setattr(inbox, "PAIRS_PER_HOUR", 4)
     site.create(classes=["forest", "lake"])
     recogniser = site.service.recogniser("garden")
-    with site.service.collector.paused:
-        offers = site.service.collector.inboxes.pop("garden")  # so that only this test offers pairs
+    offers = site.service.collector.inboxes["garden"]
+    site.service.collector.dismiss("garden")  # so that only this test offers pairs
 
     def kept(folder=None):
         site.show(folder) if folder else site.ok("POST", "/live/refresh")
-        return offers.offer(site.loop.latest)
+        return offers.offer(site.loop.snapshot.reading)
 
     assert [kept("street"), kept(), kept()] == [True, False, False]
-    assert not inbox.Inbox(recogniser).offer(site.loop.latest)  # after a restart too
+    assert not inbox.Inbox(recogniser).offer(site.loop.snapshot.reading)  # after a restart too
     assert [kept("street"), kept("lake"), kept("forest"), kept("street")] == [True] * 3 + [False]
     assert len(list((recogniser.folder / "inbox").glob("*_rgb.png"))) == 3
     site.show("living hedge")
     offers = inbox.Inbox(recogniser)
     assert kept()
-    offers.settle(site.service.setup.take_pair().pair)  # as when Capture is pressed
+    offers.settle(site.service.setups[""].take_pair().pair)  # as when Capture is pressed
     assert len(recogniser.collection.pairs("inbox")) == 2
 
 
@@ -197,9 +197,9 @@ def test_a_pair_waits_for_review_if_there_is_no_model_or_it_is_unsure(site, synt
     site.show("lake")
     eventually(lambda: site.ok("GET", f"{GARDEN}/pairs"))
     site.service.install("garden", synthetic_model_path.read_bytes(), "the model")
-    with site.service.collector.paused:  # so that only this test offers pairs
+    with site.service.collector.skipping("garden"):  # so that only this test offers pairs
         site.show("street")
-        reading, recogniser = site.loop.latest, site.service.recogniser("garden")
+        reading, recogniser = site.loop.snapshot.reading, site.service.recogniser("garden")
 
         def kept(**answer):
             waiting = [pair.id for pair in recogniser.collection.pairs("inbox")]
@@ -228,7 +228,7 @@ def test_a_full_disk_stops_collection_but_not_recognition(site, synthetic_model_
 
 
 def test_pictures_are_encoded_only_when_asked_for_and_once(site, synthetic_model_path, monkeypatch):
-    site.service.loop.set_model("given", nirscene.load(synthetic_model_path))
+    site.loop.set_model("given", nirscene.load(synthetic_model_path))
     encoded = []  # for viewing: the journal encodes a picture of each change as well
     monkeypatch.setattr(
         "nirscene.web.pictures.encode_image",
@@ -271,7 +271,7 @@ def test_everything_is_back_after_a_restart(synthetic_dataset, synthetic_model_p
         eventually(lambda: site.recogniser()["state"] == "forest")
         site.ok("DELETE", GARDEN)
         assert not list((tmp_path / "recognisers").iterdir())
-        assert not site.loop.models
+        assert not site.loop.snapshot.models
 
 
 def test_a_reversed_filter_is_found_and_mended_from_the_api(

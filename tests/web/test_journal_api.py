@@ -39,7 +39,7 @@ def test_a_change_is_kept_with_its_pair_evidence_and_most_similar_example(
     garden, synthetic_dataset
 ):
     row = change_to(garden, "street")
-    street = garden.loop.latest.pair
+    street = garden.loop.snapshot.reading.pair
     url = f"/journal/{row['id']}"
     assert garden.http.get(f"{url}/similar").status_code == 404
     for label in "lake", "street":
@@ -144,8 +144,7 @@ def test_a_correction_follows_its_example_through_review_and_a_restore(garden):
 
 def test_a_correction_is_a_conflict_if_its_picture_is_an_example_already(garden):
     number = change_to(garden, "street")["id"]
-    with garden.service.journal.up_to_date() as journal:
-        files = journal.pair(number).files
+    files = garden.service.journal.kept_pair(number)[1].files
     garden.upload("lake", [files.visible, files.nir])
     assert garden.http.put(f"/journal/{number}/label", json={"label": "street"}).status_code == 409
     assert examples(garden) == {"lake": 1, "street": 0}

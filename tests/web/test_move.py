@@ -145,10 +145,10 @@ def test_a_running_service_is_backed_up_and_restored_over_http(
         history = eventually(lambda: site.ok("GET", "/history"))
         backup = site.http.get("/backup.zip").content
     with running(synthetic_dataset, tmp_path / "new") as site:
-        site.service.setup.activity = "being calibrated"
+        site.service.setups[""].activity = "being calibrated"
         assert site.http.post("/restore", content=backup, headers=ZIP).status_code == 409
         assert not site.service.recognisers
-        site.service.setup.activity = None
+        site.service.setups[""].activity = None
         restored = site.ok("POST", "/restore", content=backup, headers=ZIP)
         assert restored["recognisers"] == ["garden"]
         assert site.recogniser()["teaching"]["examples"] == {"lake": 1}

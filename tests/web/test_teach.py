@@ -72,7 +72,7 @@ def test_a_renamed_recogniser_keeps_its_examples_model_and_history(site, synthet
     assert site.http.patch(GARDEN, json={"name": "Other"}).status_code == 409
     site.ok("PATCH", GARDEN, json={"name": "gate"})
     assert site.ok("GET", "/recognisers/gate/pairs?place=dataset/street") == [captured]
-    assert list(site.loop.models) == ["gate"]
+    assert list(site.loop.snapshot.models) == ["gate"]
     assert {change["model"] for change in site.ok("GET", "/history")} == {"gate"}
 
 
@@ -89,7 +89,7 @@ def test_one_damaged_recogniser_is_shown_while_the_others_run(
         clash, damaged = site.status()["problems"]
         assert "'a' is not running" in clash
         assert "'gate': settings.yaml is damaged" in damaged
-        eventually(lambda: site.loop.states == {"garden": "forest", "gate": "forest"})
+        eventually(lambda: site.loop.snapshot.states == {"garden": "forest", "gate": "forest"})
 
 
 def test_a_full_inbox_drops_its_oldest_even_when_the_clock_has_gone_back(tmp_path, monkeypatch):
@@ -171,7 +171,7 @@ def test_models_are_compared_only_on_answers_that_they_were_not_taught(
 
 def test_the_inbox_shows_one_of_each_kind_of_view_first_and_keeps_that_order(site):
     site.create(classes=["lake"])
-    with site.service.collector.paused:  # so that only this test offers pairs
+    with site.service.collector.skipping("garden"):  # so that only this test offers pairs
         offers = site.service.collector.inboxes["garden"]
         site.ok(
             "POST",

@@ -39,8 +39,7 @@ class Correction(Body):
 def _period(
     service: TheService, recogniser: str | None = None, start: Instant = None, end: Instant = None
 ) -> Period:
-    with service.journal.up_to_date() as journal:
-        return journal.period(recogniser, start, end)
+    return service.journal.period(recogniser, start, end)
 
 
 ThePeriod = Annotated[Period, Depends(_period)]
@@ -50,8 +49,7 @@ ThePeriod = Annotated[Period, Depends(_period)]
 @router.get("/history", response_model_exclude={"__all__": {"until"}})
 def history(service: TheService) -> list[Entry]:
     """The latest 500 changes of state, oldest first, without `until`."""
-    with service.journal.up_to_date() as journal:
-        return journal.latest(HISTORY_ROWS)
+    return service.journal.latest(HISTORY_ROWS)
 
 
 @router.get("/journal")
@@ -68,8 +66,7 @@ def export_journal(period: ThePeriod) -> Response:
 
 @router.get("/journal/{number}")
 def read_change(service: TheService, number: Number) -> Entry:
-    with service.journal.up_to_date() as journal:
-        return journal.entry(number)
+    return service.journal.entry(number)
 
 
 @router.get("/journal/{number}/evidence")
@@ -87,7 +84,7 @@ def evidence_map(service: TheService, number: Number) -> Response:
 
 @router.get("/journal/{number}/{view}.jpg", response_class=Response)
 def change_picture(service: TheService, number: Number, view: StoredView) -> Response:
-    _, kept = corrections.kept_pair(service, number)
+    _, kept = service.journal.kept_pair(number)
     return Response(stored_jpeg(kept.files, view), media_type="image/jpeg")
 
 

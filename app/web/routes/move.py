@@ -25,8 +25,8 @@ from nirscene.store.disk import spare_bytes
 from nirscene.store.errors import DiskFullError
 from nirscene.store.importing import import_pairs, read_unpacked
 from nirscene.store.names import topic_level
-from nirscene.store.recogniser import SETTINGS
-from nirscene.web.site import Named, TheRecogniser, TheService
+from nirscene.store.recogniser import SETTINGS, Recogniser
+from nirscene.web.site import Named, TheRecogniser, TheService, WhichCamera
 from nirscene.web.uploads import large_upload
 
 router = APIRouter(tags=["move"])
@@ -42,21 +42,24 @@ class DatasetAdded(Named):
 
 @router.post("/models", status_code=201)
 def upload_as_recogniser(
-    service: TheService, file: UploadFile, name: Annotated[str, Form()] = ""
+    service: TheService,
+    file: UploadFile,
+    name: Annotated[str, Form()] = "",
+    camera: WhichCamera = None,
 ) -> Named:
     """A new recogniser around a model file. It is named after the file unless `name` is given."""
     file_name = file.filename or "model"
     name = name or file_name.removesuffix(".nirscene")
     with large_upload():
-        content = read_model(file.file, service.loop.models.values())
-        return Named(name=service.create_from_model(name, content, file_name).name)
+        content = read_model(file.file, service.live_models)
+        return Named(name=service.create_from_model(name, content, file_name, camera).name)
 
 
 @router.post("/recognisers/{name}/model", status_code=204)
 def upload_model(service: TheService, recogniser: TheRecogniser, file: UploadFile) -> None:
     """The model goes live, and its classes are offered as labels."""
     with large_upload():
-        content = read_model(file.file, service.loop.models.values())
+        content = read_model(file.file, service.live_models)
         service.install(recogniser.name, content, file.filename or "the upload")
 
 
@@ -76,10 +79,12 @@ def download_dataset(recogniser: TheRecogniser) -> StreamingResponse:
 
 
 @router.post("/datasets", openapi_extra=_ZIP_BODY)
-async def upload_dataset(service: TheService, name: str, request: Request) -> DatasetAdded:
-    """Add a zip of class folders to the recogniser `name`, which is created if need be."""
+async def upload_dataset(
+    service: TheService, name: str, request: Request, camera: WhichCamera = None
+) -> DatasetAdded:
+    """Add a zip of class folders to the recogniser `name`, created on `camera` if need be."""
     async with _unpacked_body(request, service.data) as folder:
-        return await run_in_threadpool(_add_dataset, service, name, folder)
+        return await run_in_threadpool(_add_dataset, service, name, folder, camera)
 
 
 @router.get("/backup.zip", response_class=StreamingResponse)
@@ -88,7 +93,7 @@ def download_backup(
     secrets: Annotated[bool, Query(description="Also the token and passwords")] = False,
 ) -> StreamingResponse:
     """What `nirscene backup` writes."""
-    members = backup_members(service.data, service.setup.path, with_secrets=secrets)
+    members = backup_members(service.data, service.setups.files.main, with_secrets=secrets)
     return _zip_download(f"nirscene-backup-{date.today()}.zip", members)
 
 
@@ -104,15 +109,20 @@ def _restore(service: Service, folder: Path) -> Restored:
         return service.restore(folder)
 
 
-def _add_dataset(service: Service, name: str, folder: Path) -> DatasetAdded:
+def _add_dataset(service: Service, name: str, folder: Path, camera: str | None) -> DatasetAdded:
     dataset = read_unpacked(folder)
     same = [r for r in service.recognisers.values() if topic_level(r.name) == topic_level(name)]
-    name = (same[0] if same else service.create(name, list(dataset.classes), dataset.settings)).name
-    with service.editing(name, during_training=True) as recogniser:
-        collection = recogniser.collection
-        places = {c: collection.place_of(collection.ensure_class(c)) for c in dataset.classes}
+    classes = list(dataset.classes)
+    recogniser = same[0] if same else service.create(name, classes, dataset.settings, camera)
+    name = recogniser.name
+
+    def add_classes(it: Recogniser) -> dict[str, str]:
+        return {c: it.collection.place_of(it.collection.ensure_class(c)) for c in classes}
+
+    places = service.edit(name, add_classes, during_training=True)
     placed = ((found, places[c]) for c, batch in dataset.classes.items() for found in batch)
-    outcome = import_pairs(recogniser, placed, service.loop.source.has_nir and dataset.has_nir)
+    has_nir = service.camera_has_nir(recogniser) and dataset.has_nir
+    outcome = import_pairs(recogniser, placed, has_nir)
     outcome.refused += map(str, dataset.passed_over)
     give_back()
     service.examples_changed(name)

@@ -83,7 +83,7 @@ def upload_examples(
     place = recogniser.collection.place_of(label)
     with as_files(files) as paths:
         placed = ((found, place) for found in find_pairs(paths))
-        outcome = import_pairs(recogniser, placed, service.loop.source.has_nir)
+        outcome = import_pairs(recogniser, placed, service.camera_has_nir(recogniser))
     service.examples_changed(recogniser.name)
     return Uploaded(
         added=[_listed(recogniser.collection, pair) for pair in outcome.added],

@@ -1,4 +1,4 @@
-"""The camera and its settings, and the simulated scene."""
+"""The cameras and their settings, and the simulated scene."""
 
 from typing import Any
 
@@ -7,8 +7,9 @@ from fastapi import APIRouter
 from nirscene.device.doctor import Check
 from nirscene.device.settings import RigSettings
 from nirscene.device.sources.checks import UsbCamera, usb_cameras
+from nirscene.live.cameras import MAIN
 from nirscene.store.errors import MissingError
-from nirscene.web.site import Body, TheService, TheSite
+from nirscene.web.site import Body, TheService, TheSetup, TheSite
 
 router = APIRouter(tags=["set up"])
 
@@ -17,10 +18,22 @@ class Scene(Body):
     folder: str | None
 
 
+@router.post("/cameras", status_code=201)
+def add_camera(service: TheService, settings: dict[str, Any]) -> RigSettings:
+    """Save and start a camera, such as `{"name": "porch", "camera": {"source": "rtsp://…"}}`."""
+    return service.add_camera(settings).settings
+
+
+@router.delete("/cameras/{name}", status_code=204)
+def remove_camera(service: TheService, name: str) -> None:
+    """Refused while a recogniser belongs to it, and for the only camera."""
+    service.remove_camera(name)
+
+
 @router.get("/rig")
-async def rig_settings(service: TheService) -> RigSettings:
+async def rig_settings(setup: TheSetup) -> RigSettings:
     """A password in `camera.source` is shown as stars. Sending that text back keeps it."""
-    return service.setup.settings
+    return setup.settings
 
 
 @router.get("/rig/cameras")
@@ -30,21 +43,21 @@ def list_usb_cameras() -> list[UsbCamera]:
 
 
 @router.patch("/rig")
-def change_rig(service: TheService, changes: dict[str, Any]) -> RigSettings:
-    """Apply and save the keys given, such as `{"switcher": {"kind": "level", "pins": [17]}}`."""
-    return service.setup.change(changes)
+def change_rig(setup: TheSetup, changes: dict[str, Any]) -> RigSettings:
+    """Apply and save the keys given, such as `{"name": "gate", "camera": {"rotation": 90}}`."""
+    return setup.change(changes)
 
 
 @router.post("/rig/checks")
-def check_rig(service: TheService, changes: dict[str, Any] | None = None) -> list[Check]:
+def check_rig(setup: TheSetup, changes: dict[str, Any] | None = None) -> list[Check]:
     """What `nirscene doctor` does. A body like that of `PATCH` is tried out, and not saved."""
-    return service.setup.check(changes)
+    return setup.check(changes)
 
 
 @router.post("/rig/calibration")
-def calibrate_rig(service: TheService) -> RigSettings:
+def calibrate_rig(setup: TheSetup) -> RigSettings:
     """What `nirscene calibrate` does. Answers after about a minute."""
-    return service.setup.calibrate()
+    return setup.calibrate()
 
 
 @router.post("/simulation", status_code=204)
@@ -58,4 +71,4 @@ def show_scene(site: TheSite, scene: Scene) -> None:
     later = [index for index in members if index > site.simulation.index]
     site.simulation.choose(next(iter(later + members), None))
     site.scene_held = bool(members)
-    site.service.setup.take_pair()
+    site.service.setups[MAIN].take_pair()

@@ -3,10 +3,11 @@
 from typing import Literal
 
 from fastapi import APIRouter, Response
+from pydantic import Field
 
 from nirscene.pipeline.settings import Region
 from nirscene.service.report import Report, report_on
-from nirscene.store.recogniser import checked_settings
+from nirscene.store.recogniser import Recogniser, checked_settings
 from nirscene.web.routes.pairs import Moves
 from nirscene.web.site import Body, Named, TheRecogniser, TheService
 from nirscene.web.status import RecogniserStatus, recogniser_status
@@ -24,29 +25,38 @@ class Choices(Body):
 
 class NewRecogniser(Choices):
     name: str
+    camera: str | None = Field(None, description="Its name. Default: the first camera")
     classes: tuple[str, ...] = ()
 
 
 class RecogniserEdit(Choices):
     name: str | None = None
+    camera: str | None = None
 
 
 @router.post("/recognisers", status_code=201)
 def create(service: TheService, new: NewRecogniser) -> RecogniserStatus:
-    settings = new.model_dump(exclude={"name", "classes"})
-    return recogniser_status(service, service.create(new.name, new.classes, settings).name)
+    settings = new.model_dump(exclude={"name", "camera", "classes"})
+    recogniser = service.create(new.name, new.classes, settings, new.camera)
+    return recogniser_status(service, service.outlook(), recogniser.name)
 
 
 @router.patch("/recognisers/{name}", status_code=204)
 def change(service: TheService, name: str, changes: RecogniserEdit) -> None:
-    """Rename the recogniser, or choose settings for its next training."""
-    with service.editing(name, during_training=True) as recogniser:
-        choices = changes.model_dump(include=changes.model_fields_set - {"name"})
-        checked_settings(recogniser.values | choices)  # before anything is changed
+    """Rename the recogniser, give it another camera, or choose settings for its next training."""
+    choices = changes.model_dump(include=changes.model_fields_set - {"name", "camera"})
+
+    def apply(recogniser: Recogniser) -> None:
+        checked_settings(recogniser.values | choices)  # both before anything is changed
+        service.setups.named(changes.camera)
         if changes.name not in (None, name):
             recogniser = service.rename(name, str(changes.name))
+        if changes.camera is not None:
+            service.move_to_camera(recogniser.name, changes.camera)
         if choices:
             recogniser.configure(choices)
+
+    service.edit(name, apply, during_training=True)
 
 
 @router.delete("/recognisers/{name}", status_code=204)
@@ -57,21 +67,19 @@ def delete(service: TheService, name: str) -> None:
 
 @router.post("/recognisers/{name}/classes", status_code=201)
 def add_class(service: TheService, name: str, new: Named) -> Named:
-    with service.editing(name, during_training=True) as recogniser:
-        return Named(name=recogniser.collection.add_class(new.name))
+    added = service.edit(name, lambda it: it.collection.add_class(new.name), during_training=True)
+    return Named(name=added)
 
 
 @router.patch("/recognisers/{name}/classes/{label}", status_code=204)
 def rename_class(service: TheService, name: str, label: str, new: Named) -> None:
-    with service.editing(name) as recogniser:
-        recogniser.collection.rename_class(label, new.name)
+    service.edit(name, lambda it: it.collection.rename_class(label, new.name))
 
 
 @router.delete("/recognisers/{name}/classes/{label}")
 def remove_class(service: TheService, name: str, label: str) -> Moves:
     """Its examples go to the trash. To undo, add the class again and post the answer to `moves`."""
-    with service.editing(name) as recogniser:
-        return Moves(places=recogniser.collection.remove_class(label))
+    return Moves(places=service.edit(name, lambda it: it.collection.remove_class(label)))
 
 
 @router.post("/recognisers/{name}/train", status_code=202, response_class=Response)

@@ -26,15 +26,14 @@ class DeletedRecogniser(BaseModel):
 @router.post("/recognisers/{name}/trash/restore")
 def restore_pairs(service: TheService, name: str, pairs: Ids) -> Moves:
     """Each goes back where it was; a removed class is added again. The answer undoes it."""
-    with service.editing(name, during_training=True) as recogniser:
-        return Moves(places=recogniser.collection.restore(pairs.ids))
+    undo = service.edit(name, lambda it: it.collection.restore(pairs.ids), during_training=True)
+    return Moves(places=undo)
 
 
 @router.post("/recognisers/{name}/trash/erase", status_code=204)
 def erase_pairs(service: TheService, name: str, pairs: Ids) -> None:
     """Erase pairs that are in the trash, for good."""
-    with service.editing(name, during_training=True) as recogniser:
-        recogniser.collection.erase(pairs.ids, TRASH)
+    service.edit(name, lambda it: it.collection.erase(pairs.ids, TRASH), during_training=True)
 
 
 @router.get("/trash")

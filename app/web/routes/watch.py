@@ -1,4 +1,4 @@
-"""What the camera sees, and what it is taken for."""
+"""What the cameras see, and what it is taken for."""
 
 import asyncio
 import json
@@ -15,11 +15,12 @@ from nirscene.live.events import StateChange
 from nirscene.offline.images import read_for
 from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.errors import InputError
+from nirscene.service.outlook import LiveModel
 from nirscene.service.service import Service
 from nirscene.store.errors import MissingError
 from nirscene.web.answers import Answer
-from nirscene.web.pictures import OVERLAYS, LiveView, NamedModel
-from nirscene.web.site import Site, TheService, TheSite
+from nirscene.web.pictures import OVERLAYS, LiveView
+from nirscene.web.site import Site, TheService, TheSetup, TheSite, WhichCamera
 from nirscene.web.status import ReadingStatus, Status, reading_status, status_of
 from nirscene.web.uploads import as_files
 
@@ -43,18 +44,27 @@ async def events(site: TheSite) -> StreamingResponse:
 
 
 @router.get("/live/{view}.jpg", response_class=Response)
-def live_picture(site: TheSite, view: LiveView, recogniser: WhichModel = None) -> Response:
-    """A view of the latest pair."""
-    model = _model(site.service, recogniser) if view in OVERLAYS else None
-    if (reading := site.service.loop.latest) is None:
+def live_picture(
+    site: TheSite, view: LiveView, recogniser: WhichModel = None, camera: WhichCamera = None
+) -> Response:
+    """A view of the latest pair. Naming a recogniser names its camera too."""
+    service, outlook = site.service, site.service.outlook()
+    drawer = _model(service, recogniser, camera) if view in OVERLAYS else None
+    if live := drawer or (camera is None and outlook.models.get(recogniser or "")):
+        seen = live.camera
+    elif camera is None and (stored := service.recognisers.get(recogniser or "")):
+        seen = outlook.cameras.get(stored.camera)
+    else:
+        seen = outlook.cameras.get(service.setups.named(camera).key)
+    if seen is None or seen.reading is None:
         raise MissingError("The camera has given no pair yet")
-    return Response(site.pictures.jpeg(reading, view, model), media_type="image/jpeg")
+    return Response(site.pictures.jpeg(seen.reading, view, drawer), media_type="image/jpeg")
 
 
 @router.post("/live/refresh")
-def refresh(service: TheService) -> ReadingStatus:
+def refresh(setup: TheSetup) -> ReadingStatus:
     """Take a pair now, without waiting for the view to change."""
-    return reading_status(service.setup.take_pair())
+    return reading_status(setup.take_pair())
 
 
 @router.post("/classify")
@@ -72,13 +82,16 @@ def classify(
         return Answer.of(model.classify_pair(pair, register=not aligned))
 
 
-def _model(service: Service, name: str | None) -> NamedModel:
-    models = service.loop.models
+def _model(service: Service, name: str | None, camera: str | None = None) -> LiveModel:
+    models = service.outlook().models
+    if camera is not None:
+        key = service.setups.named(camera).key
+        models = {each.name: each for each in models.values() if each.camera_key == key}
     if name is None and len(models) > 1:
         raise InputError(f"Say which recogniser: {', '.join(sorted(models))}")
     chosen = name or next(iter(models), "")
     if chosen in models:
-        return NamedModel(chosen, models[chosen])
+        return models[chosen]
     raise MissingError(f"There is no model called {name!r}" if name else "There is no model yet")
 
 
@@ -93,7 +106,7 @@ async def _stream(site: Site) -> AsyncIterator[str]:
             unsent.append(json.dumps(event.as_dict(), ensure_ascii=False, separators=(",", ":")))
         wake()
 
-    with service.loop.events.listen(hear):
+    with service.events.listen(hear):
         while not site.closing:
             changed.clear()
             while unsent:

@@ -36,7 +36,7 @@ def test_review_labels_by_touch_and_by_keyboard_and_the_trash_outlives_a_reload(
 ):
     site.create(classes=["house", "tree", "unsorted"])
     pairs = site.service.recogniser("garden").collection
-    pair = eventually(lambda: site.loop.latest).pair
+    pair = eventually(lambda: site.loop.snapshot.reading).pair
     for _ in range(50):  # more than are drawn at first
         pairs.add(pair.pixels, "dataset/unsorted")
     page.goto(f"{site.page.url}#review/garden/dataset%2Funsorted")
