@@ -86,9 +86,8 @@ class Setup:
         def job(source: Source) -> None:
             restored, present = load_settings(self.path), source.settings.camera
             camera = restored.camera
-            if camera.source != present.source and (
-                camera.kind == "file" or camera.source == present.shown_source
-            ):
+            starred = STARS in camera.source and camera.shown_source == present.shown_source
+            if camera.source != present.source and (camera.kind == "file" or starred):
                 self._adopt(restored.changed(camera={"source": present.source}))
             else:
                 self._use(self._fitted_in(restored))

@@ -215,7 +215,9 @@ def _is_news(name: str, unpacked: Path, present: Path, notes: list[str]) -> bool
         values = read_yaml(unpacked / name)
     except SettingsError:
         return (unpacked / name).exists()
-    if values == _without_secrets(name, present):
+    # An earlier release may have starred less of the address.
+    starred = _without_secrets(name, unpacked / name) if STARS in _camera_source(values) else None
+    if (starred or values) == _without_secrets(name, present):
         return False
     if not _read_manifest(unpacked).secrets:
         if name == MQTT_SETTINGS and values.get("username"):

@@ -37,7 +37,8 @@ class Access:
         """
         host = host_of(f"//{header}")
         ours = {_plain(arrived_at), f"{host_name()}.local", *self.listed_hosts}
-        return host in ours or is_loopback(host)
+        # A container's port is reached by another address than its own. To rebind DNS takes a name.
+        return host in ours or is_loopback(host) or (self.token is not None and _is_address(host))
 
     def allows_origin(self, origin: str, host_header: str) -> bool:
         same = origin.lower().partition("://")[2] == host_header.lower()
@@ -50,10 +51,15 @@ class Access:
 
 
 def is_loopback(host: str) -> bool:
+    return ip_address(host).is_loopback if _is_address(host) else host == "localhost"
+
+
+def _is_address(host: str) -> bool:
     try:
-        return ip_address(host).is_loopback
+        ip_address(host)
     except ValueError:
-        return host == "localhost"
+        return False
+    return True
 
 
 def host_of(url: str) -> str:

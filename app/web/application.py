@@ -42,6 +42,7 @@ def build_application(site: Site, access: Access) -> Guard:
         version=VERSION,
         description='A refusal is `{"detail": "what is wrong"}`.',
         openapi_url="/api/openapi.json",
+        servers=[{"url": ".."}],  # relative, as all the page's addresses are, for a proxy's prefix
         docs_url=None,  # both viewers load scripts from the internet
         redoc_url=None,
     )

@@ -71,7 +71,10 @@ class Guard:
         offered = token_in(request.query_params.get("token", ""))
         if access.token and is_page and access.accepts(offered):
             entry = RedirectResponse("./", 303)  # takes the token out of the address bar
-            entry.set_cookie(self._cookie, access.token, _COOKIE_S, httponly=True, samesite="lax")
+            # With no path it goes only to this folder, not to the other sites behind a proxy.
+            entry.set_cookie(
+                self._cookie, access.token, _COOKIE_S, path=None, httponly=True, samesite="lax"
+            )
             return entry
         bearer = headers.get("authorization", "").partition(" ")[2]
         if access.accepts(bearer) or access.accepts(request.cookies.get(self._cookie, "")):

@@ -4,13 +4,14 @@ from nirscene.live.bus import Bus
 
 
 def test_a_follower_outlives_a_bad_event_and_handles_all_that_wait_before_it_ends():
-    bus, handled, errors, go = Bus(), [], [], Event()
+    handled, errors, go = [], [], Event()
+    bus = Bus(errors.append)
 
     def handle(number):
         go.wait()
         handled.append(12 // number)
 
-    with bus.follow(handle, int, capacity=8, on_error=errors.append):
+    with bus.follow("Dividing", handle, int, capacity=8):
         for event in (1, 0, "of another kind", 2, 3):
             bus.publish(event)
         go.set()

@@ -70,7 +70,7 @@ def test_unsaved_settings_are_tested_and_neither_shown_nor_kept(site, monkeypatc
         return check_source(source)
 
     before = site.ok("GET", "/rig")
-    monkeypatch.setattr("nirscene.service.setups[].check_source", check)
+    monkeypatch.setattr("nirscene.service.setup.check_source", check)
     checks = site.ok("POST", "/rig/checks", json={"switcher": {"reversed": True}})
     assert (checks[-1]["outcome"], "`switcher.reversed`" in checks[-1]["message"]) == (
         "failed",

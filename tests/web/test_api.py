@@ -62,7 +62,7 @@ def test_a_killed_or_cancelled_training_leaves_the_live_model(
     site.ok("POST", f"{GARDEN}/train")
     site.service.trainer._working[0].kill()
     site.service.trainer.wait()
-    assert "stopped unexpectedly" in site.status()["training"]["error"]
+    assert "was killed" in site.status()["training"]["error"]
     site.ok("POST", f"{GARDEN}/train")
     site.ok("DELETE", "/training")
     assert site.status()["training"]["state"] == "cancelled"

@@ -27,16 +27,14 @@ def test_only_the_machines_own_names_are_hosts(tmp_path):
     access = Access.for_address("::", ["https://Cam.Example:8443/"], tmp_path)
     for host in ("192.0.2.7:80", f"{host_name().upper()}.local.:80", "cam.example", "[::1]:80"):
         assert access.allows_host(host, "::ffff:192.0.2.7")
-    for host in (
-        "",
-        "192.0.2.8",
-        "other.local",
-        "localhost.example",
-        "0.0.0.0",
-        "[",
-        "a.cam.example",
-    ):
+    for host in ("", "other.local", "localhost.example", "[", "a.cam.example", "192.0.2.8.example"):
         assert not access.allows_host(host, "192.0.2.7")
+
+
+@pytest.mark.parametrize("host", ["192.0.2.8:8080", "[2001:db8::8]", "0.0.0.0"])
+def test_another_address_as_of_a_containers_host_is_let_in_only_behind_the_token(host, tmp_path):
+    assert Access.for_address("0.0.0.0", (), tmp_path).allows_host(host, "192.0.2.7")
+    assert not Access.for_address("127.0.0.1", (), tmp_path).allows_host(host, "127.0.0.1")
 
 
 def test_with_a_token_nothing_at_all_is_served_without_it(synthetic_dataset, tmp_path):

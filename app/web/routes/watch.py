@@ -40,7 +40,8 @@ async def status(site: TheSite) -> Status:
 @router.get("/events", response_class=StreamingResponse)
 async def events(site: TheSite) -> StreamingResponse:
     """Server-sent events: `state` for each change of a steady state, `status` after any change."""
-    return StreamingResponse(_stream(site), media_type="text/event-stream")
+    unbuffered = {"X-Accel-Buffering": "no"}  # or nginx would hold events back
+    return StreamingResponse(_stream(site), 200, unbuffered, "text/event-stream")
 
 
 @router.get("/live/{view}.jpg", response_class=Response)

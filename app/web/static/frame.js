@@ -1,6 +1,8 @@
 // What surrounds every view: the tabs, the choice of recogniser, and notices.
 
 import { UNREACHABLE } from "./shared/api.js";
+import { leftOverLabel } from "./shared/camera.js";
+import { cameraLink, hasOverview } from "./shared/cameras.js";
 import { connection } from "./shared/connection.js";
 import { select } from "./shared/controls.js";
 import { h, linkTo, slot } from "./shared/dom.js";
@@ -25,13 +27,13 @@ const picker = slot("", (names, chosen, tab) => {
 });
 
 // These stay until they are mended, so they stand above the view.
-const faults = slot("", (rigFault, problems, warnings, tab) => [
+const faults = slot("", (rigFault, problems, warnings, setUp) => [
   rigFault &&
     h(
       "p.notice.bad",
       inPlainWords(rigFault),
       " ",
-      tab !== "setup" && h("a", { href: "#setup" }, "Go to Set up"),
+      setUp && h("a", { href: setUp }, "Go to Set up"),
     ),
   problems.map((problem) => h("p.notice.bad", inPlainWords(problem))),
   warnings.map(({ message }) => h("p.notice", inPlainWords(message))),
@@ -48,20 +50,20 @@ document.getElementById("notices").append(faults);
 document.getElementById("floating").append(passing);
 
 /** While the connection is lost, the stylesheet greys whatever is live and labels it. */
-function markStale(lastSeen) {
-  const { lost, status } = connection;
+function markStale(lastSeen, status) {
+  const { lost } = connection;
   const { classList, style } = document.body;
   classList.toggle("stale", lost);
   style.setProperty("--last-seen", JSON.stringify(lastSeen));
-  // A faulty camera leaves its last picture standing, perhaps for days.
-  const leftOver = status?.reading && !status.rig.ok && `Taken at ${when(status.reading.time)}`;
+  const leftOver = status && leftOverLabel(status);
   classList.toggle("old-picture", Boolean(lost || leftOver));
   style.setProperty("--picture-label", JSON.stringify(leftOver || lastSeen));
 }
 
-function showTabs(current, recogniser) {
+function showTabs(current, status, recogniser) {
   for (const link of document.querySelectorAll("nav a")) {
-    link.href = linkTo(link.dataset.view, recogniser?.name);
+    const toOverview = link.dataset.view === "watch" && hasOverview(status);
+    link.href = linkTo(link.dataset.view, !toOverview && recogniser?.name);
     link.ariaCurrent = link.dataset.view === current ? "page" : null;
   }
   const waiting = recogniser?.teaching?.inbox;
@@ -70,18 +72,22 @@ function showTabs(current, recogniser) {
   badge.textContent = waiting > LARGEST_BADGE ? `${LARGEST_BADGE}+` : waiting;
 }
 
-export function showFrame(page, recogniser) {
-  const { status, lost, heardAt } = connection;
+/** `status` is seen through the view's camera. The overview tells of each camera by itself. */
+export function showFrame(page, status, recogniser, isOverview) {
+  const { lost, heardAt } = connection;
   const lastSeen = heardAt ? `Last seen at ${when(heardAt)}` : "";
-  markStale(lastSeen);
-  passing.show(lost, lost && lastSeen && `${lastSeen}.`, status?.rig.activity);
+  const focused = isOverview ? null : status;
+  markStale(lastSeen, focused);
+  passing.show(lost, lost && lastSeen && `${lastSeen}.`, focused?.rig.activity);
   if (!status) return;
   const tab = page === "new" ? "teach" : page;
   const names = status.recognisers.map((each) => each.name);
-  const { ok, message, notices } = status.rig;
-  faults.show(!ok && message, status.problems, notices, tab);
-  picker.show(names, recogniser?.name, tab);
-  showTabs(tab, recogniser);
-  const state = !lost && !document.hidden && recogniser?.state; // a hidden tab hears no news
+  const { message, notices = [] } = focused?.rig ?? {};
+  const setUp = tab !== "setup" && cameraLink("setup", status.camera);
+  faults.show(message, status.problems, notices, setUp);
+  picker.show(names, isOverview ? null : recogniser?.name, tab);
+  showTabs(tab, status, recogniser);
+  // A hidden tab hears no news.
+  const state = !lost && !document.hidden && !isOverview && recogniser?.state;
   document.title = state ? `${state} · ${recogniser.name}` : "nirscene";
 }

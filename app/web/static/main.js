@@ -1,4 +1,5 @@
-// Shows the view that the address names, #page/recogniser/more, and feeds it each new status.
+// Shows the view that the address names, #page/recogniser/more?camera=NAME, and feeds it each new
+// status, as seen through that camera or else the recogniser's.
 // A view is a function from (recogniser, more) to {element, update(status, recogniser)}.
 
 import { showFrame } from "./frame.js";
@@ -7,11 +8,13 @@ import { moveView } from "./move/view.js";
 import { missingView, nothingToReviewView, noJournalView } from "./placeholders.js";
 import { reviewView } from "./review/view.js";
 import { setupView } from "./setup/view.js";
+import { hasOverview, throughCamera } from "./shared/cameras.js";
 import { connection, followStatus } from "./shared/connection.js";
 import { ignoreStrayTaps } from "./shared/controls.js";
 import { changeDetector, linkTo } from "./shared/dom.js";
 import { createView } from "./teach/create.js";
 import { teachView } from "./teach/view.js";
+import { overviewView } from "./watch/overview.js";
 import { watchView } from "./watch/view.js";
 
 /** For each page, the view that suits the recogniser, if there is one. */
@@ -29,33 +32,42 @@ const viewChanged = changeDetector();
 let shown, lastName;
 
 function route() {
+  const [steps, query] = location.hash.slice(1).split("?");
   try {
-    return location.hash.slice(1).split("/").map(decodeURIComponent);
+    const [page, name, more] = steps.split("/").map(decodeURIComponent);
+    return { page, name, more, camera: new URLSearchParams(query).get("camera") };
   } catch {
-    return []; // a malformed address opens the first page
+    return {}; // a malformed address opens the first page
   }
 }
 
+function firstPage(status) {
+  const working = status.recognisers.find((each) => each.model);
+  if (status.cameras.length > 1 || (working && hasOverview(status))) return "#watch";
+  return working ? linkTo("watch", working.name) : "#teach";
+}
+
 function draw() {
-  const { status } = connection;
-  const [page, name, more] = route();
-  if (!status) return showFrame(page);
-  const { recognisers } = status;
-  if (!Object.hasOwn(PAGES, page)) {
-    const working = recognisers.find((each) => each.model);
-    return location.replace(working ? linkTo("watch", working.name) : "#teach");
-  }
+  const { page, name, more, camera } = route();
+  if (!connection.status) return showFrame(page);
+  if (!Object.hasOwn(PAGES, page)) return location.replace(firstPage(connection.status));
+  const { recognisers } = connection.status;
   const named = (wanted) => recognisers.find((each) => each.name === wanted?.normalize());
   const recogniser = name ? named(name) : (named(lastName) ?? recognisers[0]);
-  const view = name && !recogniser ? missingView : PAGES[page](recogniser);
+  const isOverview = page === "watch" && !name && hasOverview(connection.status);
+  let view = isOverview ? overviewView : PAGES[page](recogniser);
+  if (name && !recogniser) view = missingView;
+  // Set up and the form for a new recogniser need some camera, even if the recogniser has none.
+  const anyCamera = !recogniser || view === setupView || view === createView;
+  const status = throughCamera(connection.status, camera ?? recogniser?.camera, anyCamera);
   lastName = recogniser?.name;
-  if (viewChanged(view.name, recogniser?.name ?? name, more)) {
+  if (viewChanged(view.name, recogniser?.name ?? name, more, view === setupView && status.camera)) {
     shown = view(recogniser ?? { name }, more);
     document.querySelector("main").replaceChildren(shown.element);
     scrollTo(0, 0);
   }
   if (!document.hidden) shown.update(status, recogniser);
-  showFrame(page, recogniser);
+  showFrame(page, status, recogniser, isOverview);
 }
 
 ignoreStrayTaps();

@@ -224,7 +224,7 @@ def test_small_screens_keep_things_in_sight_and_aiming_can_be_stopped(page, gard
 
     press(page, "Aim")
     press(page, "Stop")
-    with page.expect_response("**/live/refresh"):
+    with page.expect_response("**/live/refresh?*"):
         press(page, "Aim")
     page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")

@@ -157,7 +157,9 @@ def test_offers_and_warnings_reach_the_page(page, garden, monkeypatch):
 
     def with_warnings(site):
         status = status_of(site)
-        status.rig.notices = [Notice("unconfirmed", "Run `nirscene calibrate` in daylight")]
+        status.cameras[0].rig.notices = [
+            Notice("unconfirmed", "Run `nirscene calibrate` in daylight")
+        ]
         status.mqtt = MqttStatus("blocked", "The broker drops our messages", name_taken=True)
         status.training = Training("garden", "failed", error="It failed", pictures=(unreadable,))
         return status

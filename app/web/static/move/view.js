@@ -7,16 +7,12 @@ import { exportCard, importCard } from "./workstation.js";
 
 export function moveView({ name, teaching }) {
   const downloads = teaching && exportCard(name);
+  const uploads = importCard(teaching && name);
   const deleted = deletedCard();
-  const element = h(
-    ".stack.narrow",
-    downloads,
-    importCard(teaching && name),
-    backupCard(),
-    deleted,
-  );
+  const element = h(".stack.narrow", downloads, uploads, backupCard(), deleted);
   function update(status, recogniser) {
     if (downloads && recogniser.teaching) downloads.show(recogniser);
+    uploads.show(status);
     deleted.show(status);
   }
   return { element, update };

@@ -1,6 +1,7 @@
 // One recogniser's examples and model, to and from another machine.
 
 import { call, path, upload } from "../shared/api.js";
+import { cameraField, throughCamera } from "../shared/cameras.js";
 import { field, fileButton, nameInput } from "../shared/controls.js";
 import { showForm } from "../shared/dialog.js";
 import { card, h, linkTo, slot } from "../shared/dom.js";
@@ -29,11 +30,6 @@ export function exportCard(name) {
   return element;
 }
 
-async function addRecogniser(files) {
-  const { name } = await upload(path`models`, "file", files);
-  location.hash = linkTo("watch", name);
-}
-
 function drawImported({ name, added, refused, duplicates }) {
   const lines = [...refused, ...duplicates].map((text) => h("li", h("span", inPlainWords(text))));
   const link = h("a", { href: linkTo("teach", name) }, "Train it");
@@ -46,6 +42,12 @@ function drawImported({ name, added, refused, duplicates }) {
 /** `name` is the recogniser that can take a model, if there is one. */
 export function importCard(name) {
   const imported = slot(".stack", drawImported);
+  let chosen, camera; // of a recogniser that an upload creates
+  const menu = cameraField((picked) => (chosen = camera = picked), "For a new recogniser.");
+  async function addRecogniser(files) {
+    const added = await upload(path`models?camera=${camera}`, "file", files);
+    location.hash = linkTo("watch", added.name);
+  }
   async function replaceModel(files) {
     await upload(path`recognisers/${name}/model`, "file", files);
     toast(`The uploaded model is live in “${name}”. The one before is kept.`);
@@ -53,13 +55,14 @@ export function importCard(name) {
   function addExamples([zip]) {
     const input = nameInput({ value: zip.name.replace(/( \(\d+\))?\.zip$/i, "") });
     async function send() {
-      imported.show(await call("POST", path`datasets?name=${input.value}`, zip));
+      imported.show(await call("POST", path`datasets?name=${input.value}&camera=${camera}`, zip));
     }
     const hint = "If there is none of that name, it is created.";
     showForm(send, "Upload", field("Add the examples to the recogniser", input, hint));
   }
-  return card(
+  const element = card(
     "From a workstation",
+    menu,
     h("p", "A .nirscene model is checked, then goes live without a restart."),
     h(
       ".row",
@@ -70,4 +73,9 @@ export function importCard(name) {
     h(".row", fileButton("Upload examples", { accept: ".zip" }, addExamples)),
     imported,
   );
+  element.show = (status) => {
+    ({ camera } = throughCamera(status, chosen ?? status.camera, true));
+    menu.show({ ...status, camera });
+  };
+  return element;
 }

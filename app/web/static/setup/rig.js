@@ -47,7 +47,8 @@ export function rigCard() {
   const settings = trackEdits({ ...source.bindings, ...switcher.bindings });
   const findings = slot(".stack.findings", drawFindings);
   findings.ariaLive = "polite";
-  let busyUpdates = 0;
+  let camera,
+    busyUpdates = 0;
 
   function arrange() {
     source.arrange();
@@ -61,7 +62,7 @@ export function rigCard() {
   }
   async function saveEdits() {
     const edits = settings.edits();
-    if (edits) show(await call("PATCH", path`rig`, edits), { dropEdits: true });
+    if (edits) show(await call("PATCH", path`rig?camera=${camera}`, edits), { dropEdits: true });
   }
   async function save() {
     await saveEdits();
@@ -79,11 +80,13 @@ export function rigCard() {
     findings.show(checks, layer === "test" && Boolean(settings.edits()));
     findings.scrollIntoView({ block: "nearest" });
   }
-  const test = () => report("test", () => call("POST", path`rig/checks`, settings.edits()));
+  const test = () =>
+    report("test", () => call("POST", path`rig/checks?camera=${camera}`, settings.edits()));
   const calibrate = () =>
     report("calibration", async () => {
       await saveEdits();
-      const { settle_s, reversed } = (await call("POST", path`rig/calibration`)).switcher;
+      const { switcher } = await call("POST", path`rig/calibration?camera=${camera}`);
+      const { settle_s, reversed } = switcher;
       const message = `the filter settles in ${settle_s} s${reversed ? " and is reversed" : ""}.`;
       return [{ layer: "calibration", outcome: "ok", message: `${message} That is saved.` }];
     });
@@ -98,11 +101,12 @@ export function rigCard() {
   });
   const loading = loader(show);
   const element = card("Camera and filter", loading, fields, findings);
-  element.show = ({ activity }) => {
+  element.show = (status) => {
+    camera = status.camera;
     source.load();
     // An activity tries settings out, and may save new ones, even when another tab began it.
-    if (activity) busyUpdates++;
-    else loading.load(path`rig`, busyUpdates);
+    if (status.rig.activity) busyUpdates++;
+    else loading.load(path`rig?camera=${camera}`, busyUpdates);
   };
   return element;
 }

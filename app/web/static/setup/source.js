@@ -12,10 +12,12 @@ const ADDRESS_HINT =
   "An RTSP stream, or MJPEG or still pictures over HTTP. Once saved, its password is starred.";
 
 export function sourceFields() {
-  const menu = select([
+  const kinds = [
     ["pi", "Raspberry Pi camera"],
     [NETWORK, "Network camera"],
-  ]);
+  ];
+  const menu = select(kinds, { value: NETWORK });
+  const number = h("input", { type: "number", min: 0, value: 0, required: true });
   const address = h("input", {
     required: true,
     placeholder: "rtsp://user:password@192.168.1.20/stream",
@@ -23,7 +25,7 @@ export function sourceFields() {
     autocomplete: "off",
     spellcheck: false,
   });
-  const verify = h("input", { type: "checkbox" });
+  const verify = h("input", { type: "checkbox", checked: true });
   const rotation = select([
     [0, "Not at all"],
     [90, "A quarter turn clockwise"],
@@ -31,6 +33,7 @@ export function sourceFields() {
     [270, "A quarter turn anticlockwise"],
   ]);
   const addressField = field("Address", address, ADDRESS_HINT);
+  const numberField = field(NAMES["camera.number"], number, "0, or 1 for a Pi’s second camera.");
   const verifyField = tick(NAMES["camera.verify_tls"], verify);
 
   function offer(source, text) {
@@ -50,6 +53,12 @@ export function sourceFields() {
       address.value = isAddress ? value : "";
     },
   };
+  const bindings = {
+    "camera.source": source,
+    "camera.verify_tls": bind(verify),
+    "camera.number": bind(number, Number),
+    "camera.rotation": bind(rotation, Number),
+  };
 
   return {
     element: h(
@@ -58,17 +67,20 @@ export function sourceFields() {
       usbCameras,
       addressField,
       verifyField,
+      numberField,
       field(NAMES["camera.rotation"], rotation, "After changing this, capture new examples."),
     ),
-    bindings: {
-      "camera.source": source,
-      "camera.verify_tls": bind(verify),
-      "camera.rotation": bind(rotation, Number),
-    },
+    bindings,
+    /** The `camera` section of a new camera's settings. */
+    values: () =>
+      Object.fromEntries(
+        Object.entries(bindings).map(([key, { read }]) => [key.split(".")[1], read()]),
+      ),
     isPi: () => menu.value === "pi",
     load: () => usbCameras.load(path`rig/cameras`),
     arrange() {
       showIf(menu.value === NETWORK, addressField);
+      showIf(menu.value === "pi", numberField);
       showIf(/^(https|rtsps):/i.test(source.read()), verifyField);
     },
   };

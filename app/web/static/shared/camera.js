@@ -31,9 +31,14 @@ export function livePicture(description) {
   };
   /** `recogniser` is needed only for a view that a model draws. */
   element.show = (reading, view, recogniser = "") => {
-    if (!reading) return;
+    if (!reading) {
+      element.classList.add("empty"); // it may hold another camera's picture
+      [wanted, loadingOn] = [null, null];
+      return picture.removeAttribute("src");
+    }
     const version = `${connection.number}-${reading.time}`;
-    wanted = path`live/${view}.jpg?recogniser=${recogniser}&at=${version}`;
+    const { camera } = reading;
+    wanted = path`live/${view}.jpg?camera=${camera}&recogniser=${recogniser}&at=${version}`;
     load();
   };
   return element;
@@ -42,10 +47,12 @@ export function livePicture(description) {
 /** Colour, unless it is dark and only NIR shows anything. */
 export const plainView = (reading) => (reading?.dark_bands.includes("visible") ? "nir" : "visible");
 
-const refresh = () => call("POST", path`live/refresh`);
+/** A faulty camera leaves its last picture standing, perhaps for days. */
+export const leftOverLabel = ({ reading, rig }) =>
+  reading && !rig.ok && `Taken at ${when(reading.time)}`;
 
 /** Takes picture after picture, until Stop is pressed, a minute passes or nobody is looking. */
-function aimButton() {
+function aimButton(refresh) {
   const element = h("button.aim", { title: "Take picture after picture for a minute" }, "Aim");
   let turn = null;
   function setTurn(next) {
@@ -85,10 +92,15 @@ function drawScenes(simulation) {
 }
 
 export function cameraControls() {
+  let name;
+  const refresh = () => call("POST", path`live/refresh?camera=${name}`);
   const taken = h("small.grow");
   const scenes = slot(".chips", drawScenes);
-  const element = h(".stack", h(".row", taken, button("Refresh", refresh), aimButton()), scenes);
-  element.show = ({ reading, simulation }) => {
+  const row = h(".row", taken, button("Refresh", refresh), aimButton(refresh));
+  const element = h(".stack", row, scenes);
+  element.show = ({ camera, reading, simulation }) => {
+    name = camera;
+    row.hidden = camera === null;
     taken.textContent = reading ? `Taken at ${when(reading.time)}` : "Waiting for the camera";
     scenes.show(simulation);
   };

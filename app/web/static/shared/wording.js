@@ -5,6 +5,7 @@ import { h } from "./dom.js";
 /** What Set up calls each setting, value and command. Its controls take their labels from here. */
 export const NAMES = {
   "camera.source": "Camera",
+  "camera.number": "Connector",
   "camera.rotation": "Turn the picture",
   "camera.verify_tls": "Check the camera’s certificate",
   filter: "Filter",

@@ -2,6 +2,7 @@
 
 import { call, path } from "../shared/api.js";
 import { cameraControls, livePicture, plainView } from "../shared/camera.js";
+import { cameraField, cameraLink } from "../shared/cameras.js";
 import { button, field, form, nameInput } from "../shared/controls.js";
 import { card, h, linkTo } from "../shared/dom.js";
 import { presetField } from "./presets.js";
@@ -16,6 +17,8 @@ export function createView() {
     placeholder: "such as Garage door",
     autocomplete: "off",
   });
+  const camera = cameraField((chosen) => location.replace(cameraLink("new", chosen)));
+  let cameraName;
   const preset = presetField();
   const classes = h(".stack");
   function addClass(placeholder = "") {
@@ -34,6 +37,7 @@ export function createView() {
   async function create() {
     const created = await call("POST", path`recognisers`, {
       name: name.value,
+      camera: cameraName,
       preset: preset.menu.value,
       classes: [...classes.children].map((input) => input.value.trim()).filter(Boolean),
     });
@@ -50,6 +54,7 @@ export function createView() {
       h("p", INTRODUCTION),
       form(".stack", create, "Create", [
         field("Name", name),
+        camera,
         h("fieldset.field", h("legend", "Classes"), classes, h(".row", another)),
         preset,
       ]),
@@ -57,6 +62,8 @@ export function createView() {
     card("Aim the camera", picture, controls),
   );
   function update(status) {
+    cameraName = status.camera;
+    camera.show(status);
     preset.load();
     picture.show(status.reading, plainView(status.reading));
     controls.show(status);

@@ -1,6 +1,7 @@
 // A recogniser's less usual choices: its method, its bands, its name, and deleting it.
 
 import { call, path } from "../shared/api.js";
+import { cameraField } from "../shared/cameras.js";
 import { button, field, nameInput, tick } from "../shared/controls.js";
 import { askFirst, showForm } from "../shared/dialog.js";
 import { changeDetector, h, linkTo } from "../shared/dom.js";
@@ -39,7 +40,9 @@ export function optionsCard(name) {
   const colourOnly = h("input", { type: "checkbox" });
   const bands = tick("Colour only: ignore NIR, and accept ordinary photos as examples", colourOnly);
   const changed = changeDetector();
-  let saved;
+  const moveTo = (camera) => choose({ camera });
+  const camera = cameraField(moveTo, "Its examples and its model go with it.");
+  let saved, latest;
 
   function showSaved() {
     preset.choose(saved.preset);
@@ -48,6 +51,7 @@ export function optionsCard(name) {
   const choose = (choices) =>
     call("PATCH", path`recognisers/${name}`, choices).catch((error) => {
       showSaved();
+      camera.show(latest, { again: true });
       complain(error);
     });
   preset.menu.onchange = () => choose({ preset: preset.menu.value });
@@ -59,6 +63,7 @@ export function optionsCard(name) {
     h("summary", "Options"),
     h(
       ".stack",
+      camera,
       preset,
       bands,
       h(
@@ -68,8 +73,10 @@ export function optionsCard(name) {
       ),
     ),
   );
-  element.show = (teaching, cameraHasNir) => {
-    bands.hidden = !cameraHasNir && teaching.bands !== "rgb";
+  element.show = (teaching, status) => {
+    latest = status;
+    camera.show(status);
+    bands.hidden = !status.rig.has_nir && teaching.bands !== "rgb";
     saved = teaching;
     preset.load();
     if (changed(teaching.preset, teaching.bands)) showSaved();

@@ -56,7 +56,7 @@ export function teachView({ name }) {
     classes.show(recogniser);
     training.show(status, recogniser);
     report.show(recogniser);
-    options.show(recogniser.teaching, status.rig.has_nir);
+    options.show(recogniser.teaching, status);
   }
   return { element, update };
 }

@@ -11,17 +11,20 @@ export function watchView({ name }) {
   const controls = cameraControls();
   const recent = recentChanges(name);
   const health = rigHealth();
+  const heading = h("h2.live-heading");
   const element = h(
     ".watch",
     verdict,
     h("section.card.views", figures, controls),
-    h(".stack.aside", recent, card(null, h("h2.live-heading", "Camera"), health)),
+    h(".stack.aside", recent, card(null, heading, health)),
   );
   function update(status, recogniser) {
     verdict.show(recogniser);
     figures.show(status, recogniser);
     controls.show(status);
     recent.show(status, recogniser);
+    const named = status.cameras.length > 1 && status.camera;
+    heading.textContent = named ? `Camera: ${named}` : "Camera";
     health.show(status);
   }
   return { element, update };
