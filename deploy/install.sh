@@ -19,13 +19,16 @@ TEXT
 source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 root=${NIRSCENE_ROOT:-} # a scratch folder, for the tests
 program=$root/opt/nirscene
+work=$program/staging # not the temporary folder, which Trixie keeps in memory
 settings=$root/etc/nirscene
 arguments=$root/etc/default/nirscene
 data=$root/var/lib/nirscene
 cache=$root/var/cache/nirscene
+trial=$cache/trial
 unit=$root/etc/systemd/system/nirscene.service
 launcher=$root/usr/local/bin/nirscene
 camera=yes
+least_memory_mb=850 # what a 1 GB Pi has left after its firmware's share
 
 fail() {
     echo "error: $*" >&2
@@ -35,11 +38,15 @@ fail() {
 systemd_is_running() { [[ -d $root/run/systemd/system ]]; }
 
 check_system() {
-    local release
+    local memory_mb
     [[ $(dpkg --print-architecture) == arm64 ]] || fail "this needs 64-bit Raspberry Pi OS"
-    release=$(sed -n 's/^VERSION_CODENAME=//p' "$root/etc/os-release")
-    [[ $release == bookworm || $release == trixie ]] ||
-        fail "this needs Bookworm or Trixie, not '$release'"
+    codename=$(sed -n 's/^VERSION_CODENAME=//p' "$root/etc/os-release")
+    [[ $codename == bookworm || $codename == trixie ]] ||
+        fail "this needs Bookworm or Trixie, not '$codename'"
+    memory_mb=$(awk '/^(Mem|Swap)Total:/ { kb += $2 } END { print int(kb / 1024) }' \
+        "$root/proc/meminfo")
+    ((memory_mb >= least_memory_mb)) ||
+        fail "this needs 1 GB of memory, counting swap, and found $memory_mb MB; add swap"
 }
 
 install_packages() {
@@ -59,40 +66,25 @@ add_user() {
 
 # Each release gets an environment of its own, so a failed upgrade leaves the last one running.
 build_release() {
-    local numpy
     "$root/usr/bin/python3" -m venv --system-site-packages "$release"
-    # apt's picamera2 is built against apt's numpy, and cannot be imported with another.
-    numpy=$("$release/bin/python" -c 'import numpy; print(numpy.__version__)')
     mkdir "$work/source" # pip builds in place, which would leave root's files in the checkout
     cp -r "$source_dir"/{pyproject.toml,README.md,app,device,offline,pipeline} "$work/source"
-    "$release/bin/python" -m pip install --no-cache-dir --prefer-binary \
-        "numpy==$numpy" "$work/source"
+    # The set keeps apt's numpy: picamera2 is built against it, and cannot be imported with another.
+    TMPDIR=$work "$release/bin/python" -m pip install --no-cache-dir --prefer-binary \
+        --constraint "$source_dir/deploy/versions/$codename.txt" "$work/source"
     [[ $camera == no ]] || "$release/bin/python" -c 'import picamera2' ||
         fail "picamera2 cannot be imported beside nirscene's libraries"
 }
 
-as_the_service() {
-    (cd "$cache" && runuser -u nirscene -- env NUMBA_CACHE_DIR="$cache/numba" \
-        XDG_CACHE_HOME="$cache" MPLCONFIGDIR="$cache/matplotlib" \
-        "$release/bin/nirscene" "$@" >/dev/null)
-}
-
-# The demo compiles the kernels, and proves that the release works before it goes live.
-warm_kernels() {
-    rm -rf "$cache"
-    install -d -o nirscene -g nirscene "$cache"
-    as_the_service demo --output demo ||
-        fail "the new release failed its demo, so it was not put in place"
-    # The page also offers `place`, which has kernels of its own.
-    as_the_service evaluate demo/synthetic --preset place --splits 1 --train-per-class 1 ||
-        fail "the new release cannot train a place model, so it was not put in place"
-    rm -rf "$cache/demo"
-}
-
-# Without it the page still offers `scene`, so a failure here does not stop the install.
-fetch_network() {
-    as_the_service fetch ||
-        echo "warning: the fused preset's network was not downloaded; run this again to retry" >&2
+# Its kernels are kept apart until it goes live, since the last release is still using its own.
+# Short of memory, the kernel is to end the trial and not the running service.
+try_release() {
+    rm -rf "$trial"
+    install -d -o nirscene -g nirscene "$cache" "$trial"
+    (cd "$trial" && choom -n 1000 -- runuser -u nirscene -- env TMPDIR="$trial" \
+        NUMBA_CACHE_DIR="$trial/numba" XDG_CACHE_HOME="$cache" MPLCONFIGDIR="$cache/matplotlib" \
+        "$release/bin/python" -) <"$source_dir/deploy/warm_up.py" ||
+        fail "the new release failed its trial, so it was not put in place"
 }
 
 add_missing_settings() {
@@ -122,6 +114,8 @@ export NIRSCENE_CONFIG="${NIRSCENE_CONFIG:-/etc/nirscene/rig.yaml}"
 exec /opt/nirscene/current/bin/nirscene "$@"
 TEXT
     ln -sfn "${release##*/}" "$program/current"
+    rm -rf "$cache/numba"
+    mv -T "$trial/numba" "$cache/numba"
     if systemd_is_running; then
         systemctl daemon-reload
         systemctl enable nirscene
@@ -147,7 +141,7 @@ print_link() {
 # Runs however the installer ends: only the release that is live stays.
 tidy() {
     local folder
-    rm -rf "$work"
+    rm -rf "$work" "$trial"
     for folder in "$program"/release-*; do
         [[ $folder -ef $program/current ]] || rm -rf "$folder"
     done
@@ -160,13 +154,13 @@ install_or_upgrade() {
     mkdir -p "$program"
     exec 9<"$program"
     flock --nonblock 9 || fail "another installer is running"
-    work=$(mktemp -d)
     trap tidy EXIT
+    rm -rf "$work" # left by a power cut
+    mkdir "$work"
     release=$(mktemp -d "$program/release-XXXXXX")
     chmod 755 "$release"
     build_release
-    warm_kernels
-    fetch_network
+    try_release
     add_missing_settings
     go_live
     print_link

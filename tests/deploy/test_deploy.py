@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from deploy import warm_up
 from nirscene.live.settings_file import load_settings
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -21,22 +22,28 @@ FAKES = {
     "runuser": 'shift 3; exec "$@"',
     "systemctl": "",
     "install": f'args="$*"; exec {shutil.which("install")} ${{args/-o nirscene -g nirscene/}}',
-    "python3": 'mkdir "${@: -1}/bin"; cp "$FAKE_BIN"/{python,nirscene} "${@: -1}/bin"',
-    "python": '[[ "$*" != *__version__* ]] || echo 1.24.2',
-    "nirscene": "[[ -z $BROKEN_RELEASE && ( $1 != fetch || -z $NO_HUB ) ]]",
+    "python3": 'mkdir "${@: -1}/bin"; cp "$FAKE_BIN/python" "${@: -1}/bin"',
+    "python": """echo "staged in $TMPDIR" >> "$NIRSCENE_ROOT/log"
+        [[ $1 != - ]] || { mkdir "$NUMBA_CACHE_DIR"; echo "$0" > "$NUMBA_CACHE_DIR/kernels"; }
+        [[ $1 != - || -z $BROKEN_RELEASE ]]""",
 }
 
 
 class System:
     def __init__(self, root):
         self.root = root
-        for folder in ("usr/bin", "etc", "run/systemd/system"):
+        for folder in ("usr/bin", "etc", "proc", "run/systemd/system"):
             (root / folder).mkdir(parents=True)
         (root / "etc/os-release").write_text("ID=debian\nVERSION_CODENAME=bookworm\n")
+        self.set_memory(memory_mb=906, swap_mb=0)  # a 1 GB Pi
         for name, body in FAKES.items():
             fake = root / "usr/bin" / name
             fake.write_text(f'#!/bin/bash\necho "{name} $*" >> "$NIRSCENE_ROOT/log"\n{body}\n')
             fake.chmod(0o755)
+
+    def set_memory(self, memory_mb, swap_mb):
+        sizes = f"MemTotal: {memory_mb << 10} kB\nMemFree: 9 kB\nSwapTotal: {swap_mb << 10} kB\n"
+        (self.root / "proc/meminfo").write_text(sizes)
 
     def install(self, *options, **variables):
         fakes = str(self.root / "usr/bin")
@@ -60,21 +67,22 @@ def system(tmp_path):
     return System(tmp_path)
 
 
-def test_an_install_keeps_the_systems_numpy_warms_the_kernels_and_starts(system):
+@pytest.mark.parametrize("codename", ["bookworm", "trixie"])
+def test_an_install_takes_its_systems_versions_tries_them_and_starts(system, codename):
+    (system.root / "etc/os-release").write_text(f"VERSION_CODENAME={codename}\n")
     finished = system.install()
     assert finished.returncode == 0, finished.stderr
     assert "--system-site-packages" in system.log
-    assert "numpy==1.24.2" in system.log
-    for warming in ("nirscene demo", "--preset place", "nirscene fetch"):
-        assert system.log.index(warming) < system.log.index("systemctl restart nirscene")
+    assert f"--constraint {DEPLOY}/versions/{codename}.txt" in system.log
+    assert f"staged in {system.root}/opt/nirscene/staging" in system.log
+    assert not (system.root / "opt/nirscene/staging").exists()
+    assert system.log.index("python -\n") < system.log.index("systemctl restart nirscene")
     assert [(system.root / "opt/nirscene/current").resolve()] == system.releases
     assert (system.root / "etc/systemd/system/nirscene.service").exists()
 
 
-def test_a_fresh_install_starts_without_a_switcher_and_even_without_the_network(system):
-    finished = system.install(NO_HUB="1")
-    assert finished.returncode == 0
-    assert "network was not downloaded" in finished.stderr
+def test_a_fresh_install_starts_without_a_switcher(system):
+    assert system.install().returncode == 0
     settings = system.root / "etc/nirscene/rig.yaml"
     assert load_settings(settings).switcher.kind == "none"
     assert load_settings(settings, simulated=True).switcher.kind == "h-bridge"
@@ -111,9 +119,42 @@ def test_upgrading_and_uninstalling_leave_the_users_files(system):
 def test_a_failed_upgrade_leaves_the_last_release_running(system):
     system.install()
     working = system.releases
-    assert "failed its demo" in system.install(BROKEN_RELEASE="1").stderr
+    assert "failed its trial" in system.install(BROKEN_RELEASE="1").stderr
     assert system.releases == working == [(system.root / "opt/nirscene/current").resolve()]
     assert "systemctl" not in system.log
+
+
+def test_the_last_releases_kernels_go_only_when_the_new_one_has_passed(system):
+    system.install()
+    cache = system.root / "var/cache/nirscene"
+    (cache / "huggingface").mkdir()
+    for broken in "1", "":
+        system.install(BROKEN_RELEASE=broken)
+        assert (cache / "numba/kernels").read_text() == f"{system.releases[0]}/bin/python\n"
+        assert sorted(path.name for path in cache.iterdir()) == ["huggingface", "numba"]
+
+
+def test_too_little_memory_is_refused_and_swap_counts(system):
+    system.set_memory(memory_mb=416, swap_mb=200)
+    assert "found 616 MB; add swap" in system.install().stderr
+    assert "apt-get" not in system.log
+    system.set_memory(memory_mb=416, swap_mb=512)
+    assert system.install().returncode == 0
+
+
+def test_the_trial_passes_without_the_network_and_names_a_step_that_fails(monkeypatch, capsys):
+    def python(*arguments):
+        steps.append(" ".join(arguments))
+        return subprocess.CompletedProcess(arguments, statuses.get(arguments[-1], 0), "", "why\n")
+
+    monkeypatch.setattr(warm_up, "python", python)
+    steps, statuses = [], {"fetch": 1}
+    warm_up.main()
+    assert "network was not downloaded" in capsys.readouterr().err
+    assert not [step for step in steps if "fused" in step]
+    statuses = {"both.nirscene": -9}
+    with pytest.raises(SystemExit, match=r"nirscene train .* lack of memory"):
+        warm_up.main()
 
 
 def test_plain_debian_with_no_systemd_needs_no_camera_and_is_told_what_was_left_undone(system):
