@@ -27,6 +27,7 @@ class Cameras:
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self.events = Bus(say)
+        self.events.failures.addresses = self._addresses
         self.loops: dict[str, LiveLoop] = {}  # by key; replaced, never changed
         self._threads: dict[str, _LoopThread] = {}  # likewise
         self._changing = Lock()
@@ -78,6 +79,10 @@ class Cameras:
                 beaten_s = time.monotonic()
                 heartbeat()
             running[0].ended.wait(_POLL_S)
+
+    def _addresses(self) -> list[str]:
+        cameras = [snapshot.settings.camera for snapshot in self.snapshots.values()]
+        return [camera.source for camera in cameras if camera.kind == "network"]
 
     def _run(self, key: str) -> None:
         thread = _LoopThread(self.loops[key], self._pairs)

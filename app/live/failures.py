@@ -3,10 +3,10 @@
 import re
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from nirscene.device.address import without_password
+from nirscene.device.address import without_password, without_secrets_of
 
 # A library's message may quote a camera's address, whose password may hold any character.
 _ADDRESS = re.compile(r"\b(?:rtsps?|https?)://.*", re.IGNORECASE)
@@ -15,10 +15,6 @@ _ADDRESS = re.compile(r"\b(?:rtsps?|https?)://.*", re.IGNORECASE)
 def error_in_words(error: BaseException) -> str:
     """The error's type and message, such as `KeyError: 'door'`."""
     return _without_passwords(traceback.format_exception_only(error)[0].strip())
-
-
-def traceback_of(error: BaseException) -> str:
-    return _without_passwords("".join(traceback.format_exception(error)).strip())
 
 
 def _without_passwords(text: str) -> str:
@@ -33,6 +29,7 @@ class Failures:
     """
 
     def __init__(self, say: Callable[[str], None], changed: Callable[[], None]) -> None:
+        self.addresses: Callable[[], Iterable[str]] = tuple  # whose secrets are never told
         self._say, self._changed = say, changed
         self._problems: dict[str, str] = {}
         self._logged: dict[str, str] = {}
@@ -78,8 +75,14 @@ class Failures:
 
     def log(self, part: str, error: BaseException) -> str:
         """Log the traceback, unless it repeats the part's last. Returns the error as a sentence."""
-        problem = f"{part} failed: {error_in_words(error)}"
+        problem = f"{part} failed: {self._without_secrets(error_in_words(error))}"
         if self._logged.get(part) != problem:
             self._logged[part] = problem
-            self._say(f"{part} failed.\n{traceback_of(error)}")
+            trace = _without_passwords("".join(traceback.format_exception(error)).strip())
+            self._say(f"{part} failed.\n{self._without_secrets(trace)}")
         return problem
+
+    def _without_secrets(self, text: str) -> str:
+        for address in self.addresses():
+            text = without_secrets_of(address, text)
+        return text

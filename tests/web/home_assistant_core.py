@@ -13,6 +13,7 @@ from types import SimpleNamespace
 
 from homeassistant import bootstrap, config_entries, core, loader
 from homeassistant.components import image
+from homeassistant.helpers import device_registry, entity_registry
 from homeassistant.setup import async_setup_component
 
 
@@ -37,6 +38,9 @@ async def start(folder, broker, automations):
     async def state_changed(event):
         entity, state = event.data["entity_id"], event.data["new_state"]
         fields = {"state": state.state, "attributes": dict(state.attributes)} if state else {}
+        entry = entity_registry.async_get(hass).async_get(entity)
+        if entry and entry.device_id:
+            fields["device"] = device_registry.async_get(hass).async_get(entry.device_id).name
         if state and state.domain == "image" and state.state not in ("unknown", "unavailable"):
             content = (await image.async_get_image(hass, entity)).content
             fields["sha256"] = hashlib.sha256(content).hexdigest()

@@ -1,8 +1,14 @@
 """The whole service in this process, on loopback, in front of a quick simulated rig."""
 
+import re
+import signal
+import subprocess
+import sys
 import time
 from contextlib import contextmanager
+from threading import Thread
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import httpx
 
@@ -45,8 +51,30 @@ def running(scenes, data, listed_hosts=(), **rig_changes):
         cameras.running(),
     ):
         parts = {"service": service, "loop": loop, "simulation": simulation, "said": said}
-        yield Running(page=page, http=http, data=data, **parts)
+        yield Running(page=page, http=http, data=data, cameras=cameras, **parts)
     assert not [message for message in said if "Traceback" in message]
+
+
+@contextmanager
+def run_command(data, *arguments):
+    """The real `nirscene run` with its page, in a process of its own. `said` is its log."""
+    command = [sys.executable, "-m", "nirscene", "run", "--port", 0, "--data", data, *arguments]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(list(map(str, command)), text=True, **pipes) as process:
+        said = []
+        (reader := Thread(target=lambda: [said.append(line) for line in process.stdout])).start()
+        try:
+            eventually(lambda: "The page is at" in "".join(said) or not reader.is_alive())
+            url = re.search(r"The page is at (\S+)", "".join(said))
+            assert url, said
+            with httpx.Client(base_url=f"{url[1]}api", timeout=PATIENCE_S, trust_env=False) as http:
+                yield Running(http=http, data=data, said=said)
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(PATIENCE_S) == 0, said
+        finally:
+            process.kill()
+            reader.join()
+    assert "Traceback" not in "".join(said)
 
 
 class Running(SimpleNamespace):
@@ -62,10 +90,24 @@ class Running(SimpleNamespace):
         [only] = self.status()["recognisers"]
         return only
 
+    def states(self):
+        return {each["name"]: each["state"] for each in self.status()["recognisers"]}
+
+    def cameras_of_recognisers(self):
+        return {each["name"]: each["camera"] for each in self.status()["recognisers"]}
+
+    def camera_names(self):
+        return [camera["name"] for camera in self.status()["cameras"]]
+
+    def add_camera(self, name, source):
+        settings = {"name": name, "camera": {"source": source}, "steady": {"pairs": 1}}
+        return self.ok("POST", "/cameras", json=settings)
+
     def create(self, name="garden", classes=(), model=None, **choices):
         self.ok("POST", "/recognisers", json={"name": name, "classes": classes} | choices)
         if model:
-            self.service.install(name, model.read_bytes(), "the model")
+            url = f"/recognisers/{quote(name, safe='')}/model"
+            self.ok("POST", url, files={"file": model.read_bytes()})
 
     def upload(self, label, paths):
         files = [("files", (path.name, path.read_bytes())) for path in paths]

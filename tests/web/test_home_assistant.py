@@ -112,6 +112,24 @@ def test_a_sensor_of_the_last_release_keeps_its_entity_and_takes_an_answer_from_
     assert [name for name in home.entities if "porch" in name] == [entity]
 
 
+def test_each_camera_is_a_device_and_its_sensors_keep_their_ids(three_cameras, broker, home):
+    def device_of(entity):
+        return home.entities.get(entity, {}).get("device")
+
+    site, car = three_cameras, "sensor.drive_car"
+    site.ok("PUT", "/mqtt", json=broker.settings | {"device": "house"})
+    wanted = {"sensor.house_garden": "forest", car: "street", "sensor.porch_parcel": "lake"}
+    eventually(lambda: {entity: home.state(entity) for entity in wanted} == wanted)
+    assert list(map(device_of, wanted)) == ["house", "drive", "porch"]
+
+    site.ok("PATCH", "/rig?camera=porch", json={"name": "Front door"})
+    site.ok("PATCH", "/recognisers/car", json={"camera": "Front door"})
+    eventually(lambda: (home.state(car), device_of(car)) == ("lake", "Front door"))
+    assert home.state("sensor.porch_parcel") == "lake"
+    site.ok("DELETE", "/mqtt")
+    eventually(lambda: not wanted.keys() & home.entities.keys())
+
+
 def test_the_documented_automation_outlasts_unknown_and_is_stopped_by_shut(broker, home):
     topics = Topics(Broker(host="localhost"), "raspberrypi")
 
