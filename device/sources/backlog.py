@@ -12,7 +12,7 @@ from typing import Any
 
 import av
 
-from nirscene.device.sources.decoded import decode
+from nirscene.pipeline.decoding import decode
 
 STALEST_GLANCE_S = 2.5  # just over the 2 s between keyframes that most cameras are set to
 _STIR_FACTOR = 1.5  # a packet this much larger than any in the last group holds a change of view

@@ -1,10 +1,9 @@
 """What the sources that decode video share."""
 
 from collections.abc import Collection
-from typing import Any, cast
+from typing import Any
 
 import av
-from av.container import InputContainer
 
 from nirscene.device.captured import CapturedPair, Glance
 from nirscene.device.errors import RigError
@@ -14,14 +13,8 @@ from nirscene.device.settings import RigSettings
 from nirscene.device.source import Source, Watch
 from nirscene.device.sources.pictures import colour_pair, colour_watch, turned
 from nirscene.pipeline.arrays import Bytes
+from nirscene.pipeline.decoding import picture_of
 from nirscene.pipeline.errors import InputError
-from nirscene.pipeline.pair import check_size
-from nirscene.pipeline.view import fit_within
-
-MAX_FRAME_PIXELS = 8192 * 4320  # 8K. FFmpeg refuses a larger frame before allocating it.
-_DECODER_OPTIONS = {"max_pixels": str(MAX_FRAME_PIXELS)}
-_MOST_STRETCH = 3  # of a pixel, either way; a file that claims more is mistaken
-_OLD_PYAV = int(av.__version__.partition(".")[0]) < 19
 
 
 class DecodedSource(Source):
@@ -49,53 +42,9 @@ class DecodedSource(Source):
 
     def _picture_of(self, frame: av.VideoFrame, pixel_aspect: float) -> Bytes:
         """Upright R G B with square pixels, whose long side is at most `camera.width_px`."""
-        stretch = pixel_aspect if 1 / _MOST_STRETCH <= pixel_aspect <= _MOST_STRETCH else 1
-        camera, size = self.settings.camera, (round(frame.width * stretch), frame.height)
-        width, height = fit_within(*size, min(camera.width_px, max(size)))
+        camera = self.settings.camera
         try:
-            check_size(width, height, "The camera's picture")
+            picture = picture_of(frame, pixel_aspect, camera.width_px, self._scaler)
         except InputError as error:
             raise RigError("camera", str(error), "Choose another stream") from None
-        small = self._scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
-        # Phones record on their side, and note how far anticlockwise to turn the frames.
-        degrees = (camera.rotation - 90 * round(frame.rotation / 90)) % 360
-        return turned(cast(Bytes, small.to_ndarray().copy()), degrees)
-
-
-def open_video(
-    source: Any,
-    options: dict[str, str],
-    container_format: str | None = None,
-    timeout_s: float | None = None,
-) -> InputContainer:
-    """Open a path, an address or an object with `read`. `options` are those of its container."""
-    # Old releases raise on a tag that is not UTF-8. Given options for their first look at the
-    # frames, they also crash on a format whose streams appear only then, such as FLV.
-    tags: dict[str, Any] = {"metadata_errors": "replace"} if _OLD_PYAV else {}
-    first_look = {} if _OLD_PYAV and container_format is None else _DECODER_OPTIONS
-    container: InputContainer = av.open(
-        source,
-        "r",
-        format=container_format,
-        container_options=options,
-        options=dict(first_look),
-        timeout=timeout_s,
-        **tags,
-    )
-    return container
-
-
-def prepared(decoder: av.VideoCodecContext) -> av.VideoCodecContext:
-    """The decoder, set to one thread and to refuse what is too large or cut off."""
-    # FFmpeg otherwise leaves the missing part of a JPEG green, and does not mark the frame.
-    strict = {"err_detect": "explode"} if decoder.name == "mjpeg" else {}
-    decoder.options, decoder.thread_count = {**_DECODER_OPTIONS, **strict}, 1
-    return decoder
-
-
-def decode(decoder: av.VideoCodecContext, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
-    """A damaged packet gives no frames; the next keyframe mends the picture."""
-    try:
-        return decoder.decode(packet)
-    except av.FFmpegError:
-        return []
+        return turned(picture, camera.rotation)

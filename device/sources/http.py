@@ -19,10 +19,10 @@ from requests.auth import HTTPBasicAuth, HTTPDigestAuth
 
 from nirscene.device.errors import RigError
 from nirscene.device.settings import CameraSettings
-from nirscene.device.sources.decoded import open_video, prepared
 from nirscene.device.sources.freshness import Freshness
 from nirscene.device.sources.logins import note_refusal
 from nirscene.device.sources.receiver import QUICK_START, SILENCE_S, Receiver, SetbackError
+from nirscene.pipeline.decoding import open_video, prepared
 
 MAX_PICTURE_BYTES = 32 << 20
 ANSWER_S = 10.0  # some servers wait for a keyframe before they make a snapshot

@@ -15,7 +15,7 @@ from nirscene.device.address import without_secrets_of
 from nirscene.device.errors import RigError
 from nirscene.device.settings import CameraSettings
 from nirscene.device.sources.backlog import Backlog
-from nirscene.device.sources.decoded import prepared
+from nirscene.pipeline.decoding import prepared
 
 SILENCE_S = 5.0  # the longest wait for a connection, or for a stream's next packet
 ATTEMPT_EVERY_S = 0.5  # at most; and so the time between snapshots

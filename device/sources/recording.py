@@ -11,7 +11,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from nirscene.device.address import without_password
-from nirscene.device.sources.decoded import open_video, prepared
+from nirscene.pipeline.decoding import open_video, prepared
 from nirscene.pipeline.errors import InputError
 
 _USUAL_FRAME_RATE = 25  # for a file that states none

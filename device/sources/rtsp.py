@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 import av
 
 from nirscene.device.errors import RigError
-from nirscene.device.sources.decoded import open_video
 from nirscene.device.sources.logins import note_refusal
 from nirscene.device.sources.receiver import QUICK_START, SILENCE_S, Receiver
+from nirscene.pipeline.decoding import open_video
 
 _RTSPS_PORT = 322
 _OPTIONS = QUICK_START | {

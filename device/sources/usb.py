@@ -9,8 +9,8 @@ from av.container import Flags, InputContainer
 from av.video.stream import VideoStream
 
 from nirscene.device.errors import RigError
-from nirscene.device.sources.decoded import open_video
 from nirscene.device.sources.receiver import SILENCE_S, Receiver
+from nirscene.pipeline.decoding import open_video
 
 _ASK_AGAIN_S = 0.02
 # A blocking read ignores its timeout, and would hold a stalled camera for ever. A packet that

@@ -1,0 +1,100 @@
+"""Find the videos and pictures among paths, and put them in the order in which they were taken."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from nirscene.offline.pairing import PairFiles, Problem, scan
+from nirscene.offline.times import TimeTaken, time_begun, time_taken
+from nirscene.offline.work import Progress, no_progress
+from nirscene.pipeline.errors import InputError
+
+VIDEO_SUFFIXES = frozenset({
+    ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg",
+    ".flv", ".wmv", ".asf", ".3gp", ".ogv", ".dav", ".h264", ".264", ".h265", ".265", ".hevc",
+    ".mjpeg", ".mjpg",
+})  # fmt: skip
+_NO_PICTURE = "not a picture"  # why `scan` passes a video over
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """A video, a picture, or the two halves of a pair. Paths are text, which takes less memory."""
+
+    path: str
+    nir_path: str | None
+    start: datetime | None  # with an offset; None if nothing says when it was taken
+    is_video: bool
+    speed: float = 1.0  # true seconds in each second of a video
+
+    @property
+    def files(self) -> PairFiles:
+        return PairFiles(Path(self.path), Path(self.nir_path) if self.nir_path else None)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """What a search met."""
+
+    recordings: list[Recording]  # oldest first; then those without a time, in order of name
+    problems: list[Problem]  # paths that were meant to be read, and cannot be
+    passed_over: list[Problem]  # every other file in the folders
+
+
+def is_video(path: Path) -> bool:
+    """By its suffix."""
+    return path.suffix.lower() in VIDEO_SUFFIXES
+
+
+def find_recordings(paths: Iterable[Path], progress: Progress = no_progress) -> Catalogue:
+    """Folders are searched, and either half of a pair finds the other."""
+    listing = scan(paths)
+    videos = [e.path for e in listing.passed_over if e.cause == _NO_PICTURE and is_video(e.path)]
+    holding_videos = {folder for video in videos for folder in video.parents}
+    problems = [
+        entry
+        for entry in listing.found
+        if isinstance(entry, Problem) and entry.path not in holding_videos
+    ]
+    found = [entry for entry in listing.found if isinstance(entry, PairFiles)]
+    found = list(dict.fromkeys([*found, *map(PairFiles, videos)]))
+    recordings = []
+    for done, files in enumerate(found):
+        progress("Reading times", done, len(found))
+        recordings.append(recording_of(files, is_video=is_video(files.visible)))
+    recordings.sort(key=_order)
+    passed_over = [
+        Problem(entry.path, "not a picture or a video") if entry.cause == _NO_PICTURE else entry
+        for entry in listing.passed_over
+        if entry.cause != _NO_PICTURE or not (is_video(entry.path) or entry.path.suffix == ".json")
+    ]
+    return Catalogue(recordings, problems, passed_over)
+
+
+def recording_of(files: PairFiles, *, is_video: bool) -> Recording:
+    taken = _time_of_video(files.visible) if is_video else time_taken(files.visible)
+    start = None
+    with suppress(OverflowError, ValueError):  # such as the year 1 in a sidecar
+        start = taken.moment if taken else None
+    return Recording(str(files.visible), str(files.nir) if files.nir else None, start, is_video)
+
+
+def _time_of_video(path: Path) -> TimeTaken | None:
+    def read() -> tuple[Mapping[str, str], float]:
+        from nirscene.offline.recordings.video import Video  # pictures need no PyAV
+
+        with suppress(InputError), Video(path) as video:  # whoever reads it reports the damage
+            return video.tags, video.stated_length_s
+        return {}, 0
+
+    return time_begun(path, read)
+
+
+def _order(recording: Recording) -> tuple[float, str]:
+    """By time, and then by name with 9 before 10."""
+    time_s = recording.start.timestamp() if recording.start else math.inf
+    return time_s, re.sub(r"\d+", lambda number: number[0].zfill(12), recording.path)
