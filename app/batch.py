@@ -8,11 +8,14 @@ from pathlib import Path
 from nirscene.offline.band_names import fold_name
 from nirscene.offline.images import read_for
 from nirscene.offline.pairing import PairFiles, Problem, printable
+from nirscene.offline.recordings.catalogue import recording_of
+from nirscene.offline.recordings.moments import Moment, problem_with
 from nirscene.offline.work import in_parallel
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.result import Explanation, Result
+from nirscene.scanning import VideoReading
 
 _MAX_STEM_CHARACTERS = 60
 
@@ -62,6 +65,26 @@ def classify_pairs(
             assert explain_into is not None
             save_explanation(explanation, path, explain_into, taken, inputs, region)
         yield path, result
+
+
+def classify_video(
+    model: Model, video: Path, explain_into: Path | None = None
+) -> Iterator[tuple[Moment, Result] | Problem]:
+    """A result for each frame at which the view changes, and then what could not be read."""
+    recording, taken = recording_of(PairFiles(video), is_video=True), Counter[str]()
+    reading = VideoReading(model, recording, time_lapse_s=None)
+    try:
+        for moment, pair, result in reading.results():
+            if explain_into:
+                source = video.with_name(f"{video.stem}_{moment.position_s:.2f}s{video.suffix}")
+                for region in result.regions or (None,):
+                    explanation = model.explain_pair(pair, region=region)
+                    save_explanation(explanation, source, explain_into, taken, region=region)
+            yield moment, result
+    except InputError as error:
+        yield problem_with(recording, error)
+    if reading.loss:
+        yield Problem(video, reading.loss)
 
 
 def save_explanation(

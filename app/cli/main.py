@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from nirscene.cli import backup, demo, fetch, recognise, reproduce, rig, run, training
+from nirscene.cli import backup, demo, fetch, recognise, reproduce, rig, run, scan, training
 from nirscene.cli.output import say_error
 from nirscene.pipeline.errors import NirsceneError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(training.train)
 app.command()(recognise.classify)
+app.command()(scan.scan)
 app.command()(training.evaluate)
 app.command()(recognise.register)
 app.command()(training.inspect)

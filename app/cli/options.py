@@ -47,6 +47,9 @@ DatasetArgument = Annotated[
     typer.Argument(metavar="DATASET", help="A folder of class folders, or of train/ and test/."),
 ]
 ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
+RecordingsArgument = Annotated[
+    list[Path], typer.Argument(metavar="PATH...", help="Videos, pictures, or folders of them.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Aligned = Annotated[
     bool, typer.Option("--aligned", help="The halves already line up; skip registration.")

@@ -1,6 +1,7 @@
 """`classify` and `register`."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -26,7 +27,8 @@ _CSV_COLUMNS = "path", "time", "time_from", "label", "best", "confidence", "reas
 def classify(
     model_path: ModelArgument,
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Folders, or either half of a pair.")
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Folders, videos, or either half of a pair."),
     ],
     json: Json = False,
     csv: Annotated[
@@ -44,7 +46,8 @@ def classify(
 ) -> None:
     """Name the scene in each pair, or say unknown.
 
-    A model with regions answers for each of them, and counts each class.
+    A model with regions answers for each of them, and counts each class. A video is answered
+    wherever its view changes; `nirscene scan` gives its episodes.
 
     {pair_naming}
 
@@ -54,14 +57,17 @@ def classify(
       nirscene classify garden.nirscene summer/ --csv > summer.csv
     """
     from nirscene.api import load
-    from nirscene.batch import classify_pairs
+    from nirscene.batch import classify_pairs, classify_video
     from nirscene.offline.dataset import passed_over_notes
-    from nirscene.offline.pairing import Problem, scan
+    from nirscene.offline.pairing import Problem
+    from nirscene.offline.recordings.catalogue import list_with_videos
+    from nirscene.offline.recordings.moments import Moment
+    from nirscene.offline.recordings.wording import position_in_words
     from nirscene.offline.region_tables import read_regions
 
     if json and csv:
         raise typer.BadParameter("choose either --json or --csv", param_hint="--csv")
-    model, listing, failed = load(model_path), scan(paths), False
+    model, (listing, videos), failed = load(model_path), list_with_videos(paths), False
     if regions:
         model = model.with_regions(read_regions(regions))
     for note in passed_over_notes(listing.passed_over):
@@ -70,24 +76,33 @@ def classify(
     if model.settings.regions:
         columns.insert(columns.index("label"), "region")
         columns += [f"count_{name}" for name in model.classes]
+    if videos:
+        columns.append("position_s")
     if csv:
         show_csv(columns)
-    for answer in classify_pairs(
+    of_pairs = classify_pairs(
         model, listing.found, aligned=aligned, bit_depth=bit_depth, explain_into=explain
-    ):
+    )
+    of_videos = (answer for video in videos for answer in classify_video(model, video, explain))
+    for answer in chain(of_pairs, of_videos):
+        where, fields = "", dict[str, Any]()
         if isinstance(answer, Problem):
             failed = True
             say_error(str(answer))
             path, fields = answer.path, {"error": answer.cause}
+        elif isinstance(moment := answer[0], Moment):
+            path, where = moment.path, f" at {position_in_words(moment.position_s or 0)}"
+            time = moment.time and moment.time.isoformat(timespec="seconds")
+            fields = {"time": time, "position_s": moment.position_s} | answer[1].as_dict()
         else:
-            path, fields = answer[0], answer[1].as_dict()
+            path, fields = moment, answer[1].as_dict()
         if json:
             show_json({"path": str(path), **fields})
         elif csv:
             for row in _csv_rows(path, fields):
                 show_csv(map(row.get, columns))
         elif not isinstance(answer, Problem):
-            show(f"{path}\t{in_words(answer[1])}")
+            show(f"{path}{where}\t{in_words(answer[1])}")
             for name, result in answer[1].regions.items():
                 show(f"  {name}\t{in_words(result)}")
     if failed:
@@ -99,7 +114,9 @@ def _csv_rows(path: Path, fields: dict[str, Any]) -> Iterator[dict[str, Any]]:
     from nirscene.offline.times import time_taken
 
     shared = {f"count_{name}": count for name, count in fields.get("counts", {}).items()}
-    if taken := time_taken(path):
+    if "position_s" in fields:
+        shared |= {"time": fields["time"], "position_s": fields["position_s"]}
+    elif taken := time_taken(path):
         shared |= {"time": taken.text, "time_from": taken.source}
     for region, answer in fields.get("regions", {None: fields}).items():
         row = {"path": str(path), "region": region, **shared, **answer}

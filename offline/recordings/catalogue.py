@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from nirscene.offline.pairing import PairFiles, Problem, scan
+from nirscene.offline.pairing import Listing, PairFiles, Problem, scan
 from nirscene.offline.times import TimeTaken, time_begun, time_taken
 from nirscene.offline.work import Progress, no_progress
 from nirscene.pipeline.errors import InputError
@@ -52,27 +52,33 @@ def is_video(path: Path) -> bool:
 
 def find_recordings(paths: Iterable[Path], progress: Progress = no_progress) -> Catalogue:
     """Folders are searched, and either half of a pair finds the other."""
+    listing, videos = list_with_videos(paths)
+    pictures = [entry for entry in listing.found if isinstance(entry, PairFiles)]
+    recordings = []
+    for done, files in enumerate([*pictures, *map(PairFiles, videos)]):
+        progress("Reading times", done, len(pictures) + len(videos))
+        recordings.append(recording_of(files, is_video=done >= len(pictures)))
+    recordings.sort(key=_order)
+    problems = [entry for entry in listing.found if isinstance(entry, Problem)]
+    passed_over = [entry for entry in listing.passed_over if entry.path.suffix != ".json"]
+    return Catalogue(recordings, problems, passed_over)
+
+
+def list_with_videos(paths: Iterable[Path]) -> tuple[Listing, list[Path]]:
+    """What `pairing.scan` finds, less the videos; and those."""
     listing = scan(paths)
-    videos = [e.path for e in listing.passed_over if e.cause == _NO_PICTURE and is_video(e.path)]
-    holding_videos = {folder for video in videos for folder in video.parents}
-    problems = [
+    named = [e.visible for e in listing.found if isinstance(e, PairFiles) and is_video(e.visible)]
+    met = [e.path for e in listing.passed_over if e.cause == _NO_PICTURE and is_video(e.path)]
+    videos = dict.fromkeys([*named, *met])
+    # A folder of videos is not at fault for holding no pictures.
+    dealt_with = {place for video in videos for place in (video, *video.parents)}
+    found = [
         entry
         for entry in listing.found
-        if isinstance(entry, Problem) and entry.path not in holding_videos
+        if (entry.path if isinstance(entry, Problem) else entry.visible) not in dealt_with
     ]
-    found = [entry for entry in listing.found if isinstance(entry, PairFiles)]
-    found = list(dict.fromkeys([*found, *map(PairFiles, videos)]))
-    recordings = []
-    for done, files in enumerate(found):
-        progress("Reading times", done, len(found))
-        recordings.append(recording_of(files, is_video=is_video(files.visible)))
-    recordings.sort(key=_order)
-    passed_over = [
-        Problem(entry.path, "not a picture or a video") if entry.cause == _NO_PICTURE else entry
-        for entry in listing.passed_over
-        if entry.cause != _NO_PICTURE or not (is_video(entry.path) or entry.path.suffix == ".json")
-    ]
-    return Catalogue(recordings, problems, passed_over)
+    passed_over = [entry for entry in listing.passed_over if entry.path not in videos]
+    return Listing(found, passed_over), list(videos)
 
 
 def recording_of(files: PairFiles, *, is_video: bool) -> Recording:

@@ -1,7 +1,7 @@
 """One video file: its packets, each with its place in it, and word of what is missing."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self, cast
 
@@ -36,10 +36,13 @@ class TimedFrame(NamedTuple):
 
 
 class Video:
-    """Open for the length of a `with` block, in which it is read once. Errors do not name it."""
+    """Open for the length of a `with` block, in which it is read once. Errors do not name it.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    `on_progress` is given the share of the file that has been read, once for each second of it.
+    """
+
+    def __init__(self, path: Path, on_progress: Callable[[float], None] | None = None) -> None:
+        self.path, self._on_progress = path, on_progress
         try:
             self._container = open_video(str(path.absolute()), _ONLY_FILES)
         except av.FFmpegError as error:
@@ -106,6 +109,8 @@ class Video:
                 if not (follows_on or (is_indexed and math.isfinite(step_s))):
                     origin_s, step_s = stamp_s - self.reached_s, 0
                 position_s = round(self.reached_s + step_s, 6)
+                if self._on_progress and int(position_s + self.frame_s) > self.reached_s:
+                    self._on_progress(min(1, (packet.pos or 0) / (self._container.size or 1)))
                 self.reached_s = max(self.reached_s, position_s + self.frame_s)
                 packet.pts = packet.dts = round(position_s * _TICKS_PER_S)  # its frame inherits it
                 yield TimedPacket(position_s, cast("av.Packet[av.VideoStream]", packet))
