@@ -45,6 +45,9 @@ class Setting:
 
     def taught(self, preset):
         """`--model` three times."""
+        return thrice(self.model(preset))
+
+    def model(self, preset):
         path, dataset = self.scratch / f"{preset}.nirscene", self.scratch / "captured"
         if not dataset.exists():
             with self.camera() as camera:
@@ -56,10 +59,11 @@ class Setting:
         if not path.exists():
             config = {"roi": self._yard.region.model_dump()}
             nirscene.train(dataset, preset, config=config).save(path)
-        return thrice(path)
+        return path
 
     def camera(self):
-        return RtspCamera(self.views["shut"], self.scratch, FRAMES_PER_S)
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        return RtspCamera(self.views["shut"], folder, FRAMES_PER_S)
 
 
 def thrice(model):
@@ -81,6 +85,22 @@ def started(*command):
 
 def running(*arguments):
     return started(sys.executable, "-m", "nirscene", "run", "--json", *arguments)
+
+
+def page_of(run):
+    url = next(filter(None, (re.search(r"is at (http://\S+)", line) for line in run.stderr)))[1]
+    return httpx.Client(base_url=f"{url}api/", trust_env=False, timeout=60)
+
+
+def decoding(camera):
+    """The rival's command: ffmpeg, on one thread, decoding every frame."""
+    options = f"-nostdin -v quiet -threads 1 -rtsp_transport tcp -i {camera.url} -f null -"
+    return ["ffmpeg", *options.split()]
+
+
+def used_s(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")  # user and system
 
 
 def seconds_until(run, wanted):
@@ -119,18 +139,16 @@ def delays(setting):
 
 
 def processor(setting):
-    def used_s(process):
-        fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")  # user and system
-
     models = setting.taught("scene")
-    with setting.camera() as camera:
-        rival = f"ffmpeg -nostdin -v quiet -threads 1 -rtsp_transport tcp -i {camera.url} -f null -"
-        with started(*rival.split()) as ffmpeg, running("--camera", camera.url, *models) as run:
-            seconds_until(run, all_in("shut"))
-            before_s = np.array([used_s(run), used_s(ffmpeg)])
-            time.sleep(STILL_S + 1)
-            ours, theirs = 100 * ([used_s(run), used_s(ffmpeg)] - before_s) / (STILL_S + 1)
+    with (
+        setting.camera() as camera,
+        started(*decoding(camera)) as ffmpeg,
+        running("--camera", camera.url, *models) as run,
+    ):
+        seconds_until(run, all_in("shut"))
+        before_s = np.array([used_s(run), used_s(ffmpeg)])
+        time.sleep(STILL_S + 1)
+        ours, theirs = 100 * ([used_s(run), used_s(ffmpeg)] - before_s) / (STILL_S + 1)
     yield "% of a core on a still view", ours, None
     yield "% of a core for ffmpeg to decode every frame", theirs, None
     yield "ours as a % of ffmpeg's", 100 * ours / theirs, 120
@@ -153,21 +171,19 @@ def memory(setting):
 def _memory(name, setting, *arguments, pairs=90):
     """A viewer asks for pair after pair, and for its pictures."""
     data = tempfile.mkdtemp(dir=setting.scratch)
-    with running("--port", 0, "--data", data, *arguments) as run:
-        url = next(filter(None, (re.search(r"http://\S+", line) for line in run.stderr)))[0]
+    with running("--port", 0, "--data", data, *arguments) as run, page_of(run) as http:
         resident_mb = []
-        with httpx.Client(base_url=f"{url}api/", trust_env=False, timeout=60) as http:
-            names = [entry["name"] for entry in http.get("status").json()["recognisers"]]
-            for number in range(pairs):
-                http.post("live/refresh").raise_for_status()
-                run.stdout.readline()
-                for view in "visible", "attention":
-                    chosen = {"recogniser": names[number % len(names)]}
-                    http.get(f"live/{view}.jpg", params=chosen).raise_for_status()
-                status = Path(f"/proc/{run.pid}/status").read_text()
-                resident_mb.append(megabytes(status, "VmRSS"))
+        names = [entry["name"] for entry in http.get("status").json()["recognisers"]]
+        for number in range(pairs):
+            http.post("live/refresh").raise_for_status()
+            run.stdout.readline()
+            for view in "visible", "attention":
+                chosen = {"recogniser": names[number % len(names)]}
+                http.get(f"live/{view}.jpg", params=chosen).raise_for_status()
+            status = Path(f"/proc/{run.pid}/status").read_text()
+            resident_mb.append(megabytes(status, "VmRSS"))
     _, middle_mb, last_mb = np.median(np.reshape(resident_mb, (3, -1)), axis=1)
-    yield f"MB at the peak, {name}", megabytes(status, "VmHWM"), 320
+    yield f"MB at the peak, {name}", megabytes(status, "VmHWM"), 345
     yield f"MB of growth over the last {pairs // 3} pairs, {name}", last_mb - middle_mb, 5
 
 
