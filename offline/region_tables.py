@@ -10,6 +10,7 @@ car-park/
 import csv
 import io
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
@@ -23,6 +24,7 @@ from nirscene.pipeline.settings import Region, Settings
 REGIONS, LABELS, FRAMES, CUT_OUTS = "regions.csv", "labels.csv", "frames", "cut-outs"
 SIDES = "left", "top", "right", "bottom"
 _MAX_TABLE_BYTES = 1 << 25
+_TEXT_MARK = re.compile(r"^'(?=[=+\-@])")
 
 
 class Labelled(NamedTuple):
@@ -105,7 +107,8 @@ def _by_any_name(frames: Sequence[PairFiles], folder: Path) -> dict[str, set[Pai
 def _read_table(path: Path) -> list[tuple[int, list[str]]]:
     """The line number and cells of each row that holds anything, padded to one length.
 
-    Spreadsheets save with commas, semicolons or tabs, and in UTF-8 or UTF-16.
+    Spreadsheets save with commas, semicolons or tabs, and in UTF-8 or UTF-16. A name such as -1
+    may have an apostrophe in front, which keeps a spreadsheet from taking it for a formula.
     """
     try:
         if path.stat().st_size > _MAX_TABLE_BYTES:
@@ -114,7 +117,7 @@ def _read_table(path: Path) -> list[tuple[int, list[str]]]:
         text = content.decode(json.detect_encoding(content))
         delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        rows = [(reader.line_num, [_TEXT_MARK.sub("", c).strip() for c in row]) for row in reader]
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except (UnicodeDecodeError, csv.Error):

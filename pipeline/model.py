@@ -283,5 +283,6 @@ class Model:
             outline=outline,
             timings_ms=stopwatch.laps_ms,
             pose=framed.pose,
+            box=self.settings.regions[region] if region else None,
         )
         return result, framed, judgement

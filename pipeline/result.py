@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, cast
 import cv2
 
 from nirscene.pipeline.arrays import Bytes, Floats, Indices
+from nirscene.pipeline.settings import Region
 from nirscene.pipeline.stages import Reason
 from nirscene.pipeline.steadying import Pose
 from nirscene.pipeline.view import View
@@ -31,6 +32,7 @@ class Result:
             the next call as `last_pose`.
         regions: each region's own `Result`, by name; empty unless the model has regions. If it
             has, `scores` is the mean of theirs, and there is a `label` only when all have that one.
+        box: in the result of one region, that region as it is in `Model.settings`.
 
     Example:
         >>> result = model.classify(rgb, nir)
@@ -48,6 +50,7 @@ class Result:
     timings_ms: dict[str, float] = field(default_factory=dict, compare=False)
     pose: Pose | None = field(default=None, compare=False, repr=False)
     regions: Mapping[str, "Result"] = field(default_factory=dict)
+    box: Region | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of_regions(
@@ -77,8 +80,9 @@ class Result:
         return {name: labels.count(name) for name in self.scores}
 
     def as_dict(self) -> dict[str, Any]:
-        """The answer as JSON values, without the timings and the pose."""
-        values = {k: v for k, v in vars(self).items() if k not in ("timings_ms", "pose", "regions")}
+        """The answer as JSON values, without the timings, the pose and the box."""
+        left_out = "timings_ms", "pose", "regions", "box"
+        values = {key: value for key, value in vars(self).items() if key not in left_out}
         if self.regions:
             regions = {name: answer.as_dict() for name, answer in self.regions.items()}
             values |= {"counts": self.counts, "regions": regions}

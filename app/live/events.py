@@ -6,6 +6,7 @@ from typing import Any
 
 from nirscene.device.captured import CapturedPair
 from nirscene.device.source import Notice
+from nirscene.live.region_states import overall_state, region_states, split_name
 from nirscene.pipeline.result import Result
 
 __all__ = ["CameraNotice", "Changed", "Health", "Notice", "Reading", "StateChange"]
@@ -21,13 +22,24 @@ class Reading:
     pair: CapturedPair
     results: dict[str, Result]  # by model name
     withheld: dict[str, str]  # why the other models gave no result
-    states: dict[str, str]  # each model's steady state, this pair included
+    states: dict[str, str]  # the steady states, this pair included; see `region_states`
     timings_ms: dict[str, float]  # by stage
     source: str | None  # the file that the simulated rig showed
 
+    def result_of(self, name: str) -> Result | None:
+        """The result of a model, or of one `MODEL/REGION`."""
+        model, region = split_name(name)
+        result = self.results.get(model)
+        return result.regions.get(region) if result and region else result
+
+    def state_of(self, model: str) -> str:
+        """A model's steady state, or those of its regions in a few words."""
+        return overall_state(model, self.states)
+
     def as_dict(self) -> dict[str, Any]:
         """The first model's answer at the top level; with several, each under `models`."""
-        answers = {name: self._answer(name) for name in self.states}
+        models = dict.fromkeys(split_name(name)[0] for name in self.states)
+        answers = {name: self._answer(name) for name in models}
         position_s = self.pair.metadata.get("position_s")
         return (
             {"time": self.time.isoformat(timespec="milliseconds"), "camera": self.camera}
@@ -45,7 +57,9 @@ class Reading:
         else:
             answer = {"label": None, "best": None, "confidence": 0.0, "scores": {}}
             answer |= {"registered": False, "reason": self.withheld[name], "outline": None}
-        return answer | {"model": name, "state": self.states[name]}
+        if states := region_states(name, self.states):
+            answer["states"] = states
+        return answer | {"model": name, "state": self.state_of(name)}
 
 
 @dataclass(frozen=True)
@@ -54,7 +68,7 @@ class StateChange:
 
     camera: str
     time: datetime
-    model: str
+    model: str  # for a region, "MODEL/REGION"
     previous: str
     state: str
     reading: Reading | None = None

@@ -23,11 +23,12 @@ from nirscene.live.bus import Bus
 from nirscene.live.events import CameraNotice, Changed, Health, Reading, StateChange
 from nirscene.live.jobs import Jobs
 from nirscene.live.pace import Pace
-from nirscene.live.recognisers import Recognisers, Transition, state_kept_by
+from nirscene.live.recognisers import Recognisers, Transition, states_kept_by
+from nirscene.live.region_states import split_name
 from nirscene.live.snapshot import Snapshot
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
-from nirscene.pipeline.states import CAMERA_FAULT, UNKNOWN
+from nirscene.pipeline.states import CAMERA_FAULT
 
 _LONGEST_SLEEP_S = 0.5  # while waiting to retry, so that the heartbeat goes on
 _T = TypeVar("_T")
@@ -65,12 +66,13 @@ class LiveLoop:
         """
         with self._sharing:
             self._swaps.append((name, model))
-            models, states = dict(self.snapshot.models), dict(self.snapshot.states)
+            models, before = dict(self.snapshot.models), self.snapshot.states
+            states = {key: state for key, state in before.items() if split_name(key)[0] != name}
             if model:
-                kept = state_kept_by(model, states.get(name, UNKNOWN))
-                models[name], states[name] = model, kept if self._is_well else CAMERA_FAULT
-            elif name in models:
-                del models[name], states[name]
+                models[name], kept = model, states_kept_by(name, model, before)
+                states |= kept if self._is_well else dict.fromkeys(kept, CAMERA_FAULT)
+            else:
+                models.pop(name, None)
             self._share(models=models, states=states)
             self.events.failures.clear(_part_of(name))
         self.events.publish(Changed())
@@ -148,7 +150,7 @@ class LiveLoop:
         with self._sharing:
             swaps, self._swaps = self._swaps, []
             changes = [change for swap in swaps for change in self._recognisers.set(*swap)]
-            self._announce([c for c in changes if c[0] in self.snapshot.models], datetime.now(UTC))
+            self._announce([c for c in changes if c[0] in self.snapshot.states], datetime.now(UTC))
 
     def _read_pair(self, *, asked: bool) -> Reading:
         """Take, recognise, publish, and plan the next."""

@@ -1,5 +1,6 @@
-"""Named models that share each pair, each with its own steady state."""
+"""Named models that share each pair, each with a steady state, or one for each region."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from nirscene.device.captured import CapturedPair
@@ -8,6 +9,7 @@ from nirscene.device.settings import SteadySettings
 from nirscene.device.source import Notice
 from nirscene.live.failures import error_in_words
 from nirscene.live.pace import Interest
+from nirscene.live.region_states import split_name, state_names
 from nirscene.live.steady import SteadyState
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
@@ -18,7 +20,7 @@ from nirscene.pipeline.steadying import Pose
 
 NEEDS_NIR = "It was taught with NIR, which this camera does not give. Teach it again with this one"
 
-Transition = tuple[str, str, str]  # a model's name, its previous state and its new one
+Transition = tuple[str, str, str]  # a state's name, what it was and what it is
 
 
 @dataclass
@@ -27,7 +29,7 @@ class Answers:
 
     results: dict[str, Result] = field(default_factory=dict)
     withheld: dict[str, str] = field(default_factory=dict)  # why the others gave no result
-    states: dict[str, str] = field(default_factory=dict)
+    states: dict[str, str] = field(default_factory=dict)  # named as in `region_states`
     changes: list[Transition] = field(default_factory=list)
     errors: dict[str, Exception] = field(default_factory=dict)  # of the models that crashed
 
@@ -35,7 +37,7 @@ class Answers:
 @dataclass
 class _Entry:
     model: Model
-    steady: SteadyState
+    steady: dict[str, SteadyState]  # by the name of the state
     last: Result | None = None  # its latest result
 
     @property
@@ -44,10 +46,11 @@ class _Entry:
         return self.last.pose if self.last else None
 
     @property
-    def region(self) -> Region:
-        """Where in the picture the model is looking now."""
-        roi = self.model.settings.roi
-        return self.pose.region_now(roi) if self.pose and roi else roi or Region()
+    def watched(self) -> dict[str, Region]:
+        """Where in the picture the model is looking now, for each of its states."""
+        pose, boxes = self.pose, self.model.settings.watched
+        now = (pose.region_now(box) if pose and box != Region() else box for box in boxes)
+        return dict(zip(self.steady, now, strict=True))
 
 
 class Recognisers:
@@ -59,16 +62,17 @@ class Recognisers:
 
     @property
     def states(self) -> dict[str, str]:
-        return {name: self._shown(entry) for name, entry in self._entries.items()}
+        steadies = self._steadies.items()
+        return {key: CAMERA_FAULT if self._faulty else steady.state for key, steady in steadies}
 
     @property
     def interest(self) -> Interest:
         entries = self._entries
         bands = (band for entry in entries.values() for band in entry.model.manifest.telling_bands)
         return Interest(
-            {name: entry.region for name, entry in entries.items()},
+            {key: box for entry in entries.values() for key, box in entry.watched.items()},
             frozenset(map(Band, bands)),
-            undecided=any(entry.steady.undecided for entry in entries.values()),
+            undecided=any(steady.undecided for steady in self._steadies.values()),
         )
 
     @property
@@ -82,12 +86,13 @@ class Recognisers:
 
     def set(self, name: str, model: Model | None) -> list[Transition]:
         """A model that replaces another keeps its state, if it knows that class."""
-        before, entries = self.states, self._entries
+        before, old = self.states, self._entries.get(name)
         if model is None:
-            entries.pop(name, None)
+            self._entries.pop(name, None)
         else:
-            state = entries[name].steady.state if name in entries else UNKNOWN
-            entries[name] = _Entry(model, SteadyState(state_kept_by(model, state)))
+            held = {key: steady.state for key, steady in old.steady.items()} if old else {}
+            kept = states_kept_by(name, model, held)
+            self._entries[name] = _Entry(model, {key: SteadyState(kept[key]) for key in kept})
         return self._changes_since(before)
 
     def set_faulty(self, faulty: bool) -> list[Transition]:
@@ -95,8 +100,8 @@ class Recognisers:
         if faulty == self._faulty:
             return []
         before, self._faulty = self.states, faulty
-        for entry in self._entries.values():
-            entry.steady.forget()
+        for steady in self._steadies.values():
+            steady.forget()
         return self._changes_since(before)
 
     def forget_view(self) -> None:
@@ -105,38 +110,40 @@ class Recognisers:
             entry.last = None
 
     def recognise(self, pair: CapturedPair, time_s: float, settings: SteadySettings) -> Answers:
-        answers = Answers()
+        answers, before = Answers(), self.states
         for name, entry in self._entries.items():
-            previous = self._shown(entry)
             try:
                 answer = _answer(entry, pair)
             except Exception as error:  # the other models go on
                 answers.errors[name], answer = error, f"It failed: {error_in_words(error)}"
             if isinstance(answer, Result):
                 entry.last = answers.results[name] = answer
-                vote = entry.steady.vote_of(answer, settings)
-                leaning = answer.best if answer.reason == "weak evidence" else None
             else:
                 answers.withheld[name] = answer
-                vote, leaning = TOO_DARK if answer == TOO_DARK else UNKNOWN, None
-            if not pair.fault:
-                entry.steady.count(vote, time_s, settings, leaning)
-            state = answers.states[name] = self._shown(entry)
-            if state != previous:
-                answers.changes.append((name, previous, state))
+            for key, steady in entry.steady.items() if not pair.fault else ():
+                if isinstance(answer, Result):
+                    own = answer.regions.get(split_name(key)[1] or "", answer)
+                    leaning = own.best if own.reason == "weak evidence" else None
+                    steady.count(steady.vote_of(own, settings), time_s, settings, leaning)
+                else:
+                    steady.count(TOO_DARK if answer == TOO_DARK else UNKNOWN, time_s, settings)
+        answers.states, answers.changes = self.states, self._changes_since(before)
         return answers
 
-    def _shown(self, entry: _Entry) -> str:
-        return CAMERA_FAULT if self._faulty else entry.steady.state
+    @property
+    def _steadies(self) -> dict[str, SteadyState]:
+        return {key: one for entry in self._entries.values() for key, one in entry.steady.items()}
 
     def _changes_since(self, before: dict[str, str]) -> list[Transition]:
         states = self.states.items()
         return [(name, before[name], now) for name, now in states if before.get(name, now) != now]
 
 
-def state_kept_by(model: Model, state: str) -> str:
-    """The state with which `model` begins, when it replaces a model that was in `state`."""
-    return state if state in (*model.classes, TOO_DARK) else UNKNOWN
+def states_kept_by(name: str, model: Model, states: Mapping[str, str]) -> dict[str, str]:
+    """The states with which `model` begins, when it replaces a model that was in `states`."""
+    known = (*model.classes, TOO_DARK)
+    keys = state_names(name, model)
+    return {key: states[key] if states.get(key) in known else UNKNOWN for key in keys}
 
 
 def _answer(entry: _Entry, pair: CapturedPair) -> Result | str:
@@ -154,4 +161,5 @@ def _answer(entry: _Entry, pair: CapturedPair) -> Result | str:
     except InputError as error:  # such as a region too small for this camera
         return str(error)
     # A class may have been taught from black pictures, such as those inside a shut box.
-    return TOO_DARK if dark and result.label is None else result
+    unnamed = result.label is None and not any(result.counts.values())
+    return TOO_DARK if dark and unnamed else result

@@ -18,7 +18,7 @@ class Snapshot:
     notices: tuple[Notice, ...] = ()
     reading: Reading | None = None  # the latest
     models: dict[str, Model] = field(default_factory=dict)  # by name
-    states: dict[str, str] = field(default_factory=dict)  # the steady state of each of `models`
+    states: dict[str, str] = field(default_factory=dict)  # named as in `region_states`
 
     @property
     def name(self) -> str:

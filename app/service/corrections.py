@@ -1,8 +1,10 @@
 """Look into a change in the journal, and teach from it: "this was really X"."""
 
+from nirscene.live.region_states import split_name
 from nirscene.offline.images import read_for, read_pair
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.result import Explanation
+from nirscene.service.cut_outs import for_examples
 from nirscene.service.service import Service
 from nirscene.store.collection import TRASH
 from nirscene.store.errors import MissingError
@@ -15,7 +17,8 @@ def explain(service: Service, number: int) -> Explanation:
     """What the recogniser's present model makes of the change's pair."""
     entry, kept = service.journal.kept_pair(number)
     model = _model(service, entry)
-    return model.explain_pair(read_for(kept.files, model.settings))
+    judge = for_examples(model)
+    return judge.explain_pair(read_for(kept.files, judge.settings), register=judge is model)
 
 
 def most_similar(service: Service, number: int) -> tuple[str, StoredPair]:
@@ -23,7 +26,7 @@ def most_similar(service: Service, number: int) -> tuple[str, StoredPair]:
     entry, kept = service.journal.kept_pair(number)
     examples = {
         label: [pair for pair in pairs if pair.fingerprint != kept.example]
-        for label, pairs in service.recogniser(entry.model).collection.examples().items()
+        for label, pairs in service.recogniser(_owner(entry)).collection.examples().items()
     }
     return service.similar.nearest(_model(service, entry), kept.files, examples)
 
@@ -48,11 +51,16 @@ def correct(service: Service, number: int, label: str | None) -> Entry:
             service.examples_changed(recogniser.name)
             service.journal.correct(number, name, example.fingerprint)
 
-    service.edit(service.journal.kept_pair(number)[0].model, file_pair, during_training=True)
+    service.edit(_owner(service.journal.kept_pair(number)[0]), file_pair, during_training=True)
     return service.journal.entry(number)
 
 
+def _owner(entry: Entry) -> str:
+    """The recogniser whose change it is, or whose region's."""
+    return split_name(entry.model)[0]
+
+
 def _model(service: Service, entry: Entry) -> Model:
-    if live := service.outlook().models.get(entry.model):
+    if live := service.outlook().models.get(_owner(entry)):
         return live.model
-    raise MissingError(f"{entry.model!r} has no model now")
+    raise MissingError(f"{_owner(entry)!r} has no model now")

@@ -17,6 +17,7 @@ from nirscene.pipeline.arrays import Bytes, Floats
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.result import Result
 from nirscene.pipeline.view import make_view
+from nirscene.service.cut_outs import cut_out
 from nirscene.store.collection import INBOX, AnyPair
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import Review, StoredPair
@@ -47,11 +48,19 @@ class Inbox:
         self._collection.discard(key for key in waiting if _is_among(cells, waiting[key][None]))
 
     def offer(self, reading: Reading) -> bool:
-        """Keep the reading's pair if it is worth a look. Returns whether it was kept."""
+        """Keep the pair, or one region's cut-out, if it is worth a look. True if one was kept."""
         pair, result = reading.pair, reading.results.get(self._recogniser.name)
         if pair.too_dark or pair.fault or (result is None and self._recogniser.shelf.model):
             return False
-        return self.consider(pair, result, {"captured": True} | pair.notes)
+        notes = {"captured": True} | pair.notes
+        if not self._recogniser.has_regions:
+            return self.consider(pair, result, notes)
+        answers = result.regions.items() if result else ()
+        return any(
+            self.consider(cut_out(pair, one.box, one.pose), one, notes | {"region": name})
+            for name, one in sorted(answers, key=lambda item: item[1].confidence)
+            if _is_doubtful(one)
+        )
 
     def consider(self, pair: AnyPair, result: Result | None, notes: dict[str, object]) -> bool:
         """Keep a view that is new, if the model is unsure of it or there is no model yet."""

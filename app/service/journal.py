@@ -7,13 +7,17 @@ from functools import partial
 from pathlib import Path
 from threading import Event as Flag
 from threading import RLock, Thread
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 from weakref import WeakKeyDictionary
 
 from nirscene.device.captured import CapturedPair
 from nirscene.live.cameras import Cameras
 from nirscene.live.events import Changed, Health, Reading, StateChange
+from nirscene.live.region_states import split_name
+from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.result import Result
 from nirscene.pipeline.states import CAMERA_FAULT, UNKNOWN
+from nirscene.service.cut_outs import cut_out
 from nirscene.service.reasons import reason_for
 from nirscene.store.disk import disk_is_full
 from nirscene.store.journal import Change, Journal, KeptPair
@@ -22,7 +26,7 @@ from nirscene.store.journal_rows import Entry, Period
 
 _T = TypeVar("_T")
 _TICK_S = 30.0
-_WAITING_CHANGES = 256  # while the disk stalls; each holds its pair
+_WAITING_CHANGES = 2048  # while the disk stalls; a fault changes up to 1,024 regions at once
 
 
 class JournalKeeper:
@@ -98,6 +102,10 @@ class JournalKeeper:
         with self._up_to_date() as journal:
             journal.rename(name, new_name)
 
+    def end(self, name: str) -> None:
+        with self._up_to_date() as journal:
+            journal.end(name)
+
     def follow_examples(self, name: str, labels: Mapping[str, str]) -> None:
         with self._up_to_date() as journal:
             journal.follow_examples(name, labels)
@@ -149,10 +157,13 @@ class JournalKeeper:
         confidence = reason = picture = None
         if reading:
             reason = reason_for(state, name, reading)
-            if result := reading.results.get(name):
+            if result := reading.result_of(name):
                 confidence = result.scores.get(state, result.confidence)
             if not reading.pair.too_dark and not disk_is_full(self._data):
-                picture = partial(self._picture, reading.pair)
+                if split_name(name)[1] is None:
+                    picture = partial(self._picture, reading.pair)
+                elif result:
+                    picture = partial(_region_picture, reading.pair, result)
         if state == CAMERA_FAULT:
             reason = self._last_faults.get(event.camera)
         change = Change(event.time, name, event.previous, state, confidence, reason)
@@ -164,8 +175,7 @@ class JournalKeeper:
     def _picture(self, pair: CapturedPair) -> JpegPair:
         """The pair as JPEGs. It is encoded once, however many recognisers it changed."""
         if pair not in self._pictures:
-            nir = None if pair.nir is None else to_jpeg(pair.nir)
-            self._pictures[pair] = JpegPair(to_jpeg(pair.rgb), nir, pair.notes)
+            self._pictures[pair] = _as_jpegs(pair.pixels, pair.notes)
         return self._pictures[pair]
 
     def _report(self) -> None:
@@ -174,3 +184,11 @@ class JournalKeeper:
             if problem:
                 self._say(problem)
             self._cameras.events.publish(Changed())
+
+
+def _region_picture(pair: CapturedPair, result: Result) -> JpegPair:
+    return _as_jpegs(cut_out(pair, result.box, result.pose), pair.notes)
+
+
+def _as_jpegs(pair: Pair, notes: Mapping[str, Any]) -> JpegPair:
+    return JpegPair(to_jpeg(pair.rgb), None if pair.nir is None else to_jpeg(pair.nir), notes)

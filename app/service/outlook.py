@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from nirscene.live.events import Reading
+from nirscene.live.region_states import overall_state, state_names
 from nirscene.live.snapshot import Snapshot
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.states import CAMERA_FAULT
+from nirscene.store.binary_sensor import BinarySensor
 from nirscene.store.recogniser import Recogniser
 
 NO_CAMERA = "Its camera is not running"
@@ -20,10 +22,24 @@ class LiveModel:
     model: Model
     camera_key: str
     camera: Snapshot | None  # None if it is not running
+    binary_sensor: BinarySensor | None
+
+    @property
+    def states(self) -> dict[str, str]:
+        """Its one steady state, or one for each region, named as in `region_states`."""
+        names = state_names(self.name, self.model)
+        return {name: self.camera.states[name] if self.camera else CAMERA_FAULT for name in names}
 
     @property
     def state(self) -> str:
-        return self.camera.states[self.name] if self.camera else CAMERA_FAULT
+        return overall_state(self.name, self.states)
+
+    @property
+    def counts(self) -> dict[str, int] | None:
+        """How many regions are in each class. None while none is in any: "0 free" would mislead."""
+        states = list(self.states.values()) if self.model.settings.regions else []
+        counts = {name: states.count(name) for name in self.model.classes}
+        return counts if any(counts.values()) else None
 
     @property
     def reading(self) -> Reading | None:
@@ -44,11 +60,17 @@ class Outlook:
 
 
 def outlook_of(cameras: dict[str, Snapshot], recognisers: Mapping[str, Recogniser]) -> Outlook:
+    def live(name: str, model: Model, key: str) -> LiveModel:
+        stored = recognisers.get(name)
+        return LiveModel(
+            name, model, key, cameras.get(key), stored.binary_sensor if stored else None
+        )
+
     models = {
-        name: LiveModel(name, model, recogniser.camera, None)
+        name: live(name, model, recogniser.camera)
         for name, recogniser in recognisers.items()
-        if (model := recogniser.shelf.model) and recogniser.camera not in cameras
+        if recogniser.camera not in cameras and (model := recogniser.live_model)
     }
     for key, camera in cameras.items():
-        models |= {name: LiveModel(name, each, key, camera) for name, each in camera.models.items()}
+        models |= {name: live(name, each, key) for name, each in camera.models.items()}
     return Outlook(cameras, models)

@@ -192,7 +192,7 @@ class Service:
                 with suppress(InputError):  # too many, or a name that no folder can have
                     recogniser.collection.ensure_class(label)
             recogniser.shelf.install_opened(model, content)
-            self._go_live(recogniser)
+            self.go_live(recogniser)
         return recogniser
 
     def rename(self, name: str, new_name: str) -> Recogniser:
@@ -207,7 +207,7 @@ class Service:
             if (key := self.setups.named(camera).key) != recogniser.camera:
                 recogniser.move_to_camera(key)
                 self._take_off_cameras(name)
-                self._go_live(recogniser)
+                self.go_live(recogniser)
 
     def delete(self, name: str) -> None:
         """Move a recogniser to the trash."""
@@ -233,6 +233,8 @@ class Service:
     def capture(self, name: str, label: str) -> StoredPair:
         """Take a fresh pair as an example of `label`."""
         recogniser = self.recogniser(name)
+        if recogniser.has_regions:
+            raise InputError("A whole frame is no example here. Label its regions instead")
         recogniser.collection.place_of(label)  # before waiting for the camera
         with self.collector.skipping(name):  # or the inbox would keep the same pair
             pair = self.setups[recogniser.camera].take_pair().pair
@@ -268,7 +270,7 @@ class Service:
         def install(delivery: Delivery) -> None:
             with self._editing(name, during_training=True):
                 recogniser.shelf.install(delivery.model, "the new model", job.lesson(delivery))
-                self._go_live(recogniser)
+                self.go_live(recogniser)
 
         with self._editing_lock:
             self._refuse_during_training(name)
@@ -279,13 +281,21 @@ class Service:
     def install(self, name: str, content: bytes, file_name: str) -> None:
         """Check a model file from elsewhere, keep it and put it live."""
         with self._editing(name) as recogniser:
-            recogniser.shelf.install(content, file_name)
-            self._go_live(recogniser)
+            model = checked_model(content, file_name)
+            if model.settings.regions and not recogniser.has_regions:
+                raise InputError(f"{file_name} is for many regions: upload it as a new recogniser")
+            recogniser.shelf.install_opened(model, content)
+            self.go_live(recogniser)
 
     def go_back(self, name: str) -> None:
         with self._editing(name) as recogniser:
             recogniser.shelf.go_back()
-            self._go_live(recogniser)
+            self.go_live(recogniser)
+
+    def go_live(self, recogniser: Recogniser) -> None:
+        """Put its model, with its regions as they are now, on its camera."""
+        if loop := self._cameras.loops.get(recogniser.camera):
+            loop.set_model(recogniser.name, recogniser.live_model)
 
     def restore(self, unpacked: Path) -> Restored:
         """Put an unpacked backup in place, and carry on with what it holds."""
@@ -351,17 +361,13 @@ class Service:
     def _admit(self, recogniser: Recogniser) -> None:
         """Give it an inbox, and put its model on its camera."""
         self.collector.admit(recogniser)
-        self._go_live(recogniser)
+        self.go_live(recogniser)
         self.changed()
-
-    def _go_live(self, recogniser: Recogniser) -> None:
-        if loop := self._cameras.loops.get(recogniser.camera):
-            loop.set_model(recogniser.name, recogniser.shelf.model)
 
     def _put_on_cameras(self, keys: Collection[str]) -> None:
         for recogniser in self.recognisers.values():
             if recogniser.camera in keys:
-                self._go_live(recogniser)
+                self.go_live(recogniser)
 
     def _take_off_cameras(self, name: str) -> None:
         for loop in self._cameras.loops.values():

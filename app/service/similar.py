@@ -12,6 +12,7 @@ from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
+from nirscene.service.cut_outs import for_examples
 from nirscene.service.memory import give_back
 from nirscene.store.errors import MissingError
 from nirscene.store.stored import StoredPair
@@ -48,5 +49,5 @@ class SimilarExamples:
 def _vector(model: Model, files: PairFiles) -> Floats:
     """The model's description of a pair; in half precision, since one is kept for each example."""
     with memory_limit():  # an example that was copied in or restored may be of any size
-        pair = read_for(files, model.settings)
-    return model.describe(pair.rgb, pair.nir).vector.astype(np.float16)
+        pair = read_for(files, (judge := for_examples(model)).settings)
+    return judge.describe(pair.rgb, pair.nir, register=judge is model).vector.astype(np.float16)

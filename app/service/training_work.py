@@ -37,11 +37,14 @@ def _taught(examples: Examples, model: Model) -> Iterator[Taught]:
 def _ask_live_model(order: Order, progress: Progress) -> dict[int, str]:
     if order.live_model is None:
         return {}
-    live = Model.from_bytes(order.live_model)
+    live, whole_frames = Model.from_bytes(order.live_model), not order.dataset.regions
+    if not whole_frames:
+        live = live.with_regions({})
 
     def answer(index: int) -> str | None:
         try:
-            return live.classify_pair(read_for(order.dataset.files[index], live.settings)).best
+            pair = read_for(order.dataset.files[index], live.settings)
+            return live.classify_pair(pair, register=whole_frames).best
         except InputError:  # it needs NIR, say, and the example has none
             return None
 

@@ -1,20 +1,30 @@
 """Make examples of uploaded picture files, and account for each one that gives none."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from nirscene.config import read_yaml
-from nirscene.offline.images import memory_limit
+from nirscene.offline.images import memory_limit, read_pair
 from nirscene.offline.layout import class_folders, find_parts
-from nirscene.offline.pairing import PairFiles, Problem, is_picture, scan
+from nirscene.offline.pairing import PairFiles, Problem, find_pairs, is_picture, scan
+from nirscene.offline.region_tables import (
+    CUT_OUTS,
+    FRAMES,
+    LABELS,
+    REGIONS,
+    is_for_regions,
+    read_regions,
+)
 from nirscene.pipeline.errors import InputError
 from nirscene.store.collection import DATASET
 from nirscene.store.disk import entries_under, subfolders
 from nirscene.store.errors import DiskFullError, DuplicateError
 from nirscene.store.recogniser import SETTINGS, Recogniser
+from nirscene.store.region_frames import KEPT_FRAMES, keep_frame, kept_frames
 from nirscene.store.stored import StoredPair, halves_of, read_notes
 
 
@@ -35,6 +45,7 @@ class UnpackedDataset:
     settings: dict[str, Any]
     has_nir: bool
     passed_over: list[Problem]  # pictures that are in none of `classes`
+    frames: list[PairFiles]  # whole ones, if `classes` holds cut-outs of regions
 
 
 def read_unpacked(folder: Path) -> UnpackedDataset:
@@ -45,7 +56,10 @@ def read_unpacked(folder: Path) -> UnpackedDataset:
             break
         folder = inner[0]
     root = folder / DATASET if (folder / DATASET).is_dir() else folder
-    parts = find_parts(root)
+    regions = read_regions(root / REGIONS) if _is_for_regions(root) else {}
+    found_frames = find_pairs([root / FRAMES]) if regions else []
+    frames = [files for files in found_frames if isinstance(files, PairFiles)]
+    parts = find_parts(root / CUT_OUTS if regions else root)
     folders = class_folders([*parts.train, *parts.test])
     listings = {label: scan(paths) for label, paths in folders.items()}
     classes = {label: listing.found for label, listing in listings.items()}
@@ -60,13 +74,32 @@ def read_unpacked(folder: Path) -> UnpackedDataset:
         raise InputError("The zip holds no pictures in class folders")
     has_nir = any(pair.nir for pair in pairs)
     settings = read_yaml(folder / SETTINGS) if (folder / SETTINGS).is_file() else {}
-    named = {half for pair in pairs for half in halves_of(pair)}
+    settings.pop("regions", None)  # without the layout for regions, the pictures are whole frames
+    if regions:
+        settings["regions"] = {name: box.model_dump() for name, box in regions.items()}
+    named = {half for pair in (*pairs, *frames) for half in halves_of(pair)}
     found = [*passed_over, *chain.from_iterable(classes.values())]
     named |= {problem.path for problem in found if isinstance(problem, Problem)}
     passed_over += [
         Problem(path, "it is in no class folder") for path in pictures if path not in named
     ]
-    return UnpackedDataset(classes, settings, has_nir, passed_over)
+    return UnpackedDataset(classes, settings, has_nir, passed_over, frames)
+
+
+def _is_for_regions(root: Path) -> bool:
+    if (root / LABELS).exists() and (root / FRAMES).is_dir():
+        raise InputError(
+            f"Frames with a {LABELS} cannot be uploaded. Train on them with `nirscene train`, and "
+            "upload the model"
+        )
+    return is_for_regions(root, [root])
+
+
+def import_frames(recogniser: Recogniser, frames: Sequence[PairFiles]) -> None:
+    """Keep the frames for steadying, unless it has its own: its regions were drawn for those."""
+    for files in () if kept_frames(recogniser.folder) else frames[-KEPT_FRAMES:]:
+        with suppress(InputError), memory_limit():  # a model can do without any one of them
+            keep_frame(recogniser.folder, read_pair(files))
 
 
 def import_pairs(

@@ -18,7 +18,7 @@ from nirscene.store.journal_clock import DAY_S, JournalClock, Run
 from nirscene.store.journal_file import FOLDER, PICTURES, open_database, open_in_memory
 from nirscene.store.journal_migration import HISTORY, import_history
 from nirscene.store.journal_pictures import JpegPair, Pictures
-from nirscene.store.journal_rows import Entry, Period, read_entries, read_period
+from nirscene.store.journal_rows import OF_MODEL, Entry, Period, read_entries, read_period
 
 KEPT_DAYS = 400  # a year, and a month to compare with the year before
 KEPT_CHANGES = 500_000  # about 40 MB
@@ -122,8 +122,8 @@ class Journal:
         with self._writing():
             rows = self._database.execute(
                 "SELECT id, example, corrected FROM changes"
-                " WHERE model = ? AND example IS NOT NULL",
-                (model,),
+                f" WHERE example IS NOT NULL AND {OF_MODEL}",
+                {"model": model},
             )
             stale = [(labels.get(key), n) for n, key, label in rows if labels.get(key) != label]
             if stale:
@@ -131,17 +131,27 @@ class Journal:
                 self._save()
 
     def rename(self, model: str, name: str) -> None:
-        """Give a recogniser's changes another name. One that starts with a dot hides them."""
+        """Rename a recogniser's or a region's changes. A name that starts with a dot hides them."""
         with self._writing() as run:
-            self._close_row(model, run.last_s)
-            self._database.execute("UPDATE changes SET model = ? WHERE model = ?", (name, model))
+            self._close_rows(model, run.last_s)
+            self._database.execute(
+                "UPDATE changes SET model = :name || substr(model, length(:model) + 1)"
+                f" WHERE {OF_MODEL}",
+                {"model": model, "name": name},
+            )
+            self._save()
+
+    def end(self, model: str) -> None:
+        """Note that a region is no longer watched, so that its last state does not last."""
+        with self._writing() as run:
+            self._close_rows(model, run.last_s)
             self._save()
 
     def forget(self, model: str) -> None:
         """Erase a recogniser's changes and pictures."""
-        with self._writing():
-            self._current.pop(model, None)
-            self._database.execute("DELETE FROM changes WHERE model = ?", (model,))
+        with self._writing() as run:
+            self._close_rows(model, run.last_s)
+            self._database.execute(f"DELETE FROM changes WHERE {OF_MODEL}", {"model": model})
             self._prune()
 
     def count(self) -> int:
@@ -245,6 +255,11 @@ class Journal:
         ).lastrowid
         assert number is not None
         self._current[change.model] = number, change
+
+    def _close_rows(self, model: str, until_s: float) -> None:
+        """Its own row, and those of any regions."""
+        for name in [name for name in self._current if f"{name}/".startswith(f"{model}/")]:
+            self._close_row(name, until_s)
 
     def _close_row(self, model: str, until_s: float) -> None:
         if current := self._current.pop(model, None):

@@ -18,7 +18,7 @@ class Entry:
     id: int
     time: datetime
     until: datetime  # the next change, the end of the run, or now
-    model: str
+    model: str  # for a region, "RECOGNISER/REGION"
     previous: str
     state: str
     confidence: float | None
@@ -58,6 +58,8 @@ SELECT
     iif(run = :id, :clock_behind, clock_behind)
 FROM changes LEFT JOIN runs ON runs.id = run LEFT JOIN pictures ON name = picture
 """
+# A region's changes are kept under "RECOGNISER/REGION", and belong to its recogniser too.
+OF_MODEL = "(model = :model OR substr(model, 1, length(:model) + 1) = :model || '/')"
 _NOT_HIDDEN = "model NOT LIKE '.%'"  # a deleted recogniser waits in the trash under such a name
 
 
@@ -77,7 +79,7 @@ def read_period(
     database: sqlite3.Connection, run: Run, model: str | None, start_s: float, end_s: float
 ) -> Period:
     """The changes and gaps from `start_s` to `end_s` in Unix time, of one recogniser or all."""
-    condition = "(:model IS NULL OR model = :model) AND time_s < :end_s AND ended_s >= :start_s"
+    condition = f"(:model IS NULL OR {OF_MODEL}) AND time_s < :end_s AND ended_s >= :start_s"
     changes = read_entries(
         database, run, condition, MOST_ROWS + 1, model=model, start_s=start_s, end_s=end_s
     )

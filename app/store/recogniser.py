@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,17 @@ from nirscene.config import read_text, read_yaml
 from nirscene.offline.dataset import Dataset
 from nirscene.offline.images import read_if_deep, read_pair, with_fourth_band
 from nirscene.offline.pairing import PairFiles, printable
+from nirscene.offline.region_tables import FRAMES
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import InputError, SettingsError
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.pair import Pair
-from nirscene.pipeline.settings import PRESETS, Settings, resolve_settings
+from nirscene.pipeline.settings import PRESETS, Region, Settings, resolve_settings
 from nirscene.pipeline.view import fit_within, shrink
+from nirscene.store.binary_sensor import BinarySensor, read_binary_sensor, write_binary_sensor
 from nirscene.store.collection import DATASET, Collection
+from nirscene.store.region_frames import kept_frames
 from nirscene.store.shelf import MODELS, Shelf
 from nirscene.store.stored import StoredPair, halves_of
 
@@ -30,20 +34,28 @@ KEPT_PX = 1024  # the long side of an uploaded example, at most
 
 def checked_settings(values: Mapping[str, Any], source: str = "settings") -> Settings:
     settings = resolve_settings(None, values, source)
-    roi = settings.roi
-    if roi and min(roi.right - roi.left, roi.bottom - roi.top) < MIN_REGION_SHARE:
+    narrowest = min(
+        min(part.right - part.left, part.bottom - part.top) for part in settings.watched
+    )
+    if round(narrowest, 3) < MIN_REGION_SHARE:
         raise SettingsError(f"The region must span {MIN_REGION_SHARE:.0%} of the view each way")
+    if any(not name.strip(".") for name in settings.regions):  # it could not stand in an address
+        raise SettingsError("A region's name cannot be only dots")
     return settings
 
 
 def choices_of(model: Model) -> dict[str, Any]:
-    """The preset, bands and region with which training would make a model like this one."""
+    """The preset, bands and regions with which training would make a model like this one."""
     settings = model.settings
     return {
         "preset": settings.preset if settings.preset in PRESETS else "scene",
         "bands": "auto" if model.needs_nir else "rgb",
         "roi": settings.roi and settings.roi.model_dump(),
-    }
+    } | (_as_choice(settings.regions) if settings.regions else {})
+
+
+def _as_choice(regions: Mapping[str, Region]) -> dict[str, Any]:
+    return {"regions": {name: box.model_dump() for name, box in regions.items()}}
 
 
 def write_camera(folder: Path, key: str) -> None:
@@ -61,6 +73,7 @@ class Recogniser:
         self.camera = read_text(folder / CAMERA).strip() if (folder / CAMERA).exists() else ""
         self.collection = Collection(folder)
         self.shelf = Shelf(folder / MODELS)
+        self.binary_sensor = read_binary_sensor(folder)
         self._settings_fault = ""
         try:
             self.values = self._read_settings()  # only those that differ from the preset's
@@ -82,31 +95,66 @@ class Recogniser:
         return [f"Recogniser {self.name!r}: {fault}" for fault in faults if fault]
 
     @property
+    def has_regions(self) -> bool:
+        """Whether it is for many regions, even if it has none yet. Its examples are cut-outs."""
+        return bool(self.settings.regions) or (self.folder / FRAMES).is_dir()
+
+    @property
+    def live_model(self) -> Model | None:
+        """The model on the shelf, looking at the regions as they are now."""
+        model, regions = self.shelf.model, self.settings.regions
+        if model is None or not self.has_regions:
+            return model
+        return model.with_regions(regions) if regions else None
+
+    @property
     def out_of_date(self) -> bool:
-        """Whether the examples, their labels or the settings differ from the live model's."""
+        """Whether the examples, their labels or the settings differ from the live model's.
+
+        Regions do not count, since the live model follows them.
+        """
         model, lesson, examples = self.shelf.model, self.shelf.lesson, self.collection.examples()
         now = {(pair.fingerprint, label) for label, pairs in examples.items() for pair in pairs}
         if model is None or not now:
             return False
         if lesson:
             taught = {(fingerprint, item.label) for fingerprint, item in lesson.examples.items()}
-            return now != taught or lesson.settings != self.settings.model_dump(mode="json")
+            ours = self.settings.model_dump(mode="json", exclude={"regions"})
+            return now != taught or _differ(lesson.settings, ours)
         # Of a model from elsewhere, only its settings and the sizes of its classes are known.
-        theirs, ours = model.settings, self.settings
+        theirs, own = model.settings, self.settings
         return (
             model.summary.examples != {label: len(pairs) for label, pairs in examples.items()}
-            or (theirs.preset, theirs.roi) != (ours.preset, ours.roi)
-            or (model.needs_nir and ours.bands == "rgb")
+            or (theirs.preset, theirs.roi) != (own.preset, own.roi)
+            or (model.needs_nir and own.bands == "rgb")
         )
 
     def configure(self, changes: Mapping[str, Any]) -> None:
         """Settings for the next training; the live model keeps its own."""
         values, path = self.values | dict(changes), self.folder / SETTINGS
         settings = checked_settings(values)
+        if settings.roi and self.has_regions:
+            raise SettingsError("Give either 'roi' or 'regions', not both")
+        if "regions" in changes:
+            (self.folder / FRAMES).mkdir(exist_ok=True)
         if self._settings_fault and path.exists():  # its owner may want to mend it
             path.rename(path.with_name(f"settings.damaged-{secrets.token_hex(4)}.yaml"))
-        write_atomically(path, yaml.safe_dump(values).encode())
+        write_atomically(path, yaml.safe_dump(values, sort_keys=False).encode())
         self.values, self.settings, self._settings_fault = values, settings, ""
+
+    def set_regions(self, regions: Mapping[str, Region]) -> None:
+        if not self.has_regions:
+            raise InputError(f"{self.name!r} was not made for many regions")
+        self.configure(_as_choice(checked_settings(_as_choice(regions)).regions))
+
+    def set_binary_sensor(self, sensor: BinarySensor | None) -> None:
+        write_binary_sensor(self.folder, sensor)
+        self.binary_sensor = sensor
+
+    def rename_class(self, label: str, name: str) -> None:
+        self.collection.rename_class(label, name)
+        if sensor := self.binary_sensor:
+            self.set_binary_sensor(sensor.after_renaming(label, printable(name).strip()))
 
     def move_to_camera(self, key: str) -> None:
         write_camera(self.folder, key)
@@ -145,7 +193,13 @@ class Recogniser:
             files = tuple(PairFiles(pair.visible) for pair in files)
         elif 0 < lone < len(files):
             raise InputError(f"{lone} example(s) have no NIR half: delete them, or use colour only")
-        return Dataset(self.folder / DATASET, tuple(examples), files, labels), stored
+        dataset = Dataset(self.folder / DATASET, tuple(examples), files, labels)
+        if not self.has_regions:
+            return dataset, stored
+        if not self.settings.regions:
+            raise InputError("Draw a region first")
+        frames = (f if dataset.has_nir else PairFiles(f.visible) for f in kept_frames(self.folder))
+        return replace(dataset, regions=self.settings.regions, frames=tuple(frames)), stored
 
     def _read_settings(self) -> dict[str, Any]:
         path = self.folder / SETTINGS
@@ -155,6 +209,13 @@ class Recogniser:
         if not values and b"{}" not in path.read_bytes():  # a power cut can leave a file empty
             raise SettingsError("it is empty")
         return values
+
+
+def _differ(theirs: Any, ours: Any) -> bool:
+    """Compare settings by the keys that both have: releases add and drop some."""
+    if isinstance(theirs, dict) and isinstance(ours, dict):
+        return any(_differ(theirs[key], ours[key]) for key in theirs.keys() & ours.keys())
+    return bool(theirs != ours)
 
 
 def _as_kept(files: PairFiles) -> Pair:

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from nirscene.device.errors import RigError
 from nirscene.pipeline.errors import NirsceneError
+from nirscene.service.regions import RegionEditor
 from nirscene.store.errors import ConflictError, DiskFullError, MissingError
 from nirscene.web.access import Access
 from nirscene.web.errors import ReportErrors
@@ -22,6 +23,7 @@ from nirscene.web.routes import (
     pairings,
     pairs,
     presets,
+    regions,
     setup,
     teach,
     trash,
@@ -46,9 +48,21 @@ def build_application(site: Site, access: Access) -> Guard:
         docs_url=None,  # both viewers load scripts from the internet
         redoc_url=None,
     )
-    api.state.site = site
+    api.state.site, api.state.regions = site, RegionEditor(site.service)
     api.add_middleware(ReportErrors, failures=site.service.events.failures)
-    for routes in (watch, journal, teach, presets, pairs, pairings, trash, move, mqtt, setup):
+    for routes in (
+        watch,
+        journal,
+        teach,
+        regions,
+        presets,
+        pairs,
+        pairings,
+        trash,
+        move,
+        mqtt,
+        setup,
+    ):
         api.include_router(routes.router, prefix="/api")
     api.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
 

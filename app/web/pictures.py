@@ -40,13 +40,15 @@ class LivePictures:
             WeakKeyDictionary()
         )
 
-    def jpeg(self, reading: Reading, view: LiveView, drawer: LiveModel | None) -> bytes:
+    def jpeg(
+        self, reading: Reading, view: LiveView, drawer: LiveModel | None, region: str | None = None
+    ) -> bytes:
         """`drawer` draws the view if that is one of `OVERLAYS`, and is otherwise None."""
-        key = (view, drawer.name, drawer.model) if drawer else (view,)
+        key = (view, drawer.name, drawer.model, region) if drawer else (view,)
         with self._lock:
             made = self._made.setdefault(reading, {})
             if key not in made:
-                made[key] = encode_image(_draw(reading, view, drawer), ".jpg")
+                made[key] = encode_image(_draw(reading, view, drawer, region), ".jpg")
             return made[key]
 
 
@@ -69,12 +71,17 @@ def _read(files: PairFiles, view: StoredView) -> Bytes:
     return image
 
 
-def _draw(reading: Reading, view: LiveView, recogniser: LiveModel | None) -> Bytes:
+def _draw(
+    reading: Reading, view: LiveView, recogniser: LiveModel | None, region: str | None
+) -> Bytes:
     pair = reading.pair
     if recogniser:
         result = reading.results.get(recogniser.name)
         explanation = recogniser.model.explain_pair(
-            pair.pixels, register=pair.alignment, last_pose=result.pose if result else None
+            pair.pixels,
+            register=pair.alignment,
+            last_pose=result.pose if result else None,
+            region=region,
         )
         return OVERLAYS[view](explanation)
     if view == "visible":

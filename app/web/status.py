@@ -7,17 +7,20 @@ from pydantic import BaseModel, Field
 
 from nirscene.live.cameras import MAIN
 from nirscene.live.events import Notice, Reading
+from nirscene.live.region_states import region_states
 from nirscene.live.snapshot import Snapshot
 from nirscene.pipeline.manifest import Summary
 from nirscene.pipeline.model import Model
+from nirscene.pipeline.result import Result
 from nirscene.pipeline.settings import Region
 from nirscene.service.mqtt_link import MqttStatus
-from nirscene.service.outlook import Outlook
+from nirscene.service.outlook import LiveModel, Outlook
 from nirscene.service.service import Service
 from nirscene.service.training import Training
+from nirscene.store.binary_sensor import BinarySensor
 from nirscene.store.collection import DATASET, INBOX, TRASH
 from nirscene.store.recogniser import Recogniser
-from nirscene.web.answers import Answer
+from nirscene.web.answers import Answer, RegionsAnswer, answer_of
 from nirscene.web.site import Site
 
 VERSION = version("nirscene")
@@ -57,12 +60,24 @@ class ModelStatus(BaseModel):
     summary: Summary
 
 
+class NamedRegion(Region):
+    name: str
+
+
+class RegionStatus(BaseModel):
+    name: str
+    state: str = Field(description="The steady state")
+    box: Region = Field(description="Where it lies in the latest pair, if the camera was knocked")
+
+
 class Teaching(BaseModel):
     """A recogniser's stored pairs, and the settings that its next training will use."""
 
     preset: str
     bands: str
     roi: Region | None
+    regions: list[NamedRegion] | None = Field(description="Null unless it is for many regions")
+    binary_sensor: BinarySensor | None
     examples: dict[str, int]
     labels: list[str] = Field(description="The classes, then any others of an uploaded model")
     inbox: int
@@ -76,8 +91,12 @@ class Teaching(BaseModel):
 class RecogniserStatus(BaseModel):
     name: str
     camera: str | None = Field(description="Its camera's name; null if that is not running")
-    state: str | None = Field(description="The steady state; null without a model")
-    result: Answer | None = Field(description="The answer for the latest pair alone")
+    state: str | None = Field(description="The steady state, or the counts in words; null untaught")
+    regions: list[RegionStatus]
+    counts: dict[str, int] | None = Field(description="Null while no region is in any class")
+    result: RegionsAnswer | Answer | None = Field(
+        description="The answer for the latest pair alone"
+    )
     withheld: str | None = Field(description="Why there is no result")
     model: ModelStatus | None
     teaching: Teaching | None = Field(description="Null for a model given with --model")
@@ -164,11 +183,21 @@ def recogniser_status(service: Service, outlook: Outlook, name: str) -> Recognis
         name=name,
         camera=camera.name if camera else None,
         state=live.state if live else None,
-        result=Answer.of(result) if result else None,
+        regions=_region_statuses(live, result) if live else [],
+        counts=live.counts if live else None,
+        result=answer_of(result) if result else None,
         withheld=reading.withheld.get(name) if reading else None,
         model=_model_status(live.model) if live else None,
         teaching=_teaching(stored) if stored else None,
     )
+
+
+def _region_statuses(live: LiveModel, result: Result | None) -> list[RegionStatus]:
+    pose, states = result.pose if result else None, region_states(live.name, live.states)
+    return [
+        RegionStatus(name=name, state=states[name], box=pose.region_now(box) if pose else box)
+        for name, box in live.model.settings.regions.items()
+    ]
 
 
 def _model_status(model: Model) -> ModelStatus:
@@ -186,10 +215,13 @@ def _teaching(recogniser: Recogniser) -> Teaching:
     edits, sizes = collection.edits, collection.sizes()
     # A model trained here may still hold a class that was since renamed or removed on purpose.
     uploaded = shelf.model.classes if shelf.model and not shelf.lesson else ()
+    regions = [NamedRegion(name=name, **box.model_dump()) for name, box in settings.regions.items()]
     return Teaching(
         preset=settings.preset,
         bands=settings.bands,
         roi=settings.roi,
+        regions=regions if recogniser.has_regions else None,
+        binary_sensor=recogniser.binary_sensor,
         examples={label: sizes[f"{DATASET}/{label}"] for label in collection.classes},
         labels=list(dict.fromkeys([*collection.classes, *uploaded])),
         inbox=sizes[INBOX],

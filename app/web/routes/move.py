@@ -4,28 +4,27 @@ import os
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from datetime import date
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
 
-import yaml
 from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from nirscene.offline.pairing import printable
+from nirscene.pipeline.errors import InputError
 from nirscene.service.memory import give_back
 from nirscene.service.model_room import read_model
 from nirscene.service.service import Service
-from nirscene.store.archive import Member, members_of, scratch_folder, unpack, zip_stream
+from nirscene.store.archive import Member, scratch_folder, unpack, zip_stream
 from nirscene.store.backup import Restored, backup_members
-from nirscene.store.collection import DATASET
 from nirscene.store.disk import spare_bytes
 from nirscene.store.errors import DiskFullError
-from nirscene.store.importing import import_pairs, read_unpacked
+from nirscene.store.exporting import dataset_members
+from nirscene.store.importing import import_frames, import_pairs, read_unpacked
 from nirscene.store.names import topic_level
-from nirscene.store.recogniser import SETTINGS, Recogniser
+from nirscene.store.recogniser import Recogniser
 from nirscene.web.site import Named, TheRecogniser, TheService, WhichCamera
 from nirscene.web.uploads import large_upload
 
@@ -66,16 +65,16 @@ def upload_model(service: TheService, recogniser: TheRecogniser, file: UploadFil
 @router.get("/recognisers/{name}/model", response_class=Response)
 def download_model(recogniser: TheRecogniser) -> Response:
     headers = _saved_as(f"{recogniser.name}.nirscene")
-    return Response(recogniser.shelf.content(), 200, headers, "application/octet-stream")
+    content, live = recogniser.shelf.content(), recogniser.live_model
+    if live and recogniser.has_regions:  # they may have changed since it was trained
+        content = live.to_bytes()
+    return Response(content, 200, headers, "application/octet-stream")
 
 
 @router.get("/recognisers/{name}/dataset.zip", response_class=StreamingResponse)
 def download_dataset(recogniser: TheRecogniser) -> StreamingResponse:
     """`dataset/` and `settings.yaml`, ready for `nirscene train`."""
-    settings = Member.of(SETTINGS, yaml.safe_dump(recogniser.values).encode())
-    # A class without examples would stop `train`, so folders are not listed.
-    files = (m for m in members_of(recogniser.folder, [DATASET]) if not m.name.endswith("/"))
-    return _zip_download(f"{recogniser.name}.zip", chain([settings], files))
+    return _zip_download(f"{recogniser.name}.zip", dataset_members(recogniser))
 
 
 @router.post("/datasets", openapi_extra=_ZIP_BODY)
@@ -115,6 +114,8 @@ def _add_dataset(service: Service, name: str, folder: Path, camera: str | None) 
     classes = list(dataset.classes)
     recogniser = same[0] if same else service.create(name, classes, dataset.settings, camera)
     name = recogniser.name
+    if "regions" in dataset.settings and not recogniser.has_regions:
+        raise InputError("These are cut-outs of regions: upload them as a new recogniser")
 
     def add_classes(it: Recogniser) -> dict[str, str]:
         return {c: it.collection.place_of(it.collection.ensure_class(c)) for c in classes}
@@ -123,6 +124,7 @@ def _add_dataset(service: Service, name: str, folder: Path, camera: str | None) 
     placed = ((found, places[c]) for c, batch in dataset.classes.items() for found in batch)
     has_nir = service.camera_has_nir(recogniser) and dataset.has_nir
     outcome = import_pairs(recogniser, placed, has_nir)
+    import_frames(recogniser, dataset.frames)
     outcome.refused += map(str, dataset.passed_over)
     give_back()
     service.examples_changed(name)

@@ -5,8 +5,10 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import Field
 
+from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.settings import Region
 from nirscene.service.report import Report, report_on
+from nirscene.store.binary_sensor import BinarySensor, DeviceClass
 from nirscene.store.recogniser import Recogniser, checked_settings
 from nirscene.web.routes.pairs import Moves
 from nirscene.web.site import Body, Named, TheRecogniser, TheService
@@ -27,6 +29,7 @@ class NewRecogniser(Choices):
     name: str
     camera: str | None = Field(None, description="Its name. Default: the first camera")
     classes: tuple[str, ...] = ()
+    regions: dict[str, Region] | None = Field(None, description="Even {} makes it one for many")
 
 
 class RecogniserEdit(Choices):
@@ -34,9 +37,15 @@ class RecogniserEdit(Choices):
     camera: str | None = None
 
 
+class BinaryChoice(Body):
+    device_class: DeviceClass
+    on: str = Field(description="The class for which it is on")
+
+
 @router.post("/recognisers", status_code=201)
 def create(service: TheService, new: NewRecogniser) -> RecogniserStatus:
-    settings = new.model_dump(exclude={"name", "camera", "classes"})
+    unused = {"regions"} if new.regions is None else set()
+    settings = new.model_dump(exclude={"name", "camera", "classes", *unused})
     recogniser = service.create(new.name, new.classes, settings, new.camera)
     return recogniser_status(service, service.outlook(), recogniser.name)
 
@@ -73,13 +82,33 @@ def add_class(service: TheService, name: str, new: Named) -> Named:
 
 @router.patch("/recognisers/{name}/classes/{label}", status_code=204)
 def rename_class(service: TheService, name: str, label: str, new: Named) -> None:
-    service.edit(name, lambda it: it.collection.rename_class(label, new.name))
+    service.edit(name, lambda it: it.rename_class(label, new.name))
 
 
 @router.delete("/recognisers/{name}/classes/{label}")
 def remove_class(service: TheService, name: str, label: str) -> Moves:
     """Its examples go to the trash. To undo, add the class again and post the answer to `moves`."""
     return Moves(places=service.edit(name, lambda it: it.collection.remove_class(label)))
+
+
+@router.put("/recognisers/{name}/binary-sensor", status_code=204)
+def set_binary_sensor(service: TheService, name: str, chosen: BinaryChoice) -> None:
+    """Also show it in Home Assistant as a binary sensor, or one for each region."""
+
+    def choose(recogniser: Recogniser) -> None:
+        sensor, model = BinarySensor(**chosen.model_dump()), recogniser.shelf.model
+        if not (model and sensor.on_among(model.classes)):
+            raise InputError(
+                f"That needs a trained model of two classes, one of them {chosen.on!r}"
+            )
+        recogniser.set_binary_sensor(sensor)
+
+    service.edit(name, choose, during_training=True)
+
+
+@router.delete("/recognisers/{name}/binary-sensor", status_code=204)
+def remove_binary_sensor(service: TheService, name: str) -> None:
+    service.edit(name, lambda it: it.set_binary_sensor(None), during_training=True)
 
 
 @router.post("/recognisers/{name}/train", status_code=202, response_class=Response)

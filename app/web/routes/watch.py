@@ -12,13 +12,14 @@ from fastapi import APIRouter, Query, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from nirscene.live.events import StateChange
+from nirscene.live.region_states import split_name
 from nirscene.offline.images import read_for
 from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.errors import InputError
 from nirscene.service.outlook import LiveModel
 from nirscene.service.service import Service
 from nirscene.store.errors import MissingError
-from nirscene.web.answers import Answer
+from nirscene.web.answers import Answer, RegionsAnswer, answer_of
 from nirscene.web.pictures import OVERLAYS, LiveView
 from nirscene.web.site import Site, TheService, TheSetup, TheSite, WhichCamera
 from nirscene.web.status import ReadingStatus, Status, reading_status, status_of
@@ -28,7 +29,7 @@ router = APIRouter(tags=["watch"])
 
 _SHORTEST_GAP_S = 0.05  # changes closer together than this are sent as one
 _HEARTBEAT_S = 5.0  # the page takes three missed in a row for a lost connection
-_STATES_HELD = 64  # for a viewer that has stalled
+_STATES_HELD = 1024  # for a viewer that has stalled; one pair can change every region
 WhichModel = Annotated[str | None, Query(description="Needed only if there are several")]
 
 
@@ -48,7 +49,11 @@ async def events(site: TheSite) -> StreamingResponse:
 def live_picture(
     site: TheSite, view: LiveView, recogniser: WhichModel = None, camera: WhichCamera = None
 ) -> Response:
-    """A view of the latest pair. Naming a recogniser names its camera too."""
+    """A view of the latest pair. Naming a recogniser names its camera too.
+
+    A model with regions draws one at a time: name it as `RECOGNISER/REGION`.
+    """
+    recogniser, region = split_name(recogniser) if recogniser else (recogniser, None)
     service, outlook = site.service, site.service.outlook()
     drawer = _model(service, recogniser, camera) if view in OVERLAYS else None
     if live := drawer or (camera is None and outlook.models.get(recogniser or "")):
@@ -59,7 +64,7 @@ def live_picture(
         seen = outlook.cameras.get(service.setups.named(camera).key)
     if seen is None or seen.reading is None:
         raise MissingError("The camera has given no pair yet")
-    return Response(site.pictures.jpeg(seen.reading, view, drawer), media_type="image/jpeg")
+    return Response(site.pictures.jpeg(seen.reading, view, drawer, region), media_type="image/jpeg")
 
 
 @router.post("/live/refresh")
@@ -75,12 +80,12 @@ def classify(
     nir: UploadFile | None = None,
     recogniser: WhichModel = None,
     aligned: bool = False,
-) -> Answer:
+) -> RegionsAnswer | Answer:
     """Classify an uploaded pair. It is not kept, and changes no state."""
     model = _model(service, recogniser).model
     with as_files([visible, nir] if nir and model.needs_nir else [visible]) as paths:
         pair = read_for(PairFiles(*paths), model.settings)
-        return Answer.of(model.classify_pair(pair, register=not aligned))
+        return answer_of(model.classify_pair(pair, register=not aligned))
 
 
 def _model(service: Service, name: str | None, camera: str | None = None) -> LiveModel:

@@ -13,7 +13,7 @@ import { connection, followStatus } from "./shared/connection.js";
 import { ignoreStrayTaps } from "./shared/controls.js";
 import { changeDetector, linkTo } from "./shared/dom.js";
 import { createView } from "./teach/create.js";
-import { teachView } from "./teach/view.js";
+import { teachRegionsView, teachView } from "./teach/view.js";
 import { overviewView } from "./watch/overview.js";
 import { watchView } from "./watch/view.js";
 
@@ -21,7 +21,8 @@ import { watchView } from "./watch/view.js";
 const PAGES = {
   watch: () => watchView,
   journal: (recogniser) => (recogniser ? journalView : noJournalView),
-  teach: (recogniser) => (recogniser?.teaching ? teachView : createView),
+  teach: ({ teaching } = {}) =>
+    teaching?.regions ? teachRegionsView : teaching ? teachView : createView,
   new: () => createView,
   review: (recogniser) => (recogniser?.teaching ? reviewView : nothingToReviewView),
   setup: () => setupView,

@@ -37,15 +37,15 @@ export function band(stretches, start, end, classes) {
   return h(".band", { "aria-hidden": true }, spans);
 }
 
-/** Each state that occurs, with its colour and its total time. */
-export function key(stretches, classes) {
+/** Each state that occurs, with its colour and, if `timed`, its total time. */
+export function key(stretches, classes, { timed = true } = {}) {
   const totals = new Map();
   for (const { state, from, to } of stretches)
     totals.set(state, (totals.get(state) ?? 0) + to - from);
   const entries = [...totals]
     .sort((a, b) => b[1] - a[1])
     .map(([state, ms]) =>
-      h("li", dot(backgroundOf(state, classes)), state ?? OFF, h("small", duration(ms))),
+      h("li", dot(backgroundOf(state, classes)), state ?? OFF, timed && h("small", duration(ms))),
     );
   return h("ul.key", entries);
 }

@@ -60,7 +60,7 @@ function similarExample({ id, model }) {
   const loading = loader((example) =>
     element.replaceWith(
       captioned(
-        pairUrl(model, example.id, "lit"),
+        pairUrl(model.split("/")[0], example.id, "lit"),
         "Most similar example",
         h("small", `It was taught as “${example.label}”.`),
       ),
@@ -92,10 +92,11 @@ function pictures(change, { model, teaching }) {
 }
 
 export function showChange(change) {
-  const recogniser = connection.status.recognisers.find((each) => each.name === change.model) ?? {};
+  const [name, region] = change.model.split("/");
+  const recogniser = connection.status.recognisers.find((each) => each.name === name) ?? {};
   const labels = recogniser.teaching?.labels ?? [];
   showSheet(
-    change.state,
+    region ? `${region}: ${change.state}` : change.state,
     h("p", inPlainWords(summary(change))),
     change.has_picture && labels.length > 0 && corrector(change, labels),
     change.has_picture ? pictures(change, recogniser) : h("small", "No picture of it is kept."),

@@ -10,13 +10,19 @@ import { showChange } from "./change.js";
 
 function changeLine(change, classes) {
   const { id, state, corrected, time, has_picture } = change;
+  const region = change.model.split("/")[1];
   const src = path`journal/${id}/thumbnail.jpg`;
   return h(
     "button.change",
     { onclick: () => showChange(change) },
     has_picture ? image({ src, loading: "lazy" }) : h("span.no-picture"),
     dot(colourOf(state, classes)),
-    h("span.grow", state, corrected && h("small", ` filed as ${corrected}`)),
+    h(
+      "span.grow",
+      region && h("b", `${region}: `),
+      state,
+      corrected && h("small", ` filed as ${corrected}`),
+    ),
     h("small", when(time)),
   );
 }

@@ -1,4 +1,5 @@
 // The journal of one day, or of the week that ends on it: #journal/NAME/week 2027-01-02.
+// A region's name may follow the date. Without one, a recogniser of regions shows them all.
 
 import { connection } from "../shared/connection.js";
 import { button } from "../shared/controls.js";
@@ -39,15 +40,18 @@ function spanChooser(linkToSpan, span, lastDay) {
 }
 
 export function journalView({ name }, more = "") {
-  const [asked, date] = more.split(" ");
+  const [asked, date, ...words] = more.split(" ");
+  const region = words.join(" ");
   const span = Object.hasOwn(DAYS, asked) ? asked : "day";
   const lastDay = parseDay(date) ?? today();
   const days = Array.from({ length: DAYS[span] }, (_, back) => addDays(lastDay, -back)).reverse();
   const [start, end] = [days[0], addDays(lastDay, 1)];
-  const query = spanQuery(name, start, end);
-  const linkToSpan = (other, day) => linkTo("journal", name, `${other} ${dayText(day)}`);
+  const query = spanQuery(region ? `${name}/${region}` : name, start, end);
+  const linkToSpan = (other, day, part = region) =>
+    linkTo("journal", name, `${other} ${dayText(day)} ${part}`.trim());
   let journal,
     classes = [],
+    regions = [],
     limit = LINES_AT_A_TIME;
 
   function dayRow(day) {
@@ -56,14 +60,38 @@ export function journalView({ name }, more = "") {
     if (span === "day") return strip;
     return h("a.day", { href: linkToSpan("day", day) }, h("small", dayName(day)), strip);
   }
-  const overview = slot(`.stack.by-${span}`, () => [
-    days.map(dayRow),
+  const marks = (texts) =>
     h(
       ".hours",
-      HOURS_MARKED.map((hour) => h("small", hour)),
-    ),
-    key(stretchesOf(journal, +start, +end), classes),
-  ]);
+      texts.map((text) => h("small", text)),
+    );
+  const byTime = () =>
+    h(
+      `.stack.by-${span}`,
+      days.map(dayRow),
+      marks(HOURS_MARKED),
+      key(stretchesOf(journal, +start, +end), classes),
+    );
+  function regionRow(part) {
+    const changes = journal.changes.filter(({ model }) => model === `${name}/${part}`);
+    const strip = band(stretchesOf({ ...journal, changes }, +start, +end), +start, +end, classes);
+    return h("a.day.of-region", { href: linkToSpan(span, lastDay, part) }, h("small", part), strip);
+  }
+  function byRegion(parts) {
+    const stretches = stretchesOf(journal, +start, +end);
+    return h(
+      ".stack.by-region",
+      parts.map(regionRow),
+      marks(span === "day" ? HOURS_MARKED : [start, lastDay].map(dayName)),
+      key(stretches, classes, { timed: false }),
+    );
+  }
+  const overview = slot("", () => {
+    // A region that was removed still has its past.
+    const past = journal.changes.map(({ model }) => model.split("/")[1]).filter(Boolean);
+    const parts = region ? [] : [...new Set([...regions, ...past])];
+    return parts.length ? byRegion(parts) : byTime();
+  });
   const list = slot(".stack", () => {
     const total = journal.changes.length + journal.gaps.length;
     return [
@@ -78,7 +106,7 @@ export function journalView({ name }, more = "") {
     draw();
   }
   function draw() {
-    overview.show(journal, classes);
+    overview.show(journal, classes, regions);
     list.show(journal, classes, limit);
   }
   const loading = loader((loaded) => {
@@ -87,13 +115,16 @@ export function journalView({ name }, more = "") {
   });
 
   const download = h("a.button", { href: `api/journal.csv?${query}` }, "Download as CSV");
+  const all = h("a", { href: linkToSpan(span, lastDay, "") }, "All regions");
+  const heading = region && h(".row", h("h2.grow", `Region ${region}`), all);
   const element = h(
     ".stack.narrow",
-    card(null, spanChooser(linkToSpan, span, lastDay), overview),
+    card(null, heading, spanChooser(linkToSpan, span, lastDay), overview),
     card(null, h(".row", h("h2.grow.live-heading", "Changes"), download), loading, list),
   );
   function update(status, recogniser) {
     classes = recogniser.model?.classes ?? [];
+    regions = recogniser.regions.map((each) => each.name);
     loading.load(`api/journal?${query}`, journalVersion(status, recogniser));
   }
   return { element, update };

@@ -63,7 +63,8 @@ function editClass(name, label, size) {
   );
 }
 
-export function classRow(name, label) {
+/** Examples of regions come from labelled frames, so with `hasRegions` none is added here. */
+export function classRow(name, label, hasRegions) {
   const place = placeOf(label);
   let size;
   const heading = slot(".row.grow", (examples, colour) => [
@@ -90,8 +91,10 @@ export function classRow(name, label) {
   const send = (files) => enqueue(name, label, files);
   const buttons = h(
     ".row",
-    button("Capture", capture, ".primary", named("Capture")),
-    fileButton("Upload", { multiple: true, accept: "image/*" }, send, named("Upload")),
+    !hasRegions && [
+      button("Capture", capture, ".primary", named("Capture")),
+      fileButton("Upload", { multiple: true, accept: "image/*" }, send, named("Upload")),
+    ],
     button("Edit", () => editClass(name, label, size), ".quiet", named("Edit")),
   );
   const element = h(".class", h(".row", heading, buttons), strip, h(".hint", loading, hint));

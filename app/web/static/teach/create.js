@@ -3,13 +3,15 @@
 import { call, path } from "../shared/api.js";
 import { cameraControls, livePicture, plainView } from "../shared/camera.js";
 import { cameraField, cameraLink } from "../shared/cameras.js";
-import { button, field, form, nameInput } from "../shared/controls.js";
+import { button, field, form, nameInput, tick } from "../shared/controls.js";
 import { card, h, linkTo } from "../shared/dom.js";
 import { presetField } from "./presets.js";
 
 const INTRODUCTION =
   "Name the things to tell apart. Next you show it a few examples of each, " +
   "and it learns in seconds.";
+const REGIONS_HINT =
+  "Such as parking spaces or nest boxes. You teach them together, and each gets its own state.";
 
 export function createView() {
   const name = h("input", {
@@ -20,6 +22,7 @@ export function createView() {
   const camera = cameraField((chosen) => location.replace(cameraLink("new", chosen)));
   let cameraName;
   const preset = presetField();
+  const manyRegions = h("input", { type: "checkbox" });
   const classes = h(".stack");
   function addClass(placeholder = "") {
     const number = classes.children.length + 1;
@@ -39,6 +42,7 @@ export function createView() {
       name: name.value,
       camera: cameraName,
       preset: preset.menu.value,
+      regions: manyRegions.checked ? {} : null,
       classes: [...classes.children].map((input) => input.value.trim()).filter(Boolean),
     });
     location.hash = linkTo("teach", created.name);
@@ -56,6 +60,7 @@ export function createView() {
         field("Name", name),
         camera,
         h("fieldset.field", h("legend", "Classes"), classes, h(".row", another)),
+        h(".field", tick("Many regions of one kind", manyRegions), h("small", REGIONS_HINT)),
         preset,
       ]),
     ),

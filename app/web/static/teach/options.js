@@ -7,6 +7,7 @@ import { askFirst, showForm } from "../shared/dialog.js";
 import { changeDetector, h, linkTo } from "../shared/dom.js";
 import { count, sum } from "../shared/format.js";
 import { complain } from "../shared/toast.js";
+import { binarySensorField } from "./binary-sensor.js";
 import { presetField } from "./presets.js";
 import { renameWhileUploading } from "./upload-queue.js";
 
@@ -42,6 +43,7 @@ export function optionsCard(name) {
   const changed = changeDetector();
   const moveTo = (camera) => choose({ camera });
   const camera = cameraField(moveTo, "Its examples and its model go with it.");
+  const binarySensor = binarySensorField(name);
   let saved, latest;
 
   function showSaved() {
@@ -66,6 +68,7 @@ export function optionsCard(name) {
       camera,
       preset,
       bands,
+      binarySensor,
       h(
         ".row",
         button("Rename this recogniser", () => renameRecogniser(name)),
@@ -73,7 +76,9 @@ export function optionsCard(name) {
       ),
     ),
   );
-  element.show = (teaching, status) => {
+  element.show = (recogniser, status) => {
+    const { teaching } = recogniser;
+    binarySensor.follow(recogniser);
     latest = status;
     camera.show(status);
     bands.hidden = !status.rig.has_nir && teaching.bands !== "rgb";

@@ -1,3 +1,4 @@
+import { regionsCard } from "../regions/teach.js";
 import { call, path } from "../shared/api.js";
 import { cameraControls, livePicture, plainView } from "../shared/camera.js";
 import { colourOf } from "../shared/colours.js";
@@ -10,7 +11,7 @@ import { modelReport } from "./report.js";
 import { trainControls } from "./training.js";
 import { uploadsCard } from "./upload-list.js";
 
-function classList(name) {
+function classList(name, hasRegions) {
   let rows = new Map();
   const list = h("");
   const newClass = nameInput({ placeholder: "Another class", "aria-label": "Another class" });
@@ -19,15 +20,16 @@ function classList(name) {
     newClass.value = "";
   }
   const element = card(
-    "2. Show it each class",
-    h("p", "Set the scene, then press Capture."),
+    hasRegions ? "Classes" : "2. Show it each class",
+    !hasRegions && h("p", "Set the scene, then press Capture."),
     list,
     form(".inline", addClass, "Add", newClass),
   );
   element.show = ({ teaching, model }) => {
     const labels = Object.keys(teaching.examples);
     if (labels.join("/") !== [...rows.keys()].join("/")) {
-      rows = new Map(labels.map((label) => [label, rows.get(label) ?? classRow(name, label)]));
+      const rowOf = (label) => rows.get(label) ?? classRow(name, label, hasRegions);
+      rows = new Map(labels.map((label) => [label, rowOf(label)]));
       list.replaceChildren(...rows.values());
     }
     for (const [label, row] of rows) row.show(teaching, colourOf(label, model?.classes ?? labels));
@@ -56,7 +58,28 @@ export function teachView({ name }) {
     classes.show(recogniser);
     training.show(status, recogniser);
     report.show(recogniser);
-    options.show(recogniser.teaching, status);
+    options.show(recogniser, status);
+  }
+  return { element, update };
+}
+
+export function teachRegionsView({ name }) {
+  const regions = regionsCard(name);
+  const classes = classList(name, true);
+  const training = trainControls(name);
+  const report = modelReport(name, () => {});
+  const options = optionsCard(name);
+  const element = h(
+    ".columns.with-regions",
+    regions,
+    h(".stack", card("3. Train", training, report), classes, options),
+  );
+  function update(status, recogniser) {
+    regions.show(status, recogniser);
+    classes.show(recogniser);
+    training.show(status, recogniser);
+    report.show(recogniser);
+    options.show(recogniser, status);
   }
   return { element, update };
 }

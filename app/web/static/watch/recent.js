@@ -32,7 +32,7 @@ export function recentChanges(name) {
   const lines = slot("", newestLines);
   let journal, classes, now, yesterday;
   function draw() {
-    strip.show(journal, classes, now, +yesterday);
+    if (!strip.hidden) strip.show(journal, classes, now, +yesterday);
     lines.show(journal, classes, CHANGES_LISTED);
   }
   const loading = loader((loaded) => {
@@ -45,6 +45,7 @@ export function recentChanges(name) {
     classes = recogniser?.model?.classes;
     element.hidden = !classes;
     if (!classes) return;
+    strip.hidden = recogniser.regions.length > 0; // their states would lie over each other
     [now, yesterday] = [status.time, addDays(dayOf(status.time), -1)];
     const query = spanQuery(name, yesterday, addDays(yesterday, 2));
     loading.load(`api/journal?${query}`, journalVersion(status, recogniser));

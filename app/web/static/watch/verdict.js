@@ -1,5 +1,6 @@
 // The steady state, and what the latest picture alone was taken for.
 
+import { regionCounts } from "../regions/watch.js";
 import { colourOf, NEUTRAL } from "../shared/colours.js";
 import { dot, h, linkTo, slot } from "../shared/dom.js";
 import { percent } from "../shared/format.js";
@@ -30,8 +31,14 @@ function scoreBars({ label, scores }, classes) {
 }
 
 export function verdictCard(name) {
-  const content = slot(".stack", (classes, state, result, withheld) => {
+  const content = slot(".stack", (classes, state, result, withheld, regions) => {
     if (!classes) return invitation(name);
+    if (regions.length)
+      return [
+        h("h2.eyebrow.live-heading", "Regions"),
+        regionCounts(regions, classes),
+        withheld && h("small", "Latest picture: ", inPlainWords(withheld)),
+      ];
     const faulty = state === "camera fault"; // any result is then from before the fault
     return [
       h("h2.eyebrow.live-heading", "State"),
@@ -41,7 +48,7 @@ export function verdictCard(name) {
     ];
   });
   const element = h("section.card.verdict", content);
-  element.show = ({ model, state, result, withheld } = {}) =>
-    content.show(model?.classes, state, result, withheld);
+  element.show = ({ model, state, result, withheld, regions } = {}) =>
+    content.show(model?.classes, state, result, withheld, regions);
   return element;
 }

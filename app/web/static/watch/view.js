@@ -1,3 +1,4 @@
+import { regionsOnPicture } from "../regions/watch.js";
 import { cameraControls } from "../shared/camera.js";
 import { card, h } from "../shared/dom.js";
 import { liveFigures } from "./figures.js";
@@ -8,6 +9,7 @@ import { verdictCard } from "./verdict.js";
 export function watchView({ name }) {
   const verdict = verdictCard(name);
   const figures = liveFigures();
+  const regions = regionsOnPicture(name);
   const controls = cameraControls();
   const recent = recentChanges(name);
   const health = rigHealth();
@@ -15,12 +17,14 @@ export function watchView({ name }) {
   const element = h(
     ".watch",
     verdict,
-    h("section.card.views", figures, controls),
+    h("section.card.views", regions, figures, controls),
     h(".stack.aside", recent, card(null, heading, health)),
   );
   function update(status, recogniser) {
     verdict.show(recogniser);
-    figures.show(status, recogniser);
+    const hasRegions = recogniser?.regions.length > 0;
+    [regions.hidden, figures.hidden] = [!hasRegions, hasRegions];
+    (hasRegions ? regions : figures).show(status, recogniser);
     controls.show(status);
     recent.show(status, recogniser);
     const named = status.cameras.length > 1 && status.camera;

@@ -1,0 +1,179 @@
+// Drawing, moving, resizing, naming and removing regions. Each change is saved as it is made.
+
+import { call, path } from "../shared/api.js";
+import { button, form, nameInput, toastWithUndo } from "../shared/controls.js";
+import { changeDetector, h } from "../shared/dom.js";
+import { complain } from "../shared/toast.js";
+import { placeAt, SIDES } from "./boxes.js";
+
+const LEAST_SIDE = 0.03; // as in store/recogniser.py
+const FIRST_BOX = { left: 0.43, top: 0.43, right: 0.57, bottom: 0.57 };
+const TAP_PX = 6; // a shorter drag is a tap
+const KEY_STEP = 0.005;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** The box shifted by (dx, dy), as far as the picture allows. */
+function shifted({ left, top, right, bottom }, dx, dy) {
+  const [x, y] = [clamp(dx, -left, 1 - right), clamp(dy, -top, 1 - bottom)];
+  return { left: left + x, top: top + y, right: right + x, bottom: bottom + y };
+}
+
+/** The box with those opposite corners, grown to the least size and kept in the picture. */
+function spanning([x0, y0], [x1, y1]) {
+  const side = (a, b) => {
+    const low = clamp(Math.min(a, b), 0, 1 - LEAST_SIDE);
+    return [low, clamp(Math.max(a, b), low + LEAST_SIDE, 1)];
+  };
+  const [[left, right], [top, bottom]] = [side(x0, x1), side(y0, y1)];
+  return { left, top, right, bottom };
+}
+
+/** What a drag by (dx, dy) does to a box, by the part of it that was gripped. */
+const GRIPS = {
+  whole: shifted,
+  start: (box, dx, dy) => spanning([box.left + dx, box.top + dy], [box.right, box.bottom]),
+  end: (box, dx, dy) => spanning([box.left, box.top], [box.right + dx, box.bottom + dy]),
+};
+
+const centredAt = (box, [x, y]) =>
+  shifted(box, x - (box.left + box.right) / 2, y - (box.top + box.bottom) / 2);
+
+export function regionDrawer(name) {
+  const boxes = new Map(); // by region, with the changes that are still being saved
+  const elements = new Map();
+  const layer = h(".boxes.drawing");
+  const savedChanged = changeDetector();
+  let frame, chosen, drag, saved;
+  let saving = Promise.resolve(),
+    unsaved = 0;
+
+  const urlOf = (region) => path`recognisers/${name}/regions/${region}`;
+  /** Calls go out one by one, so that quick changes arrive in the order in which they were made. */
+  function inTurn(send) {
+    unsaved += 1;
+    const sent = saving.then(send).finally(() => (unsaved -= 1));
+    saving = sent.catch(() => takeSaved());
+    return sent;
+  }
+  function save(region, box = boxes.get(region)) {
+    const sides = Object.fromEntries(SIDES.map((side) => [side, +box[side].toFixed(4)]));
+    return inTurn(() => call("PUT", `${urlOf(region)}?frame=${frame?.id ?? ""}`, sides));
+  }
+  function takeSaved() {
+    boxes.clear();
+    for (const region of saved) boxes.set(region.name, region);
+    draw();
+  }
+
+  function boxElement(region) {
+    const grips = ["start", "end"].map((grip) => h(`span.grip.${grip}`, { "data-grip": grip }));
+    const properties = { "aria-label": `Region ${region}`, "data-region": region };
+    const element = h("button.box", properties, h("span.tag", region), grips);
+    element.onfocus = () => choose(region);
+    element.onkeydown = (event) => {
+      if (event.key === "Delete") remove().catch(complain);
+      if (!ARROWS[event.key]) return;
+      event.preventDefault();
+      const steps = ARROWS[event.key].map((step) => step * KEY_STEP);
+      boxes.set(region, GRIPS[event.shiftKey ? "end" : "whole"](boxes.get(region), ...steps));
+      draw();
+    };
+    element.onkeyup = (event) => ARROWS[event.key] && save(region).catch(complain);
+    return element;
+  }
+  function draw() {
+    for (const [region, element] of elements)
+      if (!boxes.has(region) && elements.delete(region)) element.remove();
+    for (const [region, box] of boxes) {
+      if (!elements.has(region)) elements.set(region, layer.appendChild(boxElement(region)));
+      Object.assign(elements.get(region).style, placeAt(box));
+      elements.get(region).classList.toggle("active", region === chosen);
+    }
+    naming.hidden = !boxes.has(chosen);
+  }
+  function choose(region) {
+    chosen = input.value = region;
+    draw();
+  }
+  function freeName() {
+    let number = boxes.size + 1;
+    while (boxes.has(String(number))) number += 1;
+    return String(number);
+  }
+  /** A new region, as large as the one before it. */
+  function addAt(point) {
+    const [region, like] = [freeName(), boxes.get(chosen) ?? [...boxes.values()].at(-1)];
+    boxes.set(region, centredAt(like ?? FIRST_BOX, point));
+    choose(region);
+    return save(region);
+  }
+
+  function pointOf(event) {
+    const { x, y, width, height } = layer.getBoundingClientRect();
+    return [(event.clientX - x) / width, (event.clientY - y) / height];
+  }
+  layer.onpointerdown = (event) => {
+    if (event.button || !event.isPrimary) return;
+    const region = event.target.closest(".box")?.dataset.region;
+    const grip = event.target.dataset.grip ?? "whole";
+    drag = { event, start: pointOf(event), region, grip, before: boxes.get(region) };
+    layer.setPointerCapture(event.pointerId);
+    if (region !== undefined) choose(region);
+  };
+  layer.onpointermove = (event) => {
+    if (event.pointerId !== drag?.event.pointerId) return;
+    drag.moved ||= Math.hypot(event.x - drag.event.x, event.y - drag.event.y) > TAP_PX;
+    if (!drag.moved) return;
+    const [{ start, before, grip }, [x, y]] = [drag, pointOf(event)];
+    drag.region ??= freeName();
+    const box = before ? GRIPS[grip](before, x - start[0], y - start[1]) : spanning(start, [x, y]);
+    boxes.set(drag.region, box);
+    choose(drag.region);
+  };
+  layer.onpointerup = (event) => {
+    if (event.pointerId !== drag?.event.pointerId) return;
+    const { moved, region, start } = drag;
+    drag = null;
+    if (moved) save(region).catch(complain);
+    else if (region === undefined) addAt(start).catch(complain);
+  };
+  layer.onpointercancel = () => {
+    drag = null; // the browser took it for scrolling
+    takeSaved();
+  };
+
+  const input = nameInput({ "aria-label": "Region’s name", maxLength: 40 });
+  async function rename() {
+    const [region, to] = [chosen, input.value.trim().normalize()];
+    await inTurn(() => call("PATCH", urlOf(region), { name: to }));
+    choose(to);
+  }
+  async function remove() {
+    const [region, box] = [chosen, boxes.get(chosen)];
+    await inTurn(() => call("DELETE", urlOf(region)));
+    toastWithUndo(`Removed region “${region}”.`, () => save(region, box));
+  }
+  async function addInTheMiddle() {
+    const added = addAt([0.5, 0.5]);
+    elements.get(chosen).focus();
+    await added;
+  }
+  const naming = form(".inline", rename, "Rename", input, button("Remove", remove, ".danger"));
+  naming.hidden = true;
+  const advice =
+    "Keep each box tight, with little of its neighbours in it. " +
+    "Arrow keys move the chosen one, and resize it with Shift.";
+
+  return {
+    layer,
+    above: h("p.two-lines", "Drag to draw a region. Tap an empty place for another of that size."),
+    below: h(".stack", naming, h(".row", h("small.grow", advice), button("Add", addInTheMiddle))),
+    use: (shown) => (frame = shown),
+    show(regions) {
+      saved = regions;
+      if (!drag && !unsaved && savedChanged(regions)) takeSaved();
+    },
+  };
+}

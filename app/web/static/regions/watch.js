@@ -1,0 +1,114 @@
+// A recogniser of many regions on Watch: its counts, and each region on the picture and in a list.
+
+import { livePicture, plainView } from "../shared/camera.js";
+import { colourOf } from "../shared/colours.js";
+import { showSheet } from "../shared/dialog.js";
+import { dot, h, linkTo, slot } from "../shared/dom.js";
+import { evidenceScale } from "../shared/evidence.js";
+import { percent } from "../shared/format.js";
+import { inPlainWords, reasonInWords } from "../shared/wording.js";
+import { placeAt, tappedRegion } from "./boxes.js";
+
+/** [state, how many regions are in it]: every class, then any other state that occurs. */
+function tally(regions, classes) {
+  const states = regions.map(({ state }) => state);
+  const hasClass = states.some((state) => classes.includes(state));
+  return [...new Set([...(hasClass ? classes : []), ...states])].map((state) => [
+    state,
+    states.filter((each) => each === state).length,
+  ]);
+}
+
+export const regionCounts = (regions, classes) =>
+  h(
+    "ul.counts.live",
+    tally(regions, classes).map(([state, number]) =>
+      h("li", dot(colourOf(state, classes)), h("b", number), h("span", state)),
+    ),
+  );
+
+/** The regions' outlines in the colours of their states, to be laid over a live picture. */
+export function regionOutlines() {
+  const layer = slot(".boxes.live", (regions, classes) =>
+    regions.map(({ name, state, box }) => {
+      const known = classes.includes(state);
+      const colour = colourOf(known ? state : "unknown", classes);
+      return h(
+        known ? "span.box.filled" : "span.box.unsure",
+        { style: { ...placeAt(box), "--colour": colour } },
+        h("span.tag", name),
+      );
+    }),
+  );
+  layer.follow = (recogniser) => layer.show(recogniser.regions, recogniser.model?.classes);
+  return layer;
+}
+
+function latestInWords({ label, confidence, reason }) {
+  if (label) return `${label}, ${percent(confidence)} sure`;
+  return `unknown, because ${reasonInWords(reason)}`;
+}
+
+/** One region close up: what decided its latest answer, and the way to its journal. */
+function regionSheet(name, region) {
+  const key = `${name}/${region}`;
+  const picture = livePicture(`Evidence for region ${region}`);
+  const words = slot(".stack", (state, answer, classes) => {
+    const scores = answer?.scores ?? {};
+    const [best, next] = Object.keys(scores).sort((a, b) => scores[b] - scores[a]);
+    return [
+      answer && evidenceScale(best, next),
+      h("p.state.live", dot(colourOf(state, classes)), h("span", state)),
+      answer && h("small", "Latest picture: ", inPlainWords(latestInWords(answer))),
+    ];
+  });
+  const journal = h("a.button", { href: linkTo("journal", name, `day today ${region}`) }, "Its journal");
+  const sheet = showSheet(`Region ${region}`, h(".close-up", picture, words), h(".row", journal));
+  sheet.follow = (reading, { regions, result, model }) => {
+    const shown = regions.find((each) => each.name === region);
+    if (!shown) return sheet.close();
+    const answer = new Map(Object.entries(result?.regions ?? {})).get(region);
+    picture.hidden = !answer;
+    if (answer) picture.show(reading, "evidence", key);
+    words.show(shown.state, answer, model.classes);
+  };
+  return sheet;
+}
+
+export function regionsOnPicture(name) {
+  const picture = livePicture("What the camera sees, with its regions");
+  const outlines = regionOutlines();
+  outlines.classList.add("tappable");
+  picture.append(outlines);
+  let latest, sheet;
+  function open(region) {
+    sheet = regionSheet(name, region);
+    sheet.follow(...latest);
+  }
+  outlines.onclick = (event) => {
+    const boxes = latest[1].regions.map((region) => ({ name: region.name, ...region.box }));
+    const region = tappedRegion(event, outlines, boxes);
+    if (region) open(region.name);
+  };
+  const list = slot(".region-list.live", (states, classes) =>
+    states.map(([region, state]) =>
+      h(
+        "button",
+        { onclick: () => open(region) },
+        dot(colourOf(state, classes)),
+        h("b", region),
+        h("small", state),
+      ),
+    ),
+  );
+  const element = h(".stack", picture, list);
+  element.show = (status, recogniser) => {
+    latest = [status.reading, recogniser];
+    picture.show(status.reading, plainView(status.reading), name);
+    outlines.follow(recogniser);
+    const states = recogniser.regions.map((region) => [region.name, region.state]);
+    list.show(states, recogniser.model.classes);
+    if (sheet?.isConnected) sheet.follow(...latest);
+  };
+  return element;
+}
