@@ -66,7 +66,7 @@ class RunOutput:
         elif self._series:
             answers = {name: in_words(result) for name, result in reading.results.items()}
             parts = [
-                f"{name}: {answer}, state {reading.states[name]}"
+                f"{name}: {answer}, state {reading.state_of(name)}"
                 for name, answer in (answers | reading.withheld).items()
             ]
             line = "  ".join([reading.source or f"pair {reading.number}", *parts])

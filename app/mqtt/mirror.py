@@ -6,14 +6,13 @@ options, and whatever depends on a discovery message waits for `SETTLE_S`.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from nirscene.mqtt.sensors import Sensor
+from nirscene.mqtt.sensors import Count, Sensor
 from nirscene.mqtt.topics import ONLINE, Topics
 from nirscene.pipeline.states import UNKNOWN
-from nirscene.store.names import topic_level
 
 SETTLE_S = 1.0
 REPEAT_S = 10.0  # a state is sent once more, in case Home Assistant was too busy to settle
@@ -52,13 +51,16 @@ class Mirror:
         """Send everything again but the pictures, which Home Assistant would take for new ones."""
         self._to_repeat = {topic for topic in self._held if not topic.endswith("/picture")}
 
-    def plan(self, sensors: list[Sensor] | None, now_s: float) -> list[Message]:
+    def plan(self, sensors: Sequence[Sensor | Count] | None, now_s: float) -> list[Message]:
         """The messages to send now, which then count as held. None removes the whole device."""
         self.waiting = False
         planned: list[Message] = []
         wanted: set[str] = set()
         for sensor in sensors or ():
-            for topic, payload in self._describe(sensor, now_s):
+            own = (
+                self._count(sensor) if isinstance(sensor, Count) else self._describe(sensor, now_s)
+            )
+            for topic, payload in own:
                 wanted.add(topic)
                 if payload is not None:
                     planned += self._if_new(topic, payload)
@@ -67,12 +69,17 @@ class Mirror:
             planned += self._if_new(self._topics.availability, ONLINE)
         return planned + self._clear(self._held.keys() - wanted, now_s)
 
+    def _count(self, count: Count) -> Iterator[tuple[str, bytes | None]]:
+        topics, level = self._topics, count.entity.level
+        yield topics.config("sensor", level), topics.count_config(count.entity)
+        yield topics.leaf(level, "state"), count.state.encode()
+
     def _describe(self, sensor: Sensor, now_s: float) -> Iterator[tuple[str, bytes | None]]:
         """The sensor's topics and payloads, in order. None leaves a topic as it is for now.
 
         The state comes last, since automations act on it.
         """
-        topics, level = self._topics, topic_level(sensor.name)
+        topics, entity, level = self._topics, sensor.entity, sensor.entity.level
         config, state = topics.config("sensor", level), topics.leaf(level, "state")
         options = frozenset(sensor.options)
         if (before := self._options.get(config, options)) != options:
@@ -83,10 +90,14 @@ class Mirror:
             if shown not in options:
                 yield state, (sensor.state if sensor.state in before else UNKNOWN).encode()
         self._options[config] = options
-        yield config, topics.sensor_config(sensor.name, sensor.options, sensor.camera)
+        yield config, topics.sensor_config(entity, sensor.options)
         if sensor.has_image:
-            yield topics.config("image", level), topics.image_config(sensor.name, sensor.camera)
+            yield topics.config("image", level), topics.image_config(entity)
             yield topics.leaf(level, "picture"), sensor.picture
+        if binary := sensor.binary:
+            config_text = topics.binary_config(entity, binary.device_class)
+            yield topics.config("binary_sensor", level), config_text
+            yield topics.leaf(level, "binary"), binary.state.encode()
 
         unsettled = self._unsettled(config, now_s)
         must_wait = unsettled is not None and sensor.state not in unsettled.shared

@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from nirscene.mqtt.claims import Claim, read_claim
 from nirscene.mqtt.client import BrokerClient, CaughtUp, ClientEvent, Connected, Lost, Received
 from nirscene.mqtt.mirror import Mirror
-from nirscene.mqtt.sensors import Sensor
+from nirscene.mqtt.sensors import Count, Sensor
 from nirscene.mqtt.topics import BIRTH, OFFLINE, ONLINE, Topics
 from nirscene.service.mqtt_link import MqttLink, MqttState, MqttStatus
 from nirscene.store.installation import new_id
@@ -91,7 +91,7 @@ class Session:
             case Exception():
                 raise event
 
-    def step(self, sensors: list[Sensor] | None) -> None:
+    def step(self, sensors: list[Sensor | Count] | None) -> None:
         """Send what is due. None removes the whole device."""
         now_s = time.monotonic()
         if now_s >= self._listen_at_s:

@@ -13,7 +13,7 @@ import yaml
 import nirscene
 from benchmarks.broker import Mosquitto, find_mosquitto
 from nirscene.live.events import StateChange
-from nirscene.mqtt.topics import Topics
+from nirscene.mqtt.topics import Entity, Topics
 from nirscene.store.journal_pictures import to_jpeg
 from nirscene.store.mqtt_settings import Broker
 from tests.web.home_assistant import home_assistant
@@ -144,7 +144,7 @@ def test_the_documented_automation_outlasts_unknown_and_is_stopped_by_shut(broke
     with broker.listener() as camera:
         camera.publish(topics.availability, "online", retain=True)
         for level in "garage_door", "gate":
-            config = topics.sensor_config(level, ("open", "shut", "unknown"))
+            config = topics.sensor_config(Entity(level, level), ("open", "shut", "unknown"))
             camera.publish(topics.config("sensor", level), config, retain=True)
             show(level, "shut")
         show("garage_door", "open", "unknown", "open", "unknown")

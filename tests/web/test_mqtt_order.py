@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from nirscene.mqtt.mirror import REPEAT_S, SETTLE_S, Mirror
 from nirscene.mqtt.sensors import Sensor
-from nirscene.mqtt.topics import Topics
+from nirscene.mqtt.topics import Entity, Topics
 from nirscene.store.mqtt_settings import Broker
 
 TOPICS = Topics(Broker(host="localhost"), "shed")
@@ -17,7 +17,9 @@ CONFIG, STATE = TOPICS.config("sensor", "door"), TOPICS.leaf("door", "state")
 @st.composite
 def doors(draw):
     options = (*sorted(draw(st.sets(st.sampled_from("abc"), min_size=1))), "unknown")
-    return [Sensor("door", options, draw(st.sampled_from(options)), {"confidence": 0.5})]
+    return [
+        Sensor(Entity("door", "door"), options, draw(st.sampled_from(options)), {"confidence": 0.5})
+    ]
 
 
 @given(st.lists(st.tuples(doors(), st.sampled_from([0, SETTLE_S / 2, SETTLE_S])), min_size=1))

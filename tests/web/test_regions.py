@@ -10,6 +10,7 @@ import pytest
 
 import nirscene
 from nirscene.pipeline.pair import Pair
+from nirscene.pipeline.settings import Region
 from nirscene.store.region_frames import KEPT_FRAMES, keep_frame, kept_frames
 from tests.bays import BAYS, TAUGHT, expected, write_pair, yard
 from tests.web.home_assistant import home_assistant
@@ -204,6 +205,7 @@ def test_what_would_mix_whole_frames_with_cut_outs_is_refused(site):
         ("PUT", f"{LOT}/regions/a", {"json": BAYS["D"]}, "two regions are called"),
         ("PATCH", f"{LOT}/regions/A", {"json": {"name": "B"}}, "already a region"),
         ("PATCH", f"{LOT}/regions/A", {"json": {"name": ".."}}, "only dots"),
+        ("PUT", f"{LOT}/binary-sensor", {"json": {"device_class": "door", "on": "x"}}, "'x'"),
         ("DELETE", f"{LOT}/regions/Z", {}, "no region called 'Z'"),
         ("POST", f"{frame}/labels", {"json": {"labels": {"A": "free", "Z": "free"}}}, "'Z'"),
         ("POST", f"{LOT}/frames/0/labels", {"json": {"labels": {}}}, "no longer held"),
@@ -212,6 +214,14 @@ def test_what_would_mix_whole_frames_with_cut_outs_is_refused(site):
         assert response.is_client_error and message in response.text, response.text
     lot = site.service.recogniser("lot")
     assert (list(lot.settings.regions), len(lot.collection.labels())) == (list(TAUGHT), 12)
+
+
+def test_run_prints_the_counts_and_each_regions_state(site, cli, scenes, tmp_path):
+    (path := tmp_path / "lot.nirscene").write_bytes(site.http.get(f"{LOT}/model").content)
+    command = "run", "--model", path, "--pairs", 1, "--simulate", scenes / "AC"
+    assert "lot: 1 free, 2 taken, state 1 free, 2 taken" in cli(*command).out
+    [line] = cli(*command, "--json").lines
+    assert (line["states"], line["counts"]) == (expected("AC"), {"free": 1, "taken": 2})
 
 
 def test_only_the_newest_frames_are_kept(tmp_path):
@@ -245,6 +255,17 @@ def test_home_assistant_gets_regions_counts_and_binary_sensors(site, broker, tmp
         site.simulation.world.optics.show(np.dstack([dark] * 3), dark)
         site.ok("POST", "/live/refresh")
         eventually(lambda: shown(binary, free) == ["unknown", "unknown"])
+
+        site.show("AC")
+        gate = site.service.recogniser("lot").shelf.model.with_regions({})
+        whole = gate.settings.model_copy(update={"roi": Region(**BAYS["A"])})
+        gate = nirscene.Model(gate.manifest.model_copy(update={"settings": whole}), gate.weights)
+        site.ok("POST", "/models", files={"file": ("gate.nirscene", gate.to_bytes())})
+        site.ok(
+            "PUT", "/recognisers/gate/binary-sensor", json={"device_class": "door", "on": "free"}
+        )
+        eventually(lambda: shown("sensor.shed_gate", "binary_sensor.shed_gate") == ["taken", "off"])
+        site.ok("DELETE", "/recognisers/gate")
 
         site.ok("DELETE", f"{LOT}/regions/A")
         site.ok("DELETE", f"{LOT}/binary-sensor")

@@ -27,21 +27,10 @@ export const regionCounts = (regions, classes) =>
     ),
   );
 
-/** The regions' outlines in the colours of their states, to be laid over a live picture. */
-export function regionOutlines() {
-  const layer = slot(".boxes.live", (regions, classes) =>
-    regions.map(({ name, state, box }) => {
-      const known = classes.includes(state);
-      const colour = colourOf(known ? state : "unknown", classes);
-      return h(
-        known ? "span.box.filled" : "span.box.unsure",
-        { style: { ...placeAt(box), "--colour": colour } },
-        h("span.tag", name),
-      );
-    }),
-  );
-  layer.follow = (recogniser) => layer.show(recogniser.regions, recogniser.model?.classes);
-  return layer;
+function outline({ name, state, box }, classes) {
+  const colour = classes.includes(state) && colourOf(state, classes);
+  const style = { ...placeAt(box), "--colour": colour || "" };
+  return h(colour ? "span.box.filled" : "span.box.unsure", { style }, h("span.tag", name));
 }
 
 function latestInWords({ label, confidence, reason }) {
@@ -77,8 +66,9 @@ function regionSheet(name, region) {
 
 export function regionsOnPicture(name) {
   const picture = livePicture("What the camera sees, with its regions");
-  const outlines = regionOutlines();
-  outlines.classList.add("tappable");
+  const outlines = slot(".boxes.tappable.live", (regions, classes) =>
+    regions.map((region) => outline(region, classes)),
+  );
   picture.append(outlines);
   let latest, sheet;
   function open(region) {
@@ -105,7 +95,7 @@ export function regionsOnPicture(name) {
   element.show = (status, recogniser) => {
     latest = [status.reading, recogniser];
     picture.show(status.reading, plainView(status.reading), name);
-    outlines.follow(recogniser);
+    outlines.show(recogniser.regions, recogniser.model.classes);
     const states = recogniser.regions.map((region) => [region.name, region.state]);
     list.show(states, recogniser.model.classes);
     if (sheet?.isConnected) sheet.follow(...latest);

@@ -10,16 +10,16 @@ import { inPlainWords } from "../shared/wording.js";
 const linesOf = (recognisers, camera) =>
   recognisers
     .filter((each) => each.camera === camera)
-    .map(({ name, state, model }) => ({ name, state, classes: model?.classes }));
+    .map(({ name, state, model, counts }) => ({ name, state, counts, classes: model?.classes }));
 
-function stateLine({ name, state, classes }) {
+function stateLine({ name, state, counts, classes }) {
   const link = h(
     "a.state-line",
     { href: linkTo(classes ? "watch" : "teach", name) },
     h("small", name),
     h(
       "span.live",
-      dot(classes ? colourOf(state, classes) : NEUTRAL),
+      !counts && dot(classes ? colourOf(state, classes) : NEUTRAL),
       classes ? h("b", state) : "not taught yet",
     ),
   );
