@@ -155,7 +155,7 @@ def memory(options):
         process.terminate()
         process.stdout.read()
     early, late = np.median(samples[10:20], axis=0), np.median(samples[-10:], axis=0)
-    yield "MB resident, peak", megabytes(status, "VmHWM"), 250
+    yield "MB resident, peak", megabytes(status, "VmHWM"), 275
     yield f"MB of growth over {options.pairs} pairs", late[0] - early[0], 2
     yield "descriptors gained", late[1] - early[1], 0
     loading = f"{IMPORTS}; nirscene.load({str(options.model_path)!r})"

@@ -21,8 +21,11 @@ class RunOutput:
         self._cameras = cameras
         self._as_json, self._series, self._has_page = as_json, series, has_page
         self._withheld: dict[str, dict[str, str]] = {}  # by camera and model
+        self._refused = False  # the only source was an unreadable file: its error is all the output
 
     def tell(self, event: object) -> None:
+        if self._refused:
+            return
         try:
             if isinstance(event, Health):
                 self._tell_health(event)
@@ -40,6 +43,7 @@ class RunOutput:
     def _tell_health(self, health: Health) -> None:
         loops = self._cameras.loops.values()
         message = self._about(health.camera, health.message or "The camera works again.")
+        self._refused = health.layer == "file" and len(loops) == 1
         if self._is_final(health):
             self.error = NirsceneError(message)
             for loop in loops:
@@ -50,15 +54,14 @@ class RunOutput:
             faults = [loop.snapshot.health for loop in loops if not loop.snapshot.health.ok]
             status = self._about(faults[0].camera, faults[0].message) if faults else "Watching"
             self.systemd.send(f"STATUS={status}")
-        if self._as_json and not health.ok:
+        if self._as_json and not (health.ok or self._refused):
             fault = {"state": CAMERA_FAULT, "layer": health.layer, "error": health.message}
             show_json(fault | {"camera": health.camera})
 
     def _is_final(self, health: Health) -> bool:
-        if health.layer == "file" and len(self._cameras.loops) == 1:  # most likely mistyped
-            return True
+        lasting = health.layer in ("library", "numpy", "file")
         # On the page, another camera can be chosen.
-        return self._series or (health.layer in ("library", "numpy", "file") and not self._has_page)
+        return self._series or self._refused or (lasting and not self._has_page)
 
     def _tell_reading(self, reading: Reading) -> None:
         if self._as_json:
