@@ -112,8 +112,9 @@ def train(
     Args:
         dataset: a folder with one subfolder of pairs, or of colour pictures, for each class.
             For one model of many regions it holds `regions.csv`, `labels.csv` and `frames/`.
-        preset: `scene`, `fused`, `place`, `msift-paper` or `isift-paper`. By default it is the
-            one that `config` names, or else `scene`.
+        preset: `fused`, `scene`, `place`, `msift-paper` or `isift-paper`. By default it is the
+            one that `config` names, or else `fused`; or `scene` if that one's network cannot be
+            had, which `summary.notes` then says.
         config: settings that override the preset's, as a YAML file or a mapping.
         seed: for training's random choices. It overrides the seed in `config`.
         aligned: True if the halves of each pair are aligned already, which skips registration.
@@ -124,7 +125,7 @@ def train(
 
     Raises:
         InputError: the dataset has unreadable or unpaired files, or too few classes or examples;
-            or the network of `fused` cannot be had.
+            or `fused` was asked for, and its network cannot be had.
         SettingsError: a preset or setting is unknown, out of range, or needs NIR that is absent.
 
     Example:
@@ -134,18 +135,46 @@ def train(
     from nirscene.offline.training import trainer
     from nirscene.offline.work import no_progress
 
-    settings = settings_from(preset, config, seed)
-    return trainer.train(Path(dataset), settings, aligned=aligned, progress=progress or no_progress)
+    settings, notes = trainable_settings(preset, config, seed)
+    return trainer.train(
+        Path(dataset), settings, aligned=aligned, progress=progress or no_progress, notes=notes
+    )
 
 
 def settings_from(
     preset: str | None, config: PathLike | Mapping[str, Any] | None, seed: int | None = None
 ) -> Settings:
-    """The settings that `train` would use: `config` overrides the preset, and `seed` both."""
+    """The settings that were asked for: `config` overrides the preset, and `seed` both."""
+    return resolve_settings(preset, *_overrides(config, seed))
+
+
+def trainable_settings(
+    preset: str | None, config: PathLike | Mapping[str, Any] | None, seed: int | None = None
+) -> tuple[Settings, tuple[str, ...]]:
+    """`settings_from`, and notes for the user. This fetches the default preset's network.
+
+    If that cannot be had and nothing asked for it, the settings are those of `scene`.
+    """
+    from nirscene.offline.export.network import default_weights
+
+    overrides, source = _overrides(config, seed)
+    settings = resolve_settings(preset, overrides, source)
+    if not preset and not overrides.keys() & {"preset", "head", "encoders", "network"}:
+        try:
+            default_weights()
+        except InputError as error:
+            note = f"Using the scene preset, as fused's network cannot be had: {error}."
+            return resolve_settings("scene", overrides, source), (note,)
+    return settings, ()
+
+
+def _overrides(
+    config: PathLike | Mapping[str, Any] | None, seed: int | None
+) -> tuple[dict[str, Any], str]:
+    """The settings to put on top of a preset's, and what errors should call them."""
     from nirscene.config import read_yaml
 
     source = "settings"
     if config is not None and not isinstance(config, Mapping):
         config, source = read_yaml(Path(config)), str(config)
-    overrides = {**(config or {}), **({} if seed is None else {"seed": seed})}
-    return resolve_settings(preset, overrides, source)
+    return {**(config or {}), **({} if seed is None else {"seed": seed})}, source

@@ -30,7 +30,6 @@ from benchmarks.common import (
 )
 from benchmarks.paper_recipe import PaperRecipe
 from benchmarks.rivals import HEADS, RIVALS
-from benchmarks.variants import network_alone
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.evaluation import cross_evaluate
 from nirscene.offline.training.examples import load_examples
@@ -39,9 +38,9 @@ from nirscene.pipeline.settings import resolve_settings
 
 PRESETS = "scene", "fused"
 VARIANTS = {
-    "scene, without NIR": {"bands": "rgb"},
-    "scene, regular grid": {"dense": {"attention": "grid"}},
-    "fused, without NIR": {"preset": "fused", "bands": "rgb"},
+    "scene, without NIR": {"preset": "scene", "bands": "rgb"},
+    "fused, without NIR": {"bands": "rgb"},
+    "fused, without MSIFT": {"encoders": ["tiles", "network"]},
 }
 ONE_IN = 32  # of the timed pairs cannot be registered
 load_pairs = cache(load_pairs)
@@ -81,9 +80,6 @@ def ablations():
         return [name, *(our_accuracy(overrides, *protocol) for protocol in protocols.values())]
 
     rows = [row(name, overrides) for name, overrides in VARIANTS.items()]
-    with network_alone() as overrides:  # by day the network sees only colour, so NIR adds nothing
-        rows.append(row("fused, without MSIFT", overrides))
-        rows.append(row("fused, without MSIFT or NIR", overrides | {"bands": "rgb"}))
     print_table(["Accuracy %", *protocols], rows)
 
 
@@ -185,7 +181,7 @@ def training():
 
 def paper():
     _, known, labels, unseen = first_split()
-    scene, recipe = trained({}), PaperRecipe()
+    scene, recipe = trained({"preset": "scene"}), PaperRecipe()
     recipe.fit(known, labels)
     answers = []
     contenders = {

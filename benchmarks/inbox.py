@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import print_table
-from benchmarks.footage import EXAMPLES, FOOTAGE, SETS, top_right_wrong
+from benchmarks.tasks import EXAMPLES, FOOTAGE, SETS, top_right_wrong
 from nirscene.offline.dataset import Dataset, read_dataset
 from nirscene.offline.images import read_pair
 from nirscene.offline.training.examples import load_examples

@@ -20,7 +20,7 @@ class MobileNet:
             from nirscene.offline.export.conversion import convert_timm
 
             GRAPHS.mkdir(exist_ok=True)
-            self.path.write_bytes(convert_timm(f"timm/{name}", SIDE_PX, every_stage=False)[0])
+            self.path.write_bytes(convert_timm(f"timm/{name}", SIDE_PX, maps=False)[0])
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(self.path, options)

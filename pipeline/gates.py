@@ -17,7 +17,9 @@ def reason_for_unknown(
             and plain.darkest <= light.white <= plain.brightest
             for plain in manifest.plain_classes
         )
-        return decision.doubt if taught_as_plain else "no signal"
+        if not taught_as_plain:
+            return "no signal"
+        return None if decision.doubt == "hidden" else decision.doubt  # it is meant to look covered
     if not same_scene:
         return "different scenes"
     if pose and pose.moved:

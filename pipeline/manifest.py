@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from nirscene.pipeline.settings import Region, Settings
 from nirscene.pipeline.validation import Strict
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_CLASSES = 1000
 
 # Which exposures of a pair have light. A camera without NIR gives "visible", or "grey" when its
@@ -38,12 +38,25 @@ class HeldOutExample(Strict):
     answered: bool  # False where the answer was "unknown"
 
 
+class ClassReport(Strict):
+    """How one class's examples fared while they were held out. Shares run from 0 to 1."""
+
+    accuracy: float  # the share for which it was the best class
+    named: float  # the share that got its name, and not another's or "unknown"
+    needs_more: bool  # more examples of it are the best way to improve the model
+    # Its accuracy on the pairs with both bands lit: as they are, and from their colour alone.
+    with_nir: float | None = None
+    without_nir: float | None = None
+
+
 class Summary(Strict):
     """How training went."""
 
     examples: dict[str, int]
-    accuracy: float | None = None  # cross-validated, of `best`; None if nothing could be held out
+    # Cross-validated, of `best`, with every class counting the same. None if nothing was held out.
+    accuracy: float | None = None
     answered: float | None = None  # the share of held-out examples that were not "unknown"
+    by_class: dict[str, ClassReport] = Field(default_factory=dict)  # from format 3
     confusions: tuple[Confusion, ...] = ()  # most frequent first
     notes: tuple[str, ...] = ()  # advice for the person training
     suggested_region: Region | None = None  # where the classes differ, if that is one small part
@@ -62,7 +75,7 @@ class PlainClass(Strict):
 class Manifest(Strict):
     """The `manifest.json` of a model file."""
 
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[1, 2, 3] = 3
     classes: tuple[str, ...] = Field(min_length=1, max_length=MAX_CLASSES)
     bands: Literal["rgb", "rgb+nir"]
     lightings: tuple[LightKind, ...] = ("both", "visible", "nir")  # met in training

@@ -50,7 +50,8 @@ def weights_of(reader: ReaderName, settings: Settings, weights: Weights) -> Weig
     """The inverse of `stored_as`, plus the network, which is all that readers share."""
     if reader == "all":
         return weights
-    shared = Network.read(weights).as_weights() if settings.head == "fused" else Weights()
+    has_network = "network" in settings.encoder_names
+    shared = Network.read(weights).as_weights() if has_network else Weights()
     return weights.part(reader) | shared
 
 

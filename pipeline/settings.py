@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from nirscene.pipeline.errors import SettingsError
-from nirscene.pipeline.heads.registry import HEADS
+from nirscene.pipeline.heads.registry import HEADS, EncoderName
 from nirscene.pipeline.validation import Strict
 
+DEFAULT_PRESET = "fused"
 DEFAULT_NETWORK = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 MAX_REGIONS = 64
 MAX_REGION_NAME_CHARACTERS = 40
@@ -115,16 +116,16 @@ class GeometrySettings(Strict):
 
 
 class NetworkSettings(Strict):
-    """For the `fused` head."""
+    """For the `network` encoder."""
 
     # A timm model on Hugging Face, or a local ONNX file.
     name: str = Field(DEFAULT_NETWORK, min_length=1)
     folder: str | None = None  # holds the default network's model.safetensors, if not the hub
-    side_px: int = Field(192, ge=32, le=512)
+    side_px: int = Field(176, ge=32, le=512)
     # What a local file expects of R, G and B from 0 to 1. A timm model brings its own.
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)
     std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (0.229, 0.224, 0.225)
-    cascade: bool = True  # skip the network when MSIFT alone is sure
+    cascade: bool = True  # stored by formats 1 and 2, whose models may skip their network
 
 
 class Settings(Strict):
@@ -144,6 +145,8 @@ class Settings(Strict):
     colour: ColourSettings = ColourSettings()
     sampler: Literal["dense", "keypoints"] = "dense"
     head: HeadName = "fisher"
+    encoders: tuple[EncoderName, ...] | None = Field(None, min_length=1)  # None: the head's own
+    min_odds: float = Field(2.5, ge=1, le=1000)  # of an answer against the runner-up
     dense: DenseSettings = DenseSettings()
     fisher: FisherSettings = FisherSettings()
     network: NetworkSettings = NetworkSettings()
@@ -169,6 +172,12 @@ class Settings(Strict):
             raise ValueError(f"two regions are called {twice[0]!r}")
         return dict(zip(names, regions.values(), strict=True))
 
+    @property
+    def encoder_names(self) -> tuple[EncoderName, ...]:
+        """What the head reads. The heads that match keypoints have no encoders."""
+        own = HEADS[self.head].encoders
+        return own and (self.encoders or own)
+
     @model_validator(mode="after")
     def _stages_fit(self) -> Self:
         if self.roi and self.regions:
@@ -179,8 +188,19 @@ class Settings(Strict):
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "scene": {},
-    "fused": {"head": "fused"},
+    # Each one's odds keep its wrong labels under 5% on the suite of docs/figures.md.
+    "fused": {
+        "head": "fused",
+        "min_odds": 3.2,
+        # Beside the network, larger vocabularies cost time and gain nothing.
+        "fisher": {
+            "dimensions": 40,
+            "gaussians": 24,
+            "level_dimensions": 16,
+            "level_gaussians": 16,
+        },
+    },
+    "scene": {"min_odds": 3.8},
     "place": {
         "sampler": "keypoints",
         "head": "geometry",
@@ -218,7 +238,7 @@ def resolve_settings(
 ) -> Settings:
     """A preset with `overrides` on top. `preset` wins over a preset named among them."""
     overrides = overrides or {}
-    name = preset or overrides.get("preset") or "scene"
+    name = preset or overrides.get("preset") or DEFAULT_PRESET
     if not isinstance(name, str) or name not in PRESETS:
         raise SettingsError(f"unknown preset {name!r}; choose from {', '.join(PRESETS)}")
     return Settings.parse({**_merge(PRESETS[name], overrides), "preset": name}, source)

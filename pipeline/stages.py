@@ -10,8 +10,9 @@ from nirscene.pipeline.view import View
 
 # Why an answer is "unknown".
 Reason = Literal[
-    "weak evidence", "unfamiliar", "unfamiliar light", "no signal", "different scenes", "moved"
-]
+    "weak evidence", "hidden", "between states", "unfamiliar", "unfamiliar light", "no signal",
+    "different scenes", "moved",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)

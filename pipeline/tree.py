@@ -9,6 +9,7 @@ import numpy as np
 from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.jit import kernel
+from nirscene.pipeline.tiles import TILES
 from nirscene.pipeline.weights import Weights
 
 # Less information than this may be chance when examples are few, and changes a weight little.
@@ -64,6 +65,26 @@ class EntropyTree:
             raise ModelError("the attention tree does not match its sampler")
         cues = np.ascontiguousarray(cues, np.float32)
         return _descend(cues, self.cue, self.threshold, self.leaf_bits, len(self.cue).bit_length())
+
+
+@dataclass(frozen=True)
+class AttentionMap:
+    """How much each tile tells, as the tree found on average over the training views."""
+
+    information: Floats  # (TILES, TILES), from 0 to 1
+
+    @classmethod
+    def read(cls, weights: Weights) -> Self:
+        return cls(weights.array("tile_information", (TILES, TILES)).clip(0, 1))
+
+    def as_weights(self) -> Weights:
+        return Weights({"tile_information": self.information})
+
+    @property
+    def tile_weights(self) -> Floats:
+        """(TILES, TILES) how much each tile counts. The best has 1."""
+        weights = attention_weight(self.information)
+        return np.asarray(weights / weights.max())
 
 
 def information(entropy_bits: Floats, chance_bits: float) -> Floats:

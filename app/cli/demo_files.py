@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 
 from nirscene.batch import save_explanation
+from nirscene.cli.model_report import describe_model
 from nirscene.cli.output import progress_display, say, show
 from nirscene.cli.recognise import in_words
-from nirscene.cli.training import describe_model
 from nirscene.live.settings_file import load_settings
 from nirscene.live.simulation import replay
 from nirscene.offline import synthetic

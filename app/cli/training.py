@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nirscene.cli.model_report import describe_model
 from nirscene.cli.options import (
     Aligned,
     Config,
@@ -23,10 +24,7 @@ if TYPE_CHECKING:
     from nirscene.offline.dataset import Dataset
     from nirscene.offline.evaluation import Evaluation
     from nirscene.offline.splits import SplitPlan
-    from nirscene.pipeline.model import Model
     from nirscene.pipeline.settings import Settings
-
-_CONFUSIONS_SHOWN = 5
 
 
 class ProtocolName(StrEnum):
@@ -134,7 +132,9 @@ def evaluate(
         with progress_display() as progress:
             evaluation = evaluate_model(pairs, loaded, aligned=aligned, progress=progress)
     else:
-        settings = api.settings_from(preset, config, seed)
+        settings, notes = api.trainable_settings(preset, config, seed)
+        for note in notes:
+            say(note)
         plan = SplitPlan(
             "blocked" if blocked else "random",
             splits or SplitPlan.splits,
@@ -212,32 +212,3 @@ def inspect(model_path: ModelArgument, json: Json = False) -> None:
     show(describe_model(model, model_path))
     shown = {key: manifest[key] for key in ("format_version", "settings")}
     show(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True).rstrip())
-
-
-def describe_model(model: "Model", path: Path) -> str:
-    summary = model.summary
-    lines = [
-        f"{path}: {model.settings.preset} model, {model.manifest.bands.upper()}, "
-        f"{path.stat().st_size / 1000:.0f} kB",
-        "Classes: " + ", ".join(f"{name} ({count})" for name, count in summary.examples.items()),
-    ]
-    if model.settings.regions:
-        lines.append(f"Regions: {', '.join(model.settings.regions)}")
-    if summary.accuracy is not None and summary.answered is not None:
-        lines.append(
-            f"Cross-validated accuracy {summary.accuracy:.1%}; answers {summary.answered:.0%}"
-        )
-        confused = [
-            f"{entry.actual} for {entry.taken_for} ({entry.count})"
-            for entry in summary.confusions[:_CONFUSIONS_SHOWN]
-        ]
-        lines.append(f"Confuses: {', '.join(confused) or 'none'}")
-    lines += summary.notes
-    if region := summary.suggested_region:
-        sides = ", ".join(f"{side}: {round(at, 3):g}" for side, at in region.model_dump().items())
-        lines += [
-            "The classes differ mostly in one part of the view. To look only there, put this line "
-            "in a settings file and train again with --config:",
-            f"roi: {{{sides}}}",
-        ]
-    return "\n".join(lines)

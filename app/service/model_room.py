@@ -21,7 +21,7 @@ ROOM_BYTES = 300 << 20  # for all open models: the service takes the other half 
 _ALWAYS_ROOM_BYTES = 16 << 20  # a small model is welcome, however many were trained here
 # An open model's memory over its unpacked size. Measured on x86-64: 5.3 for `fused`, whose weights
 # are widened to floats, and up to 11.6 for the others, whose descriptors are also indexed.
-_FUSED_GROWTH, _OTHER_GROWTH = 6, 12
+_NETWORK_GROWTH, _OTHER_GROWTH = 6, 12
 _OTHER_WAY = "run it with 'nirscene run --model FILE'"
 
 
@@ -69,4 +69,5 @@ def _bytes_needed(file: BinaryIO, other_way: str) -> int:
 def _bytes_when_open(manifest: Manifest, weights: Weights) -> int:
     size = sum(array.nbytes for array in weights.arrays.values())
     size += sum(map(len, weights.graphs.values()))
-    return size * (_FUSED_GROWTH if manifest.settings.head == "fused" else _OTHER_GROWTH)
+    has_network = "network" in manifest.settings.encoder_names
+    return size * (_NETWORK_GROWTH if has_network else _OTHER_GROWTH)

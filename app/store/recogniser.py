@@ -10,6 +10,7 @@ import yaml
 
 from nirscene.config import read_text, read_yaml
 from nirscene.offline.dataset import Dataset
+from nirscene.offline.export.network import best_preset_at_hand
 from nirscene.offline.images import read_if_deep, read_pair, with_fourth_band
 from nirscene.offline.pairing import PairFiles, printable
 from nirscene.offline.region_tables import FRAMES
@@ -33,7 +34,7 @@ KEPT_PX = 1024  # the long side of an uploaded example, at most
 
 
 def checked_settings(values: Mapping[str, Any], source: str = "settings") -> Settings:
-    settings = resolve_settings(None, values, source)
+    settings = resolve_settings(values.get("preset") or best_preset_at_hand(), values, source)
     narrowest = min(
         min(part.right - part.left, part.bottom - part.top) for part in settings.watched
     )
@@ -81,7 +82,9 @@ class Recogniser:
         except SettingsError as error:
             model = self.shelf.model
             self.values = choices_of(model) if model else {}
-            self.settings = resolve_settings(None, self.values)
+            self.settings = resolve_settings(
+                self.values.get("preset") or best_preset_at_hand(), self.values
+            )
             used = "the live model's region and options" if model else "the default options"
             cause = str(error).removeprefix(str(folder / SETTINGS)).lstrip(":, ")
             self._settings_fault = (

@@ -13,11 +13,11 @@ from nirscene.pipeline.errors import InputError, NirsceneError
 
 
 @cache
-def convert_timm(name: str, side_px: int, *, every_stage: bool) -> tuple[bytes, Any, Any]:
+def convert_timm(name: str, side_px: int, *, maps: bool) -> tuple[bytes, Any, Any]:
     """Download `name` from Hugging Face; returns its graph, and its input's mean and deviation.
 
-    With `every_stage`, the pooled stages before the last are outputs too. They cost nothing, and
-    say more about texture than features tuned to tell ImageNet's objects apart.
+    With `maps`, the outputs are the feature maps of its last two stages, if it gives them.
+    Otherwise the one output is the vector that its own classifier would read.
     """
     try:
         import timm
@@ -32,23 +32,21 @@ def convert_timm(name: str, side_px: int, *, every_stage: bool) -> tuple[bytes, 
     except Exception as error:  # the hub, its HTTP client and timm each have their own
         raise InputError(f"cannot get the network {name} from Hugging Face: {error}") from None
 
-    class Pooled(torch.nn.Module):  # type: ignore[misc]
+    class Outputs(torch.nn.Module):  # type: ignore[misc]
         def __init__(self) -> None:
             super().__init__()
             self.model = model
 
         def forward(self, picture: Any) -> Any:
-            if not every_stage or not hasattr(model, "forward_intermediates"):
+            if not maps or not hasattr(model, "forward_intermediates"):
                 return self.model(picture)
-            last, stages = self.model.forward_intermediates(picture)
-            pooled = [stage.mean((2, 3)) for stage in stages[-4:]]
-            return (*pooled, self.model.forward_head(last, pre_logits=True))
+            return tuple(self.model.forward_intermediates(picture)[1][-2:])
 
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):
             example = (torch.zeros(1, 3, side_px, side_px),)
-            program = torch.onnx.export(Pooled().eval(), example, dynamo=True, verbose=False)
+            program = torch.onnx.export(Outputs().eval(), example, dynamo=True, verbose=False)
     except Exception as error:
         raise InputError(f"{name} cannot be converted at {side_px} pixels: {error}") from None
     config = model.pretrained_cfg

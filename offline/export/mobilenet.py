@@ -18,10 +18,9 @@ _BATCH_NORM_EPSILON = 1e-5  # torch's default, which timm keeps for this network
 
 
 def mobilenet_graph(tensors: Mapping[str, Floats], side_px: int) -> bytes:
-    """The graph from `picture` (1, 3, side, side) to the feature maps at strides 8, 16 and 32.
+    """The graph from `picture` (1, 3, side, side) to the feature maps `stride16` and `stride32`.
 
-    The outputs are `stride8`, `stride16`, `stride32` and `last`, the pooled vector that the
-    network's own classifier would read. Weights are stored in 8 bits, a quarter of their size.
+    Weights are stored in 8 bits, a quarter of their size.
     """
     layers = _Layers(tensors)
     maps = layers.convolve(layers.graph.input("picture", 1, 3, side_px, side_px), "conv_stem", 2)
@@ -31,10 +30,7 @@ def mobilenet_graph(tensors: Mapping[str, Floats], side_px: int) -> bytes:
         for block, name in enumerate(names):
             maps = layers.block(maps, name, 2 if block == 0 and stage in _HALVING_STAGES else 1)
         after_stage.append(maps)
-    last = layers.convolve(layers.graph.add("GlobalAveragePool", maps), "conv_head")
-    return layers.graph.finish(
-        stride8=after_stage[1], stride16=after_stage[2], stride32=after_stage[4], last=last
-    )
+    return layers.graph.finish(stride16=after_stage[2], stride32=after_stage[4])
 
 
 class _Layers:
@@ -59,7 +55,7 @@ class _Layers:
 
     def convolve(self, maps: str, name: str, stride: int = 1, *, relu: bool = True) -> str:
         """A convolution, with the batch normalisation that follows it folded in."""
-        norm = {"conv_stem": "bn1", "conv_head": "norm_head"}.get(name) or next(
+        norm = {"conv_stem": "bn1"}.get(name) or next(
             filter(self.exists, (name.removesuffix("conv") + end for end in ("bn", "bn1")))
         )
         gain, bias, mean, variance = (

@@ -4,7 +4,7 @@ import hashlib
 import os
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.settings import DEFAULT_NETWORK, NetworkSettings
@@ -32,7 +32,7 @@ def fetch_network(settings: NetworkSettings) -> "Network":
         graph = _default_graph(default_weights(settings.folder), settings.side_px)
         mean, std = _IMAGENET.mean, _IMAGENET.std
     else:
-        graph, mean, std = convert_timm(settings.name, settings.side_px, every_stage=True)
+        graph, mean, std = convert_timm(settings.name, settings.side_px, maps=True)
     normalise = np.column_stack([np.eye(3, 4) / 255, np.negative(mean)]) / np.array(std)[:, None]
     return Network(graph, normalise.astype(np.float32))
 
@@ -73,6 +73,11 @@ def why_unavailable() -> str | None:
             "run the installer again, or nirscene fetch if you did not use the installer."
         )
     return None
+
+
+def best_preset_at_hand() -> Literal["fused", "scene"]:
+    """The default preset for a service, which downloads nothing by itself."""
+    return "scene" if why_unavailable() else "fused"
 
 
 @cache

@@ -1,13 +1,14 @@
 """How training went, judged by the same gates as `classify`."""
 
 from collections import Counter
+from collections.abc import Collection
 
 import numpy as np
 
 from nirscene.offline.training.examples import Example, Examples
 from nirscene.offline.training.trained_head import TrainedHead
 from nirscene.pipeline.gates import reason_for_unknown
-from nirscene.pipeline.manifest import Confusion, HeldOutExample, Manifest, Summary
+from nirscene.pipeline.manifest import ClassReport, Confusion, HeldOutExample, Manifest, Summary
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.stages import Decision
 
@@ -15,6 +16,9 @@ from nirscene.pipeline.stages import Decision
 _CONFUSIONS_KEPT = 20
 _HELD_OUT_KEPT = 1000
 _FLAWS_NAMED = 5
+# A class needs more examples if it is named less often than this, or has few beside the largest.
+_ENOUGH_NAMED = 0.8
+_ENOUGH_EXAMPLES = 10
 
 
 def summarise(examples: Examples, head: TrainedHead, model: Model) -> Summary:
@@ -28,10 +32,15 @@ def summarise(examples: Examples, head: TrainedHead, model: Model) -> Summary:
         decision = head.held_out.get(index) or model.judge_view(examples.view(index)).decision
         outcomes.append(_outcome(model.manifest, index, item, decision))
     mistakes = Counter((one.actual, one.best) for one in outcomes if one.best != one.actual)
+    by_class = {
+        name: _report([one for one in outcomes if one.actual == name], label, head, sizes.values())
+        for label, name in enumerate(examples.classes)
+    }
     return Summary(
         examples=sizes,
-        accuracy=1 - mistakes.total() / len(outcomes),
+        accuracy=float(np.mean([own.accuracy for own in by_class.values()])),
         answered=float(np.mean([one.answered for one in outcomes])),
+        by_class=by_class,
         confusions=tuple(
             Confusion(actual=actual, taken_for=best, count=count)
             for (actual, best), count in mistakes.most_common(_CONFUSIONS_KEPT)
@@ -39,6 +48,27 @@ def summarise(examples: Examples, head: TrainedHead, model: Model) -> Summary:
         notes=notes,
         suggested_region=None if examples.settings.regions else head.suggested_region,
         held_out=tuple(sorted(outcomes, key=lambda one: one.best == one.actual)[:_HELD_OUT_KEPT]),
+    )
+
+
+def _report(
+    outcomes: list[HeldOutExample], label: int, head: TrainedHead, sizes: Collection[int]
+) -> ClassReport:
+    """The report on the class with these outcomes. `sizes` are those of all the classes."""
+    right = {one.index: one.best == one.actual for one in outcomes}
+    named = float(np.mean([right[one.index] and one.answered for one in outcomes]))
+    in_colour = {
+        index: decision.probabilities.argmax() == label
+        for index, decision in head.held_out_without_nir.items()
+        if index in right
+    }
+    is_outnumbered = len(outcomes) < _ENOUGH_EXAMPLES and 2 * len(outcomes) <= max(sizes)
+    return ClassReport(
+        accuracy=float(np.mean(list(right.values()))),
+        named=named,
+        needs_more=named < _ENOUGH_NAMED or is_outnumbered,
+        with_nir=float(np.mean([right[index] for index in in_colour])) if in_colour else None,
+        without_nir=float(np.mean(list(in_colour.values()))) if in_colour else None,
     )
 
 

@@ -18,4 +18,6 @@ class TrainedHead:
     readers: dict[LightKind, ReaderName] = field(default_factory=dict)  # empty: a single reader
     telling_bands: tuple[BandName, ...] = ()
     suggested_region: Region | None = None
+    # By example: the decision from its colour half alone, for those with both bands lit.
+    held_out_without_nir: dict[int, Decision] = field(default_factory=dict)
     notes: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
 """Examples in, model out, whatever the preset."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -24,11 +25,17 @@ _TRAINERS: dict[str, Callable[[Examples, Progress], TrainedHead]] = {
 
 
 def train(
-    root: Path, settings: Settings, *, aligned: bool = False, progress: Progress = no_progress
+    root: Path,
+    settings: Settings,
+    *,
+    aligned: bool = False,
+    progress: Progress = no_progress,
+    notes: tuple[str, ...] = (),
 ) -> Model:
-    """Read the dataset in `root` and train on all of it."""
+    """Read the dataset in `root` and train on all of it. The summary starts with `notes`."""
     dataset = read_dataset(root, use_nir=settings.bands != "rgb")
-    return fit_model(load_examples(dataset, settings, aligned=aligned, progress=progress), progress)
+    examples = load_examples(dataset, settings, aligned=aligned, progress=progress)
+    return fit_model(replace(examples, notes=notes + examples.notes), progress)
 
 
 def fit_model(examples: Examples, progress: Progress = no_progress) -> Model:

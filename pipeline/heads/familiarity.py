@@ -22,7 +22,7 @@ class Criterion(StrEnum):
     """A way to compare views. Each sums up a view in a signature of shape (parts, L)."""
 
     MATERIALS = "materials"  # what it is made of
-    LAYOUT = "layout"  # where its edges are, however strong they are
+    LAYOUT = "layout"  # where its edges are, however strong they are; format 2 only
     DETAILS = "details"  # what is in each window of 2×2 tiles; every window must match
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.errors import ModelError
-from nirscene.pipeline.graphs import Graph
+from nirscene.pipeline.graphs import shared_graph
 from nirscene.pipeline.stages import Features
 from nirscene.pipeline.weights import Weights
 
@@ -35,7 +35,7 @@ class FisherEncoder:
     """Runs a model's `EncoderGraph`."""
 
     def __init__(self, weights: Weights, threads: int = 1) -> None:
-        self._graph = Graph(EncoderGraph.read(weights).content, threads)
+        self._graph = shared_graph(EncoderGraph.read(weights).content, threads)
 
     def encode(self, features: Features, **more_inputs: Floats) -> dict[str, Floats]:
         """The graph's outputs, by name."""

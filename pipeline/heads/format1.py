@@ -6,7 +6,8 @@ from nirscene.pipeline.arrays import Floats, softmax
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.graphs import Graph
 from nirscene.pipeline.heads.fisher import FisherEncoder
-from nirscene.pipeline.heads.network import NetworkEncoder, pooled
+from nirscene.pipeline.heads.network import NetworkRunner, pooled
+from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.stages import Decision, Features, Head, Reason
 from nirscene.pipeline.weights import Weights
 
@@ -14,10 +15,11 @@ from nirscene.pipeline.weights import Weights
 class Format1Head(Head):
     """Runs models that the first release trained. Nothing writes this format any more."""
 
-    def __init__(self, weights: Weights, network: NetworkEncoder | None, threads: int) -> None:
-        self._fisher, self._network = FisherEncoder(weights, threads), network
+    def __init__(self, settings: Settings, weights: Weights, threads: int) -> None:
+        self._fisher, self._network = FisherEncoder(weights, threads), None
         self._alone = _GraphClassifier(weights, "classifier")
-        if network:
+        if "network" in settings.encoder_names:
+            self._network = NetworkRunner(settings, weights, threads)
             self._together = _GraphClassifier(weights, "fusion")
             self._sure = weights.number("cascade_confidence")
 

@@ -1,6 +1,7 @@
 """A linear classifier over a view's blocks."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -57,18 +58,27 @@ class LinearClassifier:
             weights |= own.as_weights().as_part(block)
         return weights
 
+    @cached_property
+    def _logits_at_zero(self) -> Floats:
+        offsets = (
+            own.coefficients.astype(np.float64) * own.typical for own in self.blocks.values()
+        )
+        return np.asarray(self.bias - sum(offset.sum(axis=1) for offset in offsets))
+
     def probabilities(self, blocks: Blocks) -> Floats:
         self._check(blocks)
-        logits = self.bias.astype(np.float64)
+        logits = self._logits_at_zero.copy()
         for block, own in self.blocks.items():
             # Not `@`, which may wake a thread on every core.
-            logits += np.einsum("cl,l->c", own.coefficients, blocks[block] - own.typical)
+            logits += np.einsum("cl,l->c", own.coefficients, blocks[block])
         return softmax(logits)
 
-    def contrast(self, block: Block, answer: int, runner_up: int) -> Floats:
-        """(L,) what each value of a block adds to the log odds of `answer` over `runner_up`."""
-        coefficients = self.blocks[block].coefficients
-        return np.asarray(coefficients[answer] - coefficients[runner_up])
+    def contrasts(self, answer: int, runner_up: int) -> Blocks:
+        """What each value of each block adds to the log odds of `answer` over `runner_up`."""
+        return {
+            block: own.coefficients[answer] - own.coefficients[runner_up]
+            for block, own in self.blocks.items()
+        }
 
     def vector(self, blocks: Blocks) -> Floats:
         """The blocks end to end as training scaled them, so that distances mean something."""

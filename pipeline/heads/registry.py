@@ -5,6 +5,10 @@ its own, and the run-time path never loads training code.
 """
 
 from dataclasses import dataclass
+from typing import Literal
+
+EncoderName = Literal["msift", "tiles", "network"]
+_WITHOUT_NETWORK: tuple[EncoderName, ...] = "msift", "tiles"
 
 
 @dataclass(frozen=True)
@@ -15,12 +19,15 @@ class HeadEntry:
     builder: str
     # "module:function" in `offline.training`: (Examples, Progress) -> TrainedHead
     trainer: str
+    encoders: tuple[EncoderName, ...] = ()  # that it reads, unless the settings name others
     needs_keypoints: bool = False  # it cannot work with the dense sampler
 
 
 HEADS = {
-    "fisher": HeadEntry("scene:build_head", "scene.recipe:fit_scene"),
-    "fused": HeadEntry("scene:build_head", "scene.recipe:fit_scene"),
+    "fisher": HeadEntry("formats:build_head", "scene.recipe:fit_scene", _WITHOUT_NETWORK),
+    "fused": HeadEntry(
+        "formats:build_head", "scene.recipe:fit_scene", (*_WITHOUT_NETWORK, "network")
+    ),
     "nbnn": HeadEntry("nbnn:build_head", "matching.nbnn:fit_nbnn"),
     "votes": HeadEntry("votes:build_head", "matching.votes:fit_votes", needs_keypoints=True),
     "geometry": HeadEntry(

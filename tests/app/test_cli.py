@@ -203,7 +203,7 @@ def test_register_prints_the_matrix_or_fails(cli, small, tmp_path):
         ("inspect absent.nirscene", 1, "absent.nirscene: No such file"),
         ("classify . .", 1, "Is a directory"),
         ("train .", 2, "Missing option"),
-        ("train . -o m --preset scenery", 2, "choose from scene"),
+        ("train . -o m --preset scenery", 2, "choose from fused, scene"),
         ("evaluate . --model m --splits 3", 2, "do not apply"),
         ("classify m . --json --csv", 2, "either --json or --csv"),
     ],

@@ -12,7 +12,7 @@ from nirscene.offline.export.mobilenet import mobilenet_graph
 from nirscene.offline.export.network import default_weights, why_unavailable
 from nirscene.offline.synthetic import render_scene, write_dataset
 from nirscene.pipeline.graphs import Graph
-from nirscene.pipeline.heads.network import NetworkEncoder
+from nirscene.pipeline.heads.network import NetworkRunner
 from nirscene.pipeline.settings import DEFAULT_NETWORK
 
 
@@ -31,20 +31,15 @@ def local_network(tmp_path):
     return path
 
 
-@pytest.mark.parametrize("cascade", [True, False])
-def test_a_local_network_is_embedded_and_asked_only_when_needed(
-    root, local_network, monkeypatch, cascade
-):
-    config = {"network": {"name": str(local_network), "side_px": 64, "cascade": cascade}}
+def test_a_local_network_is_embedded(root, local_network):
+    network = {"name": str(local_network), "side_px": 64}
+    config = {"network": network}
     content = nirscene.train(
-        write_dataset(root, range(20), ["lake", "street"]), "fused", config=config
+        write_dataset(root, range(8), ["lake", "street"]), config=config
     ).to_bytes()
     local_network.unlink()
-    model, asked, encode = nirscene.Model.from_bytes(content), [], NetworkEncoder.feature_maps
-    monkeypatch.setattr(NetworkEncoder, "feature_maps", lambda *a: asked.append(1) or encode(*a))
-    names = ["lake", "street"] * 3
+    model, names = nirscene.Model.from_bytes(content), ["lake", "street"] * 3
     assert [model.classify(*render_scene(n, 50 + i)).label for i, n in enumerate(names)] == names
-    assert (len(asked) < len(names)) == cascade
 
 
 @pytest.mark.parametrize(
@@ -71,20 +66,21 @@ def default_model(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("torch", "timm"):
             patch.setitem(sys.modules, name, None)
-        return nirscene.train(root, "fused", config={"network": {"cascade": False}})
+        return nirscene.train(root)
 
 
 def test_the_default_network_needs_no_extra_and_makes_a_small_model(default_model):
     names = list(default_model.classes)
     assert [default_model.classify(*render_scene(name, 50)).label for name in names] == names
+    assert default_model.settings.preset == "fused"
     assert len(default_model.to_bytes()) < 3.2e6
     assert why_unavailable() is None
 
 
 def test_the_network_sees_nir_when_the_visible_band_is_dark(default_model, monkeypatch):
-    shown, feature_maps = [], NetworkEncoder.feature_maps
+    shown, feature_maps = [], NetworkRunner.feature_maps
     monkeypatch.setattr(
-        NetworkEncoder, "feature_maps", lambda *a: shown.append(a[1].rgb) or feature_maps(*a)
+        NetworkRunner, "feature_maps", lambda *a: shown.append(a[1].rgb) or feature_maps(*a)
     )
     rgb, nir = render_scene("lake", 50)
     explanation = default_model.explain(np.zeros_like(rgb), nir)
@@ -97,8 +93,7 @@ def test_models_that_hold_one_network_load_it_once(default_model, monkeypatch):
     loaded, load = [], Graph.__init__
     monkeypatch.setattr(Graph, "__init__", lambda *a: loaded.append(a[1]) or load(*a))
     nirscene.Model.from_bytes(default_model.to_bytes())
-    assert loaded
-    assert default_model.weights.graph("network") not in loaded
+    assert not loaded
 
 
 def test_weights_come_from_a_folder_if_they_are_the_pinned_ones(root, tmp_path):
@@ -124,6 +119,15 @@ def test_without_the_weights_or_a_connection_the_cause_is_named(tmp_path):
     assert "Traceback" not in finished.stderr
 
 
+def test_without_the_network_train_uses_scene_and_says_so(root, tmp_path, cli, monkeypatch):
+    monkeypatch.setenv("NIRSCENE_NETWORK_FOLDER", str(tmp_path))
+    finished = cli("train", root, "-o", tmp_path / "m.nirscene")
+    assert finished.status == 0
+    assert "Using the scene preset, as fused's network cannot be had" in finished.out
+    assert nirscene.load(tmp_path / "m.nirscene").settings.preset == "scene"
+    assert cli("train", root, "-o", tmp_path / "m.nirscene", "--preset", "fused").status == 1
+
+
 @pytest.mark.workstation
 def test_the_built_graph_gives_what_timm_gives(real_pairs, monkeypatch):
     timm = pytest.importorskip("timm", reason="the fused extra is not installed")
@@ -134,8 +138,7 @@ def test_the_built_graph_gives_what_timm_gives(real_pairs, monkeypatch):
     picture = picture.transpose(2, 0, 1)[None].astype(np.float32)
     reference = timm.create_model(f"hf-hub:{DEFAULT_NETWORK}", pretrained=True).eval()
     with torch.no_grad():
-        last, stages = reference.forward_intermediates(torch.tensor(picture))
-        wanted = [*stages[-3:], reference.forward_head(last, pre_logits=True)]
+        wanted = reference.forward_intermediates(torch.tensor(picture))[1][-2:]
 
     def errors():
         graph = Graph(mobilenet_graph(load_file(default_weights()), 192))
@@ -151,7 +154,7 @@ def test_the_built_graph_gives_what_timm_gives(real_pairs, monkeypatch):
 @pytest.mark.workstation
 def test_another_timm_network_is_converted_without_this_machines_paths(root):
     pytest.importorskip("timm", reason="the fused extra is not installed")
-    network = {"name": "timm/mobilenetv3_small_100.lamb_in1k", "cascade": False, "side_px": 96}
+    network = {"name": "timm/mobilenetv3_small_100.lamb_in1k", "side_px": 96}
     model = nirscene.train(root, "fused", config={"network": network})
     names = list(model.classes)
     assert [model.classify(*render_scene(name, 50)).label for name in names] == names

@@ -111,10 +111,10 @@ def plain(level, rng):
 
 @pytest.mark.parametrize(("level", "others"), [(170, (0, 60, 255)), (2, (170, 255))])
 def test_a_plain_class_is_named_and_other_blank_frames_are_not(level, others):
-    rng = np.random.default_rng(0)
+    rng, street = np.random.default_rng(0), render_scene("street", 0, (160, 120))
     model = teach(
         {
-            "open": [render_scene("street", seed, (160, 120)) for seed in range(4)],
+            "open": [edits.another_hour(street, rng) for _ in range(4)],
             "shut": [plain(level, rng) for _ in range(4)],
         }
     )

@@ -16,7 +16,7 @@ from nirscene.offline.synthetic import render_scene, write_dataset
 from nirscene.offline.training import examples as examples_module
 from nirscene.offline.training.entropy import fit_tree, parzen_entropy_bits
 from nirscene.offline.training.folds import assign_folds
-from nirscene.offline.training.scene import linear
+from nirscene.offline.training.scene import ridge
 from nirscene.offline.training.scene.vocabulary import fit_vocabulary
 from nirscene.pipeline.graphs import Graph
 from nirscene.pipeline.settings import resolve_settings
@@ -46,9 +46,9 @@ def test_a_seed_repeats_whether_or_not_views_stay_in_memory(small, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("shard_rows", [linear._SHARD_ROWS, 100])
+@pytest.mark.parametrize("shard_rows", [ridge._SHARD_ROWS, 100])
 def test_three_examples_hold_their_own_against_twenty(small, monkeypatch, shard_rows):
-    monkeypatch.setattr(linear, "_SHARD_ROWS", shard_rows)
+    monkeypatch.setattr(ridge, "_SHARD_ROWS", shard_rows)
     model = nirscene.train(write_dataset(small, range(20), ["forest"]))
     assert model.summary.examples == {"forest": 20, "lake": 3, "street": 3}
     for name in model.classes:

@@ -82,8 +82,8 @@ def test_other_files_are_named_as_not_models(tmp_path, content):
 
 
 def test_a_newer_format_asks_for_an_upgrade(members):
-    with pytest.raises(ModelError, match=r"format 3.*upgrade nirscene"):
-        Model.from_bytes(with_manifest(members, format_version=3, hologram=True))
+    with pytest.raises(ModelError, match=r"format 4.*upgrade nirscene"):
+        Model.from_bytes(with_manifest(members, format_version=4, hologram=True))
 
 
 def test_classes_that_do_not_match_the_graphs_are_refused_on_load(members):
@@ -113,7 +113,7 @@ def test_hostile_arrays_are_refused(members, name, content, cause):
 
 
 def test_coefficients_with_a_third_axis_are_refused(members):
-    name = "arrays/msift.descriptors_block.coefficients.npy"
+    name = "arrays/classifier.descriptors_block.coefficients.npy"
     deeper = npy(np.load(io.BytesIO(members[name]))[..., None])
     with pytest.raises(ModelError, match="coefficients"):
         Model.from_bytes(zipped(members | {name: deeper}))

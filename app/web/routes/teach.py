@@ -5,6 +5,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import Field
 
+from nirscene.offline.export.network import best_preset_at_hand
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.settings import Region
 from nirscene.service.report import Report, report_on
@@ -20,7 +21,7 @@ router = APIRouter(tags=["teach"])
 class Choices(Body):
     """For the next training. A key that is left out stays as it is."""
 
-    preset: Literal["scene", "fused", "place"] = "scene"
+    preset: Literal["scene", "fused", "place"] = Field(default_factory=best_preset_at_hand)
     bands: Literal["auto", "rgb"] = "auto"
     roi: Region | None = None
 

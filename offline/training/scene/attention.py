@@ -18,11 +18,11 @@ from nirscene.offline.training.entropy import fit_tree
 from nirscene.offline.training.examples import Examples
 from nirscene.offline.training.scene.copies import relit_copies, some_of_each_class
 from nirscene.offline.work import Progress, in_parallel
-from nirscene.pipeline.arrays import Floats, Indices, Mask
+from nirscene.pipeline.arrays import Floats, Indices
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.tiles import TILES, describe_tiles, tile_of
-from nirscene.pipeline.tree import EntropyTree, information
+from nirscene.pipeline.tree import AttentionMap, EntropyTree, information
 
 _VIEWS = 240  # at most, because every two of them are compared at every tile
 _MAX_RELIT = 3  # copies of each example, so that a place must tell the classes apart in any light
@@ -32,15 +32,6 @@ _PRUNING = 0.002  # the mean squared information that a leaf must explain; less 
 _BANDWIDTH = 0.25  # of the Parzen window, as a share of the mean squared distance at that place
 _MIN_SQUARED_DISTANCE = 0.01  # less than this at a place is noise
 _DOUBT = 0.1  # the share of each posterior that is spread evenly, so no one mistake is infinite
-
-
-@dataclass(frozen=True)
-class Attention:
-    """Where one reader learned to look."""
-
-    tree: EntropyTree
-    information: Floats  # (TILES, TILES) the tree's mean `information` at each tile
-    without_fold: dict[int, Floats]  # the same, from a tree that never met that fold
 
 
 @dataclass(frozen=True)
@@ -55,8 +46,8 @@ class _Sample:
 
 def fit_attention(
     examples: Examples, folds: Indices, describer: Describer, progress: Progress
-) -> Attention:
-    """Grow the tree on all examples, and again without each fold for cross-validation."""
+) -> tuple[EntropyTree, AttentionMap]:
+    """The tree, and how much it finds each tile to tell."""
     samples = _sample_views(examples, describer, progress)
     of_view = np.array([sample.example for sample in samples])
     labels, folds_of_views = examples.labels[of_view], folds[of_view]
@@ -67,24 +58,14 @@ def fit_attention(
     cues = np.concatenate([sample.cues for sample in samples])
     tiles = np.concatenate([sample.tile_of_patch for sample in samples])
     views = np.repeat(np.arange(len(samples)), [len(sample.cues) for sample in samples])
-    if len(np.unique(folds_of_views[views])) < 2:  # a blank picture has no keypoints
-        raise InputError("the examples have no detail to describe, or too few of them have any")
-
-    def fit(left_out: int | None) -> tuple[EntropyTree, Floats]:
-        allowed = folds_of_views != left_out
-        bits = _surprise_bits(kinship, labels, classes, allowed, folds_of_views)
-        used = allowed[views]
-        labelled = cues[used], bits[tiles[used], views[used]]
-        tree = fit_tree(*labelled, _TREE_DEPTH, pruning=_PRUNING * chance_bits**2)
-        return tree, information(_tile_means(tree.predict(cues), tiles), chance_bits)
-
-    held_out = np.unique(folds).tolist()
-    (tree, known), *others = in_parallel(fit, [None, *held_out], "Learning where to look", progress)
-    without_fold = {fold: other[1] for fold, other in zip(held_out, others, strict=True)}
+    if not len(cues):  # a blank picture has no keypoints
+        raise InputError("the examples have no detail to describe")
+    bits = _surprise_bits(kinship, labels, classes, folds_of_views)
+    tree = fit_tree(cues, bits[tiles, views], _TREE_DEPTH, pruning=_PRUNING * chance_bits**2)
     if examples.settings.dense.attention != "tree":  # to compare with: every place counts alike
-        level = {fold: np.full_like(own, own.max()) for fold, own in without_fold.items()}
-        return Attention(tree, np.full_like(known, known.max()), level)
-    return Attention(replace(tree, chance_bits=chance_bits), known, without_fold)
+        return tree, AttentionMap(np.zeros((TILES, TILES), np.float32))
+    known = information(_tile_means(tree.predict(cues), tiles), chance_bits)
+    return replace(tree, chance_bits=chance_bits), AttentionMap(known)
 
 
 def _sample_views(examples: Examples, describer: Describer, progress: Progress) -> list[_Sample]:
@@ -103,7 +84,9 @@ def _sample_views(examples: Examples, describer: Describer, progress: Progress) 
         return samples
 
     return [
-        one for some in in_parallel(sample, chosen, "Comparing places", progress) for one in some
+        one
+        for some in in_parallel(sample, chosen, "Learning where to look", progress)
+        for one in some
     ]
 
 
@@ -122,11 +105,9 @@ def _parzen_weights(tiles: Floats) -> Floats:
     return np.asarray(np.exp(np.maximum(squared / (-_BANDWIDTH * usual), -40)))
 
 
-def _surprise_bits(
-    kinship: Floats, labels: Indices, classes: int, allowed: Mask, folds: Indices
-) -> Floats:
+def _surprise_bits(kinship: Floats, labels: Indices, classes: int, folds: Indices) -> Floats:
     """(TILES², V): −log₂ P(a view's class | its place), with classes weighted to equal size."""
-    members = np.eye(classes, dtype=np.float32)[labels] * allowed[:, None]
+    members = np.eye(classes, dtype=np.float32)[labels]
     neighbours = (folds[:, None] != folds).astype(np.float32) @ members
     votes = kinship @ members / np.maximum(neighbours, 1) + np.float32(1e-20)
     posterior = votes[:, np.arange(len(labels)), labels] / votes.sum(axis=2)

@@ -3,21 +3,17 @@
 import numpy as np
 
 from nirscene.offline.training.examples import Examples
-from nirscene.offline.training.scene.plans import NIGHT
 from nirscene.offline.training.scene.relight import lamplight, relight
 from nirscene.pipeline.arrays import Indices
 from nirscene.pipeline.view import View
 
+_LIGHTS = relight, relight, relight, lamplight  # taken in turn
+
 
 def relit_copies(examples: Examples, index: int, count: int, stream: int) -> list[View]:
-    """That many copies of an example in other light. Each `stream` gives different ones.
-
-    The reader that answers at night sees half of a daytime example's copies under a lamp.
-    """
+    """That many copies of an example in other light. Each `stream` gives different ones."""
     view, rng = examples.view(index), np.random.default_rng([examples.settings.seed, stream, index])
-    by_day = examples.reader == "mono" and examples.items[index].light.lighting not in NIGHT
-    lights = (lamplight, relight) if by_day else (relight,)
-    return [lights[copy % len(lights)](view, rng) for copy in range(count)]
+    return [_LIGHTS[(index + copy) % len(_LIGHTS)](view, rng) for copy in range(count)]
 
 
 def some_of_each_class(examples: Examples, most: int, rng: np.random.Generator) -> Indices:

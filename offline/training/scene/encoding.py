@@ -12,7 +12,7 @@ from nirscene.offline.training.scene.copies import relit_copies, some_of_each_cl
 from nirscene.offline.training.scene.relight import mirror
 from nirscene.offline.training.scene.vocabulary import Vocabulary, fit_vocabulary
 from nirscene.offline.work import Progress, in_parallel
-from nirscene.pipeline.arrays import Indices, Mask
+from nirscene.pipeline.arrays import Floats, Indices, Mask
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.heads.blocks import Blocks
@@ -22,10 +22,11 @@ from nirscene.pipeline.view import View
 
 # The vocabularies are fitted to at most this many views, and patches of them.
 _SAMPLED_VIEWS = 400
-_VOCABULARY_PATCHES = 20000
+_VOCABULARY_PATCHES = 12000
 _AUGMENTED_EXAMPLES = 1000  # a larger set has variety of its own
 _ROWS_WANTED = 400  # small sets are filled up towards this with relit copies
 _MAX_COPIES = 12  # rows for one example, its own included
+_RELIT_WEIGHT = 0.2  # a copy in made-up light counts for less than a real picture
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,19 @@ class Rows:
     mirrored: Mask  # (R,)
     original: Indices  # (N,) each example's own row
 
+    @property
+    def weight(self) -> Floats:
+        """(R,) how much each row counts."""
+        weight = np.where(self.mirrored, 1, _RELIT_WEIGHT)
+        weight[self.original] = 1
+        return weight
 
-def fit_encoder(
-    examples: Examples, describer: Describer, spare: bool, progress: Progress
-) -> EncoderGraph:
-    """Learn the vocabularies. A `spare` reader gets half the Gaussians, to keep the model small."""
-    settings, seed, divisor = examples.settings.fisher, examples.settings.seed, 2 if spare else 1
+
+def fit_encoder(examples: Examples, describer: Describer, progress: Progress) -> EncoderGraph:
+    """Learn the vocabularies of the descriptors and of the band levels."""
+    settings, seed = examples.settings.fisher, examples.settings.seed
     views = some_of_each_class(examples, _SAMPLED_VIEWS, np.random.default_rng(seed)).tolist()
-    patches_each = _VOCABULARY_PATCHES // divisor // len(views)
+    patches_each = _VOCABULARY_PATCHES // len(views)
 
     def sample(index: int) -> Features:
         view = mirror(examples.view(index)) if index % 2 else examples.view(index)
@@ -66,7 +72,7 @@ def fit_encoder(
 
     def fit(name: str) -> Vocabulary:
         values, dimensions, gaussians = jobs[name]
-        return fit_vocabulary(values, heights, dimensions, max(2, gaussians // divisor), seed)
+        return fit_vocabulary(values, heights, dimensions, gaussians, seed)
 
     vocabularies = in_parallel(fit, list(jobs), "Learning vocabularies", progress)
     return EncoderGraph(encoder_graph(dict(zip(jobs, vocabularies, strict=True))))
@@ -85,14 +91,17 @@ def encode_examples(
         return [encode(copy) for copy in views[:copies]]
 
     encoded = in_parallel(encode_copies, range(count), "Encoding", progress)
-    blocks = _stack(chain.from_iterable(encoded), count * copies)
+    blocks = stack_blocks(chain.from_iterable(encoded), count * copies)
     example, copy = np.divmod(np.arange(count * copies), copies)
     original = np.flatnonzero(copy == 0)
     return Rows(blocks, examples.labels[example], folds[example], copy == 1, original)
 
 
-def _stack(encoded: Iterable[Blocks], count: int) -> Blocks:
-    """Filled in place, because joining a list would briefly need the memory twice."""
+def stack_blocks(encoded: Iterable[Blocks], count: int) -> Blocks:
+    """One row for each of `count` views.
+
+    They are filled in place, because joining a list would briefly need the memory twice.
+    """
     stacked: Blocks = {}
     for row, blocks in enumerate(encoded):
         for block, values in blocks.items():

@@ -1,29 +1,35 @@
 """How far from every training view an input may be before it counts as unfamiliar."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from nirscene.offline.training.scene.encoding import Rows
 from nirscene.pipeline.arrays import Floats, Indices, Mask
-from nirscene.pipeline.heads.blocks import Blocks
+from nirscene.pipeline.heads.blocks import Block, Blocks
 from nirscene.pipeline.heads.familiarity import SIGNATURES, Criterion, Familiarity, Prototypes
 
-_ADMITTED = 0.98  # of held-out examples, relit ones included
+# Of held-out examples and their relit copies. Details need not admit the quarter under a lamp.
+_ADMITTED = {Criterion.MATERIALS: 0.98, Criterion.DETAILS: 0.72}
 _MARGIN = 1.15  # the limit is this many times the distance that admits that share
-# How many examples are stored to compare with. Layouts and details take some 25 kB each.
-_PROTOTYPES = {Criterion.MATERIALS: 96, Criterion.LAYOUT: 24, Criterion.DETAILS: 48}
+# How many examples are stored to compare with. Details take some 25 kB each.
+_PROTOTYPES = {Criterion.MATERIALS: 96, Criterion.DETAILS: 48}
 # Ten examples, or one burst, show little of how a view varies, so a limit is never below this.
-# Layouts 1.15 apart have a correlation of a third: about what a real view keeps of itself from
-# day to night, and more than nine unrelated views in ten have.
-_LEAST_LIMIT = {Criterion.MATERIALS: 0.4, Criterion.LAYOUT: 1.15, Criterion.DETAILS: 0.01}
+_LEAST_LIMIT = {Criterion.MATERIALS: 0.4, Criterion.DETAILS: 0.01}
 
 
-def fit_familiarity(rows: Rows, criteria: Iterable[Criterion]) -> tuple[Familiarity, Mask]:
-    """The limits, and (N,) whether each example was within them while it was held out."""
+def fit_familiarity(rows: Rows, strict: bool) -> tuple[Familiarity, Mask]:
+    """The limits, and (N,) whether each example was within them while it was held out.
+
+    With `strict`, a view must also match an example in every part.
+    """
+    criteria = [Criterion.MATERIALS] if Block.WORDS in rows.blocks else []
+    if strict and Block.TILES in rows.blocks:
+        criteria.append(Criterion.DETAILS)
     fitted = {criterion: _fit(rows, criterion) for criterion in criteria}
-    familiar = np.all([within for _, within in fitted.values()], axis=0)
+    familiar = np.ones(len(rows.original), bool)
+    for _, within in fitted.values():
+        familiar &= within
     return Familiarity({criterion: own for criterion, (own, _) in fitted.items()}), familiar
 
 
@@ -38,7 +44,7 @@ def _fit(rows: Rows, criterion: Criterion) -> tuple[Prototypes, Mask]:
         others = prototypes_of(rows.original[rows.fold[rows.original] != fold])
         inside = (rows.fold == fold) & ~rows.mirrored
         held_out[inside] = [others.distance(signature) for signature in signatures[inside]]
-    admits_own = _MARGIN * float(np.quantile(held_out[~rows.mirrored], _ADMITTED))
+    admits_own = _MARGIN * float(np.quantile(held_out[~rows.mirrored], _ADMITTED[criterion]))
     limit = max(admits_own, _LEAST_LIMIT[criterion])
     return replace(prototypes_of(rows.original), limit=limit), held_out[rows.original] <= limit
 

@@ -18,7 +18,7 @@ _BY_CHANCE = 0.01
 
 
 @dataclass(frozen=True)
-class Duels:
+class PairwiseTally:
     """For every two classes: of their held-out examples, how many favoured the right one."""
 
     right: Indices  # (classes, classes), symmetric
@@ -33,8 +33,8 @@ class Duels:
         sizes = np.bincount(labels, minlength=classes)
         return cls(wins + wins.T, sizes[:, None] + sizes)
 
-    def lookalikes(self, main: "Duels") -> Mask:
-        """(classes,): those with a duel that may be guesswork here, and went better in `main`."""
+    def lookalikes(self, main: "PairwiseTally") -> Mask:
+        """(classes,): those that may only be guessed from some other, which `main` does better."""
         guesswork = bdtrc(self.right - 1, self.examples, 0.5) > _BY_CHANCE
         worse = self.right * main.examples < main.right * self.examples
         return np.asarray((guesswork & worse).any(axis=1))

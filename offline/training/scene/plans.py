@@ -13,7 +13,6 @@ from nirscene.offline.training.examples import Examples
 from nirscene.pipeline.arrays import Indices, Mask
 from nirscene.pipeline.manifest import LightKind, ReaderName
 
-NIGHT: tuple[LightKind, ...] = ("nir", "grey")
 # The lights in which each reader has something to see. The first is the one that it is for.
 _LIGHTS_OF_PAIRS: dict[ReaderName, tuple[LightKind, ...]] = {
     "all": ("both",),
@@ -38,10 +37,9 @@ class ReaderPlan:
 
     reader: ReaderName
     examples: Indices
-    spare: bool  # no example was taken in its own light, so it may be smaller
     # Some class has no example in this reader's light, so the reader may learn the light itself.
     # It then answers only for a view that is like an example in every part.
-    wary: bool
+    strict: bool
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,7 @@ def plan_readers(examples: Examples) -> ModelPlan:
             plans.append(plan)
             if lacking:
                 names = ", ".join(examples.classes[label] for label in lacking)
-                notes.append(_note(names, usable_lights[0], plan.wary))
+                notes.append(_note(names, usable_lights[0], plan.strict))
     # A light without a reader of its own goes to the first that can see in it.
     readers = {table[plan.reader][0]: plan.reader for plan in plans}
     for plan in plans:
@@ -92,11 +90,11 @@ def _plan_reader(
     if lacking and not without(borrowed):
         # Every class was seen in another light, so the uneven examples can be left out.
         chosen = _with_blank(borrowed, blank, labels)
-        return ReaderPlan(reader, chosen, spare=True, wary=False), lacking
+        return ReaderPlan(reader, chosen, strict=False), lacking
     # A class that has nothing for this reader is taught as it is, dark band and all.
     taught = usable | np.isin(labels, without(usable))
     chosen = _with_blank(taught, blank, labels)
-    return ReaderPlan(reader, chosen, spare=not in_own_light.any(), wary=bool(lacking)), lacking
+    return ReaderPlan(reader, chosen, strict=bool(lacking)), lacking
 
 
 def _with_blank(chosen: Mask, blank: Mask, labels: Indices) -> Indices:
@@ -109,10 +107,10 @@ def _classes(labels: Iterable[int]) -> set[int]:
     return set(map(int, labels))
 
 
-def _note(names: str, light: LightKind, wary: bool) -> str:
+def _note(names: str, light: LightKind, strict: bool) -> str:
     meanwhile = (
         "only pictures that are very like an example are named in that light"
-        if wary
+        if strict
         else "the other classes' examples in that light are not used"
     )
     return f"There are no examples of {names} {IN_WORDS[light]}. Until you add some, {meanwhile}."

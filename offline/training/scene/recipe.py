@@ -13,19 +13,19 @@ from nirscene.offline.training.scene.attention import fit_attention
 from nirscene.offline.training.scene.encoding import encode_examples, fit_encoder
 from nirscene.offline.training.scene.familiarity import fit_familiarity
 from nirscene.offline.training.scene.linear import fit_linear
-from nirscene.offline.training.scene.lookalikes import Duels
+from nirscene.offline.training.scene.lookalikes import PairwiseTally
+from nirscene.offline.training.scene.places import fit_places
 from nirscene.offline.training.scene.plans import IN_WORDS, ReaderPlan, plan_readers
 from nirscene.offline.training.scene.region import suggest_region
+from nirscene.offline.training.scene.visibility import fit_visibility
 from nirscene.offline.training.trained_head import TrainedHead
 from nirscene.offline.work import Progress
-from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.errors import InputError
-from nirscene.pipeline.heads.blocks import Block, Blocks, msift_blocks, network_block
-from nirscene.pipeline.heads.familiarity import Criterion
-from nirscene.pipeline.heads.fisher import FisherEncoder
-from nirscene.pipeline.heads.network import NetworkEncoder
-from nirscene.pipeline.heads.scene import NEVER, DecisionRule
+from nirscene.pipeline.heads.blocks import Blocks
+from nirscene.pipeline.heads.encoders import build_encoders, encode
+from nirscene.pipeline.heads.scene import DecisionRule
 from nirscene.pipeline.manifest import BandName, ReaderName
 from nirscene.pipeline.reader import stored_as
 from nirscene.pipeline.settings import Region
@@ -33,9 +33,6 @@ from nirscene.pipeline.stages import Decision
 from nirscene.pipeline.view import View
 from nirscene.pipeline.weights import Weights
 
-_MIN_ODDS = 2.5  # of the answer against the runner-up: 71% where there are two classes
-_PLACES_TELL = 0.15  # with less information than this, the tiles' share would be about 1%
-_LEAST_CASCADE_CONFIDENCE = 0.97  # of MSIFT alone: below it the network is never skipped
 # One band is enough to watch if, for every class, it gives this share of the confidence of both.
 _NEARLY_AS_TELLING = 0.75
 
@@ -48,26 +45,25 @@ class _TrainedReader:
     held_out: dict[int, Decision]  # by the example's index among all examples
     information: Floats  # (TILES, TILES)
     all_alike: tuple[str, ...]  # as in `Folds`
-    duels: Duels
+    tally: PairwiseTally
     lookalikes: tuple[str, ...]  # the classes that it never names
 
 
 def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
     """Plan the readers and train each. An example is reported by the reader for its light."""
     _check_enough(examples)
-    weights, network = Weights(), None
-    if examples.settings.head == "fused":
+    shared = Weights()
+    if "network" in examples.settings.encoder_names:
         progress("Preparing the network", 0, 1)
-        fetched = fetch_network(examples.settings.network)
-        weights = fetched.as_weights()
-        network = NetworkEncoder(fetched, examples.settings.network.side_px)
+        shared = fetch_network(examples.settings.network).as_weights()
     model_plan = plan_readers(examples)
     main_plan, *other_plans = model_plan.plans
-    main = _fit_reader(examples, main_plan, network, None, progress)
+    main = _fit_reader(examples, main_plan, shared, None, progress)
     trained = {main_plan.reader: main} | {
-        plan.reader: _fit_reader(examples, plan, network, main, _naming(plan.reader, progress))
+        plan.reader: _fit_reader(examples, plan, shared, main, _naming(plan.reader, progress))
         for plan in other_plans
     }
+    weights = shared
     for name, reader in trained.items():
         weights |= stored_as(name, reader.weights)
     held_out = {}
@@ -86,69 +82,65 @@ def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
             "is optimistic. Add some from other times of day.",
         )
     region = suggest_region(main.information, examples.settings.roi or Region())
+    without_nir = {
+        index: decision
+        for index, decision in (trained["visible"].held_out if "visible" in trained else {}).items()
+        if examples.items[index].light.lighting == "both"
+    }
+    telling_bands = _telling_bands(examples, trained)
     return TrainedHead(
-        weights, held_out, model_plan.readers, _telling_bands(examples, trained), region, notes
+        weights, held_out, model_plan.readers, telling_bands, region, without_nir, notes
     )
 
 
 def _fit_reader(
     everything: Examples,
     plan: ReaderPlan,
-    network: NetworkEncoder | None,
+    shared: Weights,
     main: _TrainedReader | None,
     progress: Progress,
 ) -> _TrainedReader:
-    """Learn in turn: colour, attention, vocabularies, limits of familiarity and classifiers.
+    """Learn in turn: colour, attention, vocabularies, the classifier, and the reasons to doubt it.
 
-    `main` is the model's main reader, unless that is the one to train.
+    `shared` is what all readers use. `main` is the main reader, unless that is the one to train.
     """
     examples = everything.subset(plan.examples).shown_to(plan.reader)
-    settings, labels, folds = examples.settings, examples.labels, assign_folds(examples)
+    settings, folds = examples.settings, assign_folds(examples)
     weights = fit_colour(examples, np.random.default_rng(settings.seed))
-    attention = fit_attention(examples, folds.of_example, Describer(settings, weights), progress)
-    weights |= attention.tree.as_weights()
-    describer = Describer(settings, weights)
-    weights |= fit_encoder(examples, describer, plan.spare, progress).as_weights()
-    encoder = FisherEncoder(weights)
-    tiles = plan.wary or bool(attention.information.max() >= _PLACES_TELL)
-
-    def encode(view: View) -> Blocks:
-        blocks = msift_blocks(encoder, describer.describe(view).features, tiles=tiles)
-        if network:
-            blocks[Block.NETWORK] = network_block(network.feature_maps(view))
-        return blocks
-
-    rows = encode_examples(examples, folds.of_example, encode, progress)
-    criteria = [Criterion.MATERIALS]
-    if tiles:
-        criteria.append(Criterion.LAYOUT)
-    if plan.wary:
-        criteria.append(Criterion.DETAILS)
-    familiarity, familiar = fit_familiarity(rows, criteria)
-    msift = fit_linear(rows, set(Block) - {Block.NETWORK}, attention, progress)
-    probabilities, fusion, cascade_confidence = msift.held_out, None, NEVER
-    if network:
-        together = fit_linear(rows, set(Block), attention, progress)
-        if settings.network.cascade:
-            cascade_confidence = _cascade_confidence(msift.held_out, together.held_out, labels)
-        skipped = msift.held_out.max(axis=1, keepdims=True) >= cascade_confidence
-        probabilities = np.where(skipped, msift.held_out, together.held_out)
-        fusion = together.classifier
-    duels = Duels.of(probabilities, labels)
-    has_lookalike = duels.lookalikes(main.duels if main else duels)
-    rule = DecisionRule(
-        familiarity, _MIN_ODDS, has_lookalike, msift.classifier, fusion, cascade_confidence
+    tree, attention = fit_attention(
+        examples, folds.of_example, Describer(settings, weights), progress
     )
-    held_out = {
-        int(index): Decision(own, rule.doubt(own, known))
-        for index, own, known in zip(plan.examples, probabilities, familiar, strict=True)
-    }
+    weights |= tree.as_weights() | attention.as_weights()
+    describer = Describer(settings, weights)
+    weights |= fit_encoder(examples, describer, progress).as_weights()
+    encoders = build_encoders(settings, weights | shared)
+
+    def encode_view(view: View) -> Blocks:
+        return encode(encoders, describer.describe(view).features)
+
+    rows = encode_examples(examples, folds.of_example, encode_view, progress)
+    visibility, hidden = fit_visibility(examples, rows, attention, encode_view, progress)
+    progress("Cross-validating", 0, 1)
+    linear = fit_linear(rows, attention)
+    familiarity, familiar = fit_familiarity(rows, plan.strict)
+    tally = PairwiseTally.of(linear.held_out, examples.labels)
+    has_lookalike = tally.lookalikes(main.tally if main else tally)
+    rule = DecisionRule(
+        linear.classifier, settings.min_odds, has_lookalike, familiarity, visibility,
+        fit_places(rows),
+    )  # fmt: skip
+    held_out = {}
+    for number, (index, row) in enumerate(zip(plan.examples.tolist(), rows.original, strict=True)):
+        blocks = {block: values[row] for block, values in rows.blocks.items()}
+        probabilities = linear.held_out[number]
+        doubt = rule.doubt(blocks, probabilities, hidden[number], familiar[number])
+        held_out[index] = Decision(probabilities, doubt)
     return _TrainedReader(
         weights | rule.as_weights(),
         held_out,
         attention.information,
         folds.all_alike,
-        duels,
+        tally,
         tuple(compress(examples.classes, has_lookalike)),
     )
 
@@ -157,15 +149,6 @@ def _naming(reader: ReaderName, progress: Progress) -> Progress:
     """Every reader takes the same steps, so those of the later ones say what they are for."""
     purpose = "for night" if reader == "mono" else "for light without NIR"
     return lambda step, done, total: progress(f"{step}, {purpose}", done, total)
-
-
-def _cascade_confidence(msift: Floats, fusion: Floats, labels: Indices) -> float:
-    """The confidence of MSIFT alone from which the network can be skipped.
-
-    It lies above that of every held-out mistake which the network corrected.
-    """
-    rescued = (msift.argmax(axis=1) != labels) & (fusion.argmax(axis=1) == labels)
-    return float(msift.max(axis=1)[rescued].max(initial=_LEAST_CASCADE_CONFIDENCE)) + 1e-6
 
 
 def _telling_bands(

@@ -7,6 +7,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.pair import as_grey
 from nirscene.pipeline.view import View
 
 _GAMMA = 2.2  # about that of sRGB
@@ -21,6 +22,7 @@ _LAMP_TILT_STOPS = 2.0
 _LAMP_CORNER_STOPS = 4.0
 _SHADOWS = 6  # hard-edged triangles
 _SHADOW_STOPS = 2.5  # the most that they darken
+_PAINT_EDGE_LEVELS = 20  # over this many grey levels, the old colour gives way to the new
 _FIELD_PX = 48  # the side of the map on which light is drawn
 
 
@@ -42,6 +44,16 @@ def lamplight(view: View, rng: np.random.Generator) -> View:
         cv2.fillConvexPoly(shadows, corners.astype(np.int32), 1)
     stops -= np.quantile(stops, 0.8) + rng.uniform(0, _SHADOW_STOPS) * shadows
     return _lit(view, stops + rng.uniform(-_MAX_STOPS, _MAX_STOPS), 0, rng)
+
+
+def repaint(view: View, rng: np.random.Generator) -> View:
+    """With its lighter or its darker half in another colour, as the next car may be."""
+    grey = as_grey(view.rgb)[..., None].astype(np.float32)
+    lightness = rng.choice((-1, 1)) * (grey - np.median(grey))
+    painted = np.clip(lightness / _PAINT_EDGE_LEVELS, 0, 1)
+    paint = rng.uniform(0, 255, 3) + (grey - grey.mean()) / 2
+    rgb = np.clip(view.rgb + painted * (paint - view.rgb), 0, 255).astype(np.uint8)
+    return View(rgb, view.nir, view.box)
 
 
 def mirror(view: View) -> View:

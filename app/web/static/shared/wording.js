@@ -32,6 +32,8 @@ export function inPlainWords(message) {
 
 const REASONS = {
   "weak evidence": "no class is clearly ahead",
+  hidden: "the part that tells the classes apart is covered, smeared or dazzled",
+  "between states": "part of it looks like one class, and part like another",
   unfamiliar: "it is unlike the examples",
   "unfamiliar light": "no example was taken in this light",
   "no signal": "the picture is blank",

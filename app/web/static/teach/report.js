@@ -19,6 +19,20 @@ function confusionLines(confusions) {
   return lines.length ? h("ul.lines", lines) : h("p", "No class was taken for another.");
 }
 
+/** Each class by itself: a good average can hide one that is never named. */
+function classLines(byClass) {
+  const lines = Object.entries(byClass).map(([name, report]) => {
+    const nirWorth =
+      report.with_nir !== null &&
+      ` Best guess right: ${percent(report.with_nir)} with NIR, ` +
+        `${percent(report.without_nir)} from colour alone.`;
+    const text = h("span.grow", h("b", name), `: named ${percent(report.named)} of the time.`);
+    text.append(nirWorth || "");
+    return h("li", text, report.needs_more && h("small.notice", "Needs more examples"));
+  });
+  return lines.length > 0 && h("ul.lines", lines);
+}
+
 function comparisonNotice({ examples, right, previous_right }) {
   const scores =
     `Of ${count(examples, "example")} that they were not taught, this model got ${right} right ` +
@@ -34,7 +48,7 @@ export function modelReport(name, suggest) {
     await call("POST", path`recognisers/${name}/model/previous`);
     toast("The other model is live now.");
   }
-  const headline = slot(".stack", ({ accuracy, confusions, examples }, time, hasPrevious) => [
+  const headline = slot(".stack", ({ accuracy, by_class, confusions, examples }, time, hasPrevious) => [
     accuracy !== null &&
       h("p.estimate", h("b", percent(accuracy)), " right on examples it had not seen"),
     h(
@@ -46,6 +60,7 @@ export function modelReport(name, suggest) {
       h("a.button", { href: linkTo("watch", name) }, "Watch it work"),
       hasPrevious && button("Use the previous model", goBack),
     ),
+    classLines(by_class),
     accuracy !== null && confusionLines(confusions),
   ]);
   const details = slot(".stack", ({ comparison, notes, suspects, flawed }) => [

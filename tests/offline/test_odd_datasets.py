@@ -1,14 +1,11 @@
 """Legal but unusual datasets and settings give a model or a clear error."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import nirscene
 from nirscene.offline.images import encode_image
 from nirscene.offline.synthetic import render_scene, write_dataset
-from nirscene.offline.training.scene import recipe
 from nirscene.offline.training.scene.region import suggest_region
 from nirscene.pipeline.settings import Region
 from nirscene.pipeline.tiles import TILES
@@ -25,21 +22,16 @@ def write_flat(root, levels_by_class):
     return root
 
 
-def test_a_reader_takes_no_part_from_the_main_reader(tmp_path, monkeypatch):
-    """Only the main reader finds telling places here, so only it stores tiles and a layout."""
-    fit_attention = recipe.fit_attention
-
-    def telling_only_with_all_bands(examples, *rest):
-        information = np.full((TILES, TILES), float(examples.reader == "all"), np.float32)
-        return replace(fit_attention(examples, *rest), information=information)
-
-    monkeypatch.setattr(recipe, "fit_attention", telling_only_with_all_bands)
-    model = nirscene.train(write_dataset(tmp_path, range(2), ["lake", "street"]), aligned=True)
-    with_tiles = [name for name in model.weights.arrays if name.endswith("tiles.scale")]
-    assert with_tiles == ["msift.tiles.scale"]
+@pytest.mark.parametrize("encoders", [["msift"], ["tiles"], ["network", "tiles"]])
+def test_any_list_of_encoders_gives_a_model_that_answers_and_explains(tmp_path, encoders):
+    root = write_dataset(tmp_path, range(2), ["lake", "street"])
+    model = nirscene.train(root, config={"encoders": encoders}, aligned=True)
+    assert ("network" in model.weights.graphs) == ("network" in encoders)
     rgb, nir = render_scene("lake", 0)
     for pair in (rgb, nir), (rgb, 0 * nir), (0 * rgb, nir):
-        assert model.classify(*pair, register=False).best == "lake"
+        explanation = model.explain(*pair, register=False)
+        assert explanation.result.best == "lake"
+        assert explanation.evidence.mean() > 0
 
 
 def test_classes_that_are_all_blank_and_grey_give_a_model(tmp_path):
@@ -53,11 +45,11 @@ def test_blank_pictures_have_no_keypoints_for_the_fisher_head(tmp_path):
         nirscene.train(root, config=KEYPOINTS)
 
 
-def test_keypoints_in_one_example_only_are_refused(tmp_path):
+def test_keypoints_in_one_example_only_give_a_model(tmp_path):
     root = write_flat(tmp_path, {"dim": (60, 64), "street": (200,)})
     (root / "street/a.png").write_bytes(encode_image(render_scene("street", 0)[0], ".png"))
-    with pytest.raises(nirscene.InputError, match="too few of them"):
-        nirscene.train(root, config=KEYPOINTS)
+    model = nirscene.train(root, config=KEYPOINTS)
+    assert model.classify(render_scene("street", 0)[0]).best == "street"
 
 
 def test_no_region_is_suggested_inside_one_too_small_to_divide():

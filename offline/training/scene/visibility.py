@@ -1,0 +1,68 @@
+"""Fit the classifier that tells a clear view from one whose telling part is hidden.
+
+Ten examples show too little of how a view varies for a limit on distance to work: a tight one
+refuses the next sunny day, and a loose one admits a person. So the other side is taught too, from
+made-up covers, and the boundary falls between the two.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nirscene.offline.training.examples import Examples
+from nirscene.offline.training.scene.copies import some_of_each_class
+from nirscene.offline.training.scene.covers import COVERS, covered
+from nirscene.offline.training.scene.encoding import Rows, stack_blocks
+from nirscene.offline.training.scene.linear import SHARES
+from nirscene.offline.training.scene.relight import repaint
+from nirscene.offline.training.scene.ridge import Lesson, fit_ridge
+from nirscene.offline.work import Progress, in_parallel
+from nirscene.pipeline.arrays import Mask
+from nirscene.pipeline.heads.blocks import Block, Blocks
+from nirscene.pipeline.heads.linear import LinearClassifier
+from nirscene.pipeline.heads.scene import CLEAR, HIDDEN
+from nirscene.pipeline.reader import shown_to
+from nirscene.pipeline.tree import AttentionMap
+from nirscene.pipeline.view import View
+
+_COVERED_VIEWS = 120  # at most; a small set gets one for every two of its rows
+_COVERS_TO_REPAINTED = 4
+_ALTERED_WEIGHT = 0.3  # of a repainted copy, beside a real picture
+_PENALTY = 0.001
+# The tiles would vouch for a view by the part that is left around the cover.
+_SHARES: dict[Block, float] = {b: share for b, share in SHARES.items() if b is not Block.TILES}
+
+
+def fit_visibility(
+    examples: Examples,
+    rows: Rows,
+    attention: AttentionMap,
+    encode: Callable[[View], Blocks],
+    progress: Progress,
+) -> tuple[LinearClassifier | None, Mask]:
+    """The classifier, and (N,) whether it took each example for hidden while it was held out."""
+    blocks = [block for block in _SHARES if block in rows.blocks]
+    if not blocks:
+        return None, np.zeros(len(examples), bool)
+    seed, covers = examples.settings.seed, min(_COVERED_VIEWS, len(rows.label) // 2)
+    count, rng = covers + covers // _COVERS_TO_REPAINTED, np.random.default_rng(seed)
+    sources = rng.permutation(np.resize(some_of_each_class(examples, count, rng), count))
+
+    def encode_altered(number: int) -> Blocks:
+        view, own_rng = examples.view(sources[number]), np.random.default_rng([seed, number])
+        if number < covers:
+            view = covered(view, COVERS[number % len(COVERS)], attention, own_rng)
+        else:  # so that a colour which no example has is not taken for a cover
+            view = repaint(view, own_rng)
+        return encode(shown_to(examples.reader, view))
+
+    encoded = in_parallel(encode_altered, range(count), "Learning hidden views", progress)
+    altered, is_covered = stack_blocks(encoded, count), np.arange(count) < covers
+    lesson = Lesson(
+        {block: np.vstack([rows.blocks[block], altered[block]]) for block in blocks},
+        np.concatenate([np.full(len(rows.label), CLEAR), np.where(is_covered, HIDDEN, CLEAR)]),
+        np.concatenate([rows.fold, rows.fold[rows.original[sources]]]),
+        np.concatenate([rows.weight, np.full(count, _ALTERED_WEIGHT)]),
+    )
+    regression = fit_ridge(lesson, _SHARES, attention, _PENALTY)
+    return regression.as_classifier(), regression.held_out[rows.original].argmax(axis=1) == HIDDEN
