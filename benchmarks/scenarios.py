@@ -17,7 +17,7 @@ from nirscene.live.events import Health, Reading, StateChange
 from nirscene.live.loop import LiveLoop
 from nirscene.offline.synthetic import render_scene
 from nirscene.pipeline.result import Result
-from nirscene.pipeline.settings import Region
+from nirscene.pipeline.settings import Region, Settings
 
 SIZE = (240, 180)
 SMALLEST_REGION_PX = 8  # that a model accepts
@@ -82,7 +82,7 @@ class Scripted:
     needs_nir = True
 
     def __init__(self, *labels, roi=None, telling_bands=("visible",)):
-        self.settings = SimpleNamespace(roi=roi)
+        self.settings = Settings(roi=roi)
         self.manifest = SimpleNamespace(telling_bands=telling_bands, plain_classes=())
         self.classes = tuple(sorted({label for label in labels if label}))
         self._labels, self._calls = labels, 0

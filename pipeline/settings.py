@@ -154,6 +154,10 @@ class Settings(Strict):
     votes: VoteSettings = VoteSettings()
     geometry: GeometrySettings = GeometrySettings()
 
+    def __hash__(self) -> int:
+        """Caches are keyed by settings, and pydantic cannot hash the mapping of `regions`."""
+        return hash(tuple(value for name, value in self if name != "regions"))
+
     @property
     def watched(self) -> list[Region]:
         """The parts of the frame that are looked at: the regions, `roi`, or the whole frame."""

@@ -48,8 +48,7 @@ class _Entry:
     @property
     def watched(self) -> dict[str, Region]:
         """Where in the picture the model is looking now, for each of its states."""
-        pose, settings = self.pose, self.model.settings
-        boxes = getattr(settings, "watched", [settings.roi or Region()])
+        pose, boxes = self.pose, self.model.settings.watched
         now = (pose.region_now(box) if pose and box != Region() else box for box in boxes)
         return dict(zip(self.steady, now, strict=True))
 

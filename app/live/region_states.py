@@ -23,8 +23,7 @@ def split_name(name: str) -> tuple[str, str | None]:
 
 def state_names(model_name: str, model: Model) -> list[str]:
     """The name of each state that the model has."""
-    regions = getattr(model.settings, "regions", ())  # the benchmarks' scripted model lacks them
-    return [state_name(model_name, region) for region in regions] or [model_name]
+    return [state_name(model_name, region) for region in model.settings.regions] or [model_name]
 
 
 def region_states(model_name: str, states: Mapping[str, str]) -> dict[str, str]:
