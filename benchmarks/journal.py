@@ -21,10 +21,10 @@ from pydantic import TypeAdapter
 from benchmarks.common import EPFL, load_pairs, print_table, written_mb
 from nirscene.service.journal_csv import as_csv
 from nirscene.store import journal_clock
-from nirscene.store.journal import Change, Journal
+from nirscene.store.journal import Journal
 from nirscene.store.journal_clock import DAY_S
 from nirscene.store.journal_pictures import JpegPair, to_jpeg
-from nirscene.store.journal_rows import Period
+from nirscene.store.journal_rows import Change, Period
 
 TICK_S = 30  # as the service ticks
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from datetime import datetime
+from typing import Literal, NamedTuple, Protocol
 
 from nirscene.device.captured import CapturedPair, Glance
 from nirscene.device.errors import RigError
@@ -25,6 +26,13 @@ class Watch:
 
     reference: Glance  # the view at the last pair, in the band that glances will show
     longest_s: float  # the next pair is due this long after the last, even if nothing changes
+
+
+class Stretch(NamedTuple):
+    """True times between which a recording has no gap."""
+
+    start: datetime
+    end: datetime
 
 
 class Source(Protocol):
@@ -53,6 +61,11 @@ class Source(Protocol):
     @property
     def notices(self) -> tuple[Notice, ...]:
         return ()
+
+    @property
+    def stretch(self) -> Stretch | None:
+        """Of recordings that play on their own clock: what has been shown since the last gap."""
+        return None
 
     def may_take(self) -> bool:
         """Call when a pair is due. False if it must wait, to spare the hardware."""

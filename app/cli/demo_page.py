@@ -8,11 +8,11 @@ from nirscene.cli.demo_files import DEMO_PRESET, demo_dataset
 from nirscene.cli.output import say
 from nirscene.cli.signals import stopped_by_signals
 from nirscene.device.clock import RealClock
-from nirscene.device.sources.choice import source_for
 from nirscene.live.camera_files import CameraFiles
 from nirscene.live.cameras import MAIN, Cameras
 from nirscene.live.settings_file import load_settings
 from nirscene.live.simulation import HOLD_S, Simulation
+from nirscene.live.sources import source_for
 from nirscene.mqtt.connector import MqttConnector
 from nirscene.offline.pairing import PairFiles
 from nirscene.service.service import Service

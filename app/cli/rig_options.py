@@ -103,7 +103,7 @@ def new_source(
 ) -> "tuple[Source, Simulation | None]":
     """A simulated rig or a video file runs on `clock`, which may be virtual; a camera cannot."""
     from nirscene.device.rig import Hardware
-    from nirscene.device.sources.choice import source_for
+    from nirscene.live.sources import source_for
 
     if not simulate:
         return source_for(

@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Any
 
 from nirscene.device.captured import CapturedPair
-from nirscene.device.source import Notice
+from nirscene.device.source import Notice, Stretch
 from nirscene.live.region_states import overall_state, region_states, split_name
 from nirscene.pipeline.result import Result
 
-__all__ = ["CameraNotice", "Changed", "Health", "Notice", "Reading", "StateChange"]
+__all__ = ["CameraNotice", "Changed", "Health", "Notice", "Played", "Reading", "StateChange"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +102,14 @@ class CameraNotice:
 
     camera: str
     notice: Notice
+
+
+@dataclass(frozen=True)
+class Played:
+    """Recordings have begun a stretch, or reached its end. What lies between has its true time."""
+
+    camera: str
+    stretch: Stretch
 
 
 @dataclass(frozen=True)

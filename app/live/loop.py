@@ -17,15 +17,15 @@ from typing import Any, TypeVar
 from nirscene.device.captured import CapturedPair
 from nirscene.device.errors import RigError, VideoEndedError
 from nirscene.device.settings import RigSettings
-from nirscene.device.source import Source
-from nirscene.device.sources.choice import reconfigured
+from nirscene.device.source import Source, Stretch
 from nirscene.live.bus import Bus
-from nirscene.live.events import CameraNotice, Changed, Health, Reading, StateChange
+from nirscene.live.events import CameraNotice, Changed, Health, Played, Reading, StateChange
 from nirscene.live.jobs import Jobs
 from nirscene.live.pace import Pace
 from nirscene.live.recognisers import Recognisers, Transition, states_kept_by
 from nirscene.live.region_states import split_name
 from nirscene.live.snapshot import Snapshot
+from nirscene.live.sources import reconfigured
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.states import CAMERA_FAULT
@@ -57,6 +57,7 @@ class LiveLoop:
         self._stopping = False
         self._pairs_taken, self._pairs_wanted = 0, math.inf
         self._retry_at_s = self._retry_s = 0.0
+        self._stretch: Stretch | None = None
 
     def set_model(self, name: str, model: Model | None) -> None:
         """Add or swap the model called `name`; None removes it.
@@ -126,6 +127,8 @@ class LiveLoop:
                     except Exception as error:
                         self._fail(error)
         finally:
+            self._follow_playback(self.source.stretch)
+            self._follow_playback(None)
             self._jobs.close()
             self.source.close()
 
@@ -144,6 +147,7 @@ class LiveLoop:
         else:
             self._cue()
             self._clock.sleep(self._pace.glance(), self._wake)
+        self._follow_playback(self.source.stretch)
         self._update_notices()
 
     def _swap_models(self) -> None:
@@ -160,6 +164,7 @@ class LiveLoop:
         pair = self.source.take(asked=asked, back_to_back=endless and not asked)
         timings_ms = {"capture": 1000 * (self._clock.now() - began_s)} | pair.timings_ms
         self._pairs_taken += 1
+        self._follow_playback(self.source.stretch)
         self._judge_health(pair)
 
         with self._sharing:
@@ -240,6 +245,12 @@ class LiveLoop:
                 self._share(health=health, states=self._recognisers.states)
                 self.events.publish(health)
                 self._announce(changes, when)
+
+    def _follow_playback(self, stretch: Stretch | None) -> None:
+        before, self._stretch = self._stretch, stretch
+        if (before and before.start) != (stretch and stretch.start):
+            for each in filter(None, (before, stretch)):
+                self.events.publish(Played(self.snapshot.name, each))
 
     def _update_notices(self) -> None:
         before, notices = self.snapshot.notices, self.source.notices + self._recognisers.notices

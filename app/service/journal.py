@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from nirscene.device.captured import CapturedPair
 from nirscene.live.cameras import Cameras
-from nirscene.live.events import Changed, Health, Reading, StateChange
+from nirscene.live.events import Changed, Health, Played, Reading, StateChange
 from nirscene.live.region_states import split_name
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.result import Result
@@ -20,9 +20,9 @@ from nirscene.pipeline.states import CAMERA_FAULT, UNKNOWN
 from nirscene.service.cut_outs import cut_out
 from nirscene.service.reasons import reason_for
 from nirscene.store.disk import disk_is_full
-from nirscene.store.journal import Change, Journal, KeptPair
+from nirscene.store.journal import Journal, KeptPair
 from nirscene.store.journal_pictures import JpegPair, to_jpeg
-from nirscene.store.journal_rows import Entry, Period
+from nirscene.store.journal_rows import Change, Entry, Period
 
 _T = TypeVar("_T")
 _TICK_S = 30.0
@@ -46,7 +46,9 @@ class JournalKeeper:
         events, enter = self._cameras.events, self._stack.enter_context
         self._stack.callback(lambda: self._journal.close())
         self._mailbox = enter(
-            events.subscribe(StateChange, Health, capacity=_WAITING_CHANGES, wake=self._wake.set)
+            events.subscribe(
+                StateChange, Health, Played, capacity=_WAITING_CHANGES, wake=self._wake.set
+            )
         )
         enter(events.listen(lambda _: self._wake.set(), Reading))
         self._thread = Thread(target=self._run, name="journal", daemon=True)
@@ -147,6 +149,8 @@ class JournalKeeper:
                 if isinstance(event, StateChange):
                     with self._cameras.events.failures.containing("The journal"):
                         self._record(event)
+                elif isinstance(event, Played):
+                    self._journal.play(event.camera, *event.stretch)
                 elif not event.ok:
                     self._last_faults[event.camera] = event.message
             self._journal.tick()
@@ -167,7 +171,7 @@ class JournalKeeper:
         if state == CAMERA_FAULT:
             reason = self._last_faults.get(event.camera)
         change = Change(event.time, name, event.previous, state, confidence, reason)
-        self._journal.record(change, picture)
+        self._journal.record(change, picture, event.camera)
         self._changed_models.add(change.model)
         self.last_change = change.time
         self._cameras.events.publish(Changed())

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from nirscene.device.settings import RigSettings
-from nirscene.device.sources.choice import source_for
 from nirscene.live.camera_files import CameraFiles, fitted_in
 from nirscene.live.cameras import MAIN, Cameras
 from nirscene.live.settings_file import load_settings, save_settings
+from nirscene.live.sources import source_for
 from nirscene.pipeline.errors import SettingsError
 from nirscene.service.setup import Setup, with_changes
 from nirscene.store.errors import ConflictError, MissingError

@@ -18,23 +18,21 @@ from nirscene.store.journal_clock import DAY_S, JournalClock, Run
 from nirscene.store.journal_file import FOLDER, PICTURES, open_database, open_in_memory
 from nirscene.store.journal_migration import HISTORY, import_history
 from nirscene.store.journal_pictures import JpegPair, Pictures
-from nirscene.store.journal_rows import OF_MODEL, Entry, Period, read_entries, read_period
+from nirscene.store.journal_playback import Playback
+from nirscene.store.journal_rows import (
+    OF_MODEL,
+    Change,
+    Entry,
+    Period,
+    close_row,
+    insert_row,
+    read_entries,
+    read_period,
+)
 
 KEPT_DAYS = 400  # a year, and a month to compare with the year before
 KEPT_CHANGES = 500_000  # about 40 MB
 SAVE_EVERY_S = 300  # the most that a power cut can add to its gap
-
-
-@dataclass(frozen=True)
-class Change:
-    """A change of state to be recorded."""
-
-    time: datetime
-    model: str
-    previous: str
-    state: str
-    confidence: float | None = None
-    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +64,7 @@ class Journal:
         last = self._database.execute("SELECT * FROM runs ORDER BY id DESC LIMIT 1").fetchone()
         self._clock = JournalClock(Run(*last) if last else None)
         self._current: dict[str, tuple[int, Change]] = {}  # each recogniser's last row in this run
+        self._playbacks: dict[str, Playback] = {}  # by camera, for those that play recordings
         self._last_picture: tuple[JpegPair, str] | None = None
         self._saved_s = self._saved_change_s = self._pruned_s = -math.inf
         self.tick()
@@ -88,7 +87,18 @@ class Journal:
             elif run.last_s - self._saved_s >= SAVE_EVERY_S:
                 self._save()
 
-    def record(self, change: Change, picture: Callable[[], JpegPair] | None = None) -> None:
+    def play(self, camera: str, start: datetime, end: datetime) -> None:
+        """That camera shows recordings of these times, so its changes keep their own times."""
+        with self._writing() as run:
+            playback = self._playbacks.get(camera)
+            if playback is None or playback.start != start:
+                playback = Playback.begin(self._database, start, run.last_s, playback)
+            playback.reach(end)
+            self._playbacks[camera] = playback
+
+    def record(
+        self, change: Change, picture: Callable[[], JpegPair] | None = None, camera: str = ""
+    ) -> None:
         """Add a change. `picture` makes its picture, and is called only if the budget allows one.
 
         A change with a picture is saved at once. The others, which may be a state that flaps, are
@@ -96,7 +106,8 @@ class Journal:
         """
         with self._writing() as run:
             name = self._keep(picture, change) if picture else None
-            self._insert(change, name)
+            playback = self._playbacks.get(camera)
+            (playback.insert if playback else self._insert)(change, name)
             if name and self._pictures.over_size:
                 self._prune()
             elif name:
@@ -242,18 +253,13 @@ class Journal:
         return self._last_picture[1]
 
     def _insert(self, change: Change, picture: str | None) -> None:
-        run, database = self._clock.run, self._database
+        run = self._clock.run
         # The change's own time is right unless the clock has jumped since.
         at_s = change.time.timestamp() - run.offset_s
         if not max(run.first_s, run.last_s - 1) <= at_s <= run.last_s:
             at_s = run.last_s
         self._close_row(change.model, at_s)
-        number = database.execute(
-            "INSERT INTO changes (run, at_s, picture, model, previous, state, confidence, reason)"
-            " VALUES (:run, :at_s, :picture, :model, :previous, :state, :confidence, :reason)",
-            vars(change) | {"run": run.id, "at_s": at_s, "picture": picture},
-        ).lastrowid
-        assert number is not None
+        number = insert_row(self._database, run, at_s, change, picture)
         self._current[change.model] = number, change
 
     def _close_rows(self, model: str, until_s: float) -> None:
@@ -263,9 +269,7 @@ class Journal:
 
     def _close_row(self, model: str, until_s: float) -> None:
         if current := self._current.pop(model, None):
-            self._database.execute(
-                "UPDATE changes SET until_s = max(at_s, ?) WHERE id = ?", (until_s, current[0])
-            )
+            close_row(self._database, current[0], until_s)
 
     def _write_run(self) -> None:
         self._database.execute("REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", astuple(self._clock.run))
@@ -283,7 +287,7 @@ class Journal:
         self._write_run()
         database.execute("DELETE FROM runs WHERE last_s < ?", (oldest_s,))
         database.execute(
-            "DELETE FROM changes WHERE until_s < ? OR run < (SELECT min(id) FROM runs)", (oldest_s,)
+            "DELETE FROM changes WHERE until_s < ? OR run NOT IN (SELECT id FROM runs)", (oldest_s,)
         )
         database.execute(
             "DELETE FROM changes WHERE id <="

@@ -1,4 +1,4 @@
-"""What the journal answers with, and the queries that read it."""
+"""The journal's rows, and the queries that write and read them."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -9,6 +9,18 @@ from nirscene.store.journal_clock import Run
 
 MOST_ROWS = 50_000  # in one answer: more than a year of 100 changes a day
 _SHORTEST_GAP_S = 0.1  # runs that were split while the service stayed on lie closer than this
+
+
+@dataclass(frozen=True)
+class Change:
+    """A change of state to be recorded."""
+
+    time: datetime
+    model: str
+    previous: str
+    state: str
+    confidence: float | None = None
+    reason: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +77,23 @@ _NOT_HIDDEN = "model NOT LIKE '.%'"  # a deleted recogniser waits in the trash u
 
 def calendar(unix_s: float) -> datetime:
     return datetime.fromtimestamp(unix_s, UTC)
+
+
+def insert_row(
+    database: sqlite3.Connection, run: Run, at_s: float, change: Change, picture: str | None
+) -> int:
+    """Returns the new row's id."""
+    number = database.execute(
+        "INSERT INTO changes (run, at_s, picture, model, previous, state, confidence, reason)"
+        " VALUES (:run, :at_s, :picture, :model, :previous, :state, :confidence, :reason)",
+        vars(change) | {"run": run.id, "at_s": at_s, "picture": picture},
+    ).lastrowid
+    assert number is not None
+    return number
+
+
+def close_row(database: sqlite3.Connection, number: int, until_s: float) -> None:
+    database.execute("UPDATE changes SET until_s = max(at_s, ?) WHERE id = ?", (until_s, number))
 
 
 def read_entries(

@@ -77,7 +77,8 @@ class Timeline:
         self._stretches: list[list[Episode]] = []  # between which nothing was recorded
 
     def add(self, episodes: Sequence[Episode]) -> None:
-        if not (self._stretches and self._goes_on(self._stretches[-1][-1], episodes[0].first)):
+        last = self._stretches[-1][-1].until if self._stretches else None
+        if not (last and follows_on(last, episodes[0].first, self._longest_pause_s)):
             self._stretches.append([])
         for episode in episodes:
             extend(self._stretches[-1], episode)
@@ -87,13 +88,14 @@ class Timeline:
         for stretch in self._stretches:
             yield from _without_flicker(stretch, shortest_s)
 
-    def _goes_on(self, last: Episode, first: Moment) -> bool:
-        before, after = last.until.recording, first.recording
-        if last.end is None or first.time is None:
-            both_undated = last.end is first.time
-            return both_undated and not (before.is_video or after.is_video)
-        pause_s = (first.time - last.end).total_seconds()
-        return abs(pause_s) <= (_SEAM_S if before.is_video else self._longest_pause_s)
+
+def follows_on(last: Moment, first: Moment, longest_pause_s: float) -> bool:
+    """Whether there is no gap between the end of one recording and the start of the next."""
+    if last.time is None or first.time is None:
+        both_undated = last.time is first.time
+        return both_undated and not (last.recording.is_video or first.recording.is_video)
+    pause_s = (first.time - last.time).total_seconds()
+    return abs(pause_s) <= (_SEAM_S if last.recording.is_video else longest_pause_s)
 
 
 def extend(episodes: list[Episode], episode: Episode) -> None:

@@ -59,6 +59,7 @@ class Video:
         self.frame_s = 1 / float(self._stream.guessed_rate or _USUAL_FRAME_RATE)
         self.reached_s = 0.0  # the end of the latest frame so far
         self._scaler = VideoReformatter()
+        self._pixel_aspect = float(self._stream.sample_aspect_ratio or 0)  # width over height
         self._damaged = 0  # frames
         self._read_s = 0.0  # how far the packets of any stream have reached
         self._broke_off = False
@@ -147,13 +148,12 @@ class Video:
 
     def picture(self, frame: av.VideoFrame, short_side_px: int) -> Bytes:
         """(H, W, 3) upright R G B, shrunk to about that short side if it is larger."""
-        width, height = sorted(shown_size(frame, self.pixel_aspect), reverse=True)
-        return picture_of(frame, self.pixel_aspect, short_side_px * width // height, self._scaler)
+        longer, shorter = sorted(shown_size(frame, self._pixel_aspect), reverse=True)
+        return self.picture_within(frame, short_side_px * longer // shorter)
 
-    @property
-    def pixel_aspect(self) -> float:
-        """Width over height; 0 if the file does not say."""
-        return float(self._stream.sample_aspect_ratio or self._decoder.sample_aspect_ratio or 0)
+    def picture_within(self, frame: av.VideoFrame, long_side_px: int) -> Bytes:
+        """Likewise by the long side. It can be called once the file is closed."""
+        return picture_of(frame, self._pixel_aspect, long_side_px, self._scaler)
 
     def _frames_around(self, position_s: float) -> Iterator[TimedFrame]:
         """Every frame from the last keyframe before that position on."""
@@ -174,6 +174,8 @@ class Video:
         except av.FFmpegError:
             self._damaged += 1
             return []
+        aspect = self._stream.sample_aspect_ratio or self._decoder.sample_aspect_ratio
+        self._pixel_aspect = float(aspect or 0)
         whole = [frame for frame in frames if not frame.is_corrupt]
         self._damaged += len(frames) - len(whole)
         return [TimedFrame(max(frame.pts or 0, 0) / _TICKS_PER_S, frame) for frame in whole]

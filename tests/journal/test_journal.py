@@ -17,11 +17,11 @@ from benchmarks.journal import live, simulated_time
 from nirscene.store import journal as journal_module
 from nirscene.store import journal_pictures
 from nirscene.store.errors import MissingError
-from nirscene.store.journal import KEPT_DAYS, SAVE_EVERY_S, Change, Journal
+from nirscene.store.journal import KEPT_DAYS, SAVE_EVERY_S, Journal
 from nirscene.store.journal_clock import DAY_S
 from nirscene.store.journal_file import snapshot
 from nirscene.store.journal_pictures import FLAPPING_APART_S, FLAPPING_PICTURES, JpegPair
-from nirscene.store.journal_rows import Gap
+from nirscene.store.journal_rows import Change, Gap
 
 HOUR_S = 3600
 

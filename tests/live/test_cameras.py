@@ -16,8 +16,8 @@ from benchmarks.rigs import scene
 from nirscene.device.errors import RigError
 from nirscene.device.settings import RigSettings
 from nirscene.device.sources import backlog, checks, receiver
-from nirscene.device.sources.choice import source_for
 from nirscene.live.settings_file import load_settings, save_settings
+from nirscene.live.sources import source_for
 from nirscene.offline.synthetic import render_scene
 from nirscene.store.saving import save_pair
 from tests.live.test_source_contract import keep_trying, shows

@@ -16,7 +16,8 @@ from nirscene.device.errors import RigError
 from nirscene.device.frames import Band
 from nirscene.device.rig import Hardware
 from nirscene.device.settings import RigSettings
-from nirscene.device.sources.choice import reconfigured, source_for, source_of
+from nirscene.device.sources.choice import source_of
+from nirscene.live.sources import reconfigured, source_for
 
 BEFORE, AFTER = scene(0), scene(1)
 PI_SETTINGS = {

@@ -19,7 +19,7 @@ STALL = """
 import os, pathlib, sys
 from nirscene.device.errors import RigError
 from nirscene.device.settings import RigSettings
-from nirscene.device.sources.choice import source_for
+from nirscene.live.sources import source_for
 
 source = source_for(RigSettings(camera={"source": sys.argv[-1]}))
 source.take()

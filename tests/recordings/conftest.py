@@ -30,5 +30,5 @@ def parking_model(shared_data, tmp_path_factory):
         (folder / taught.name).mkdir()
         for picture in sorted(taught.glob("*.jpg"))[::5]:
             shutil.copy(picture, folder / taught.name)
-    nirscene.train(folder).save(path := folder / "space.nirscene")
+    nirscene.train(folder, "scene").save(path := folder / "space.nirscene")
     return path
