@@ -21,7 +21,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
     "Alignment", "Described", "Explanation", "InputError", "Model", "ModelError", "NirsceneError",
-    "Result", "SettingsError", "load", "read_pair", "register", "train",
+    "Result", "SettingsError", "ask", "load", "read_pair", "register", "train",
 ]  # fmt: skip
 
 

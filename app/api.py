@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.errors import InputError, ModelError, NirsceneError, SettingsError
@@ -13,9 +13,12 @@ from nirscene.pipeline.registration import Alignment, align
 from nirscene.pipeline.result import Described, Explanation, Result
 from nirscene.pipeline.settings import Settings, resolve_settings
 
+if TYPE_CHECKING:
+    from nirscene.offline.recordings.catalogue import Recording
+
 __all__ = [
     "Alignment", "Described", "Explanation", "InputError", "Model", "ModelError", "NirsceneError",
-    "Result", "SettingsError", "load", "read_pair", "register", "train",
+    "Result", "SettingsError", "ask", "load", "read_pair", "register", "train",
 ]  # fmt: skip
 
 PathLike = str | os.PathLike[str]
@@ -106,6 +109,7 @@ def train(
     seed: int | None = None,
     aligned: bool = False,
     progress: Callable[[str, int, int], None] | None = None,
+    unlabelled: PathLike | None = None,
 ) -> Model:
     """Train a model on labelled pictures, using every core.
 
@@ -119,6 +123,8 @@ def train(
         seed: for training's random choices. It overrides the seed in `config`.
         aligned: True if the halves of each pair are aligned already, which skips registration.
         progress: called with the current step's name, how much of it is done, and its total.
+        unlabelled: a folder of more pictures or videos from the same camera, for `fused` and
+            `scene` to learn from by their own guesses. `summary` counts none of those.
 
     Returns:
         The model, not yet saved. Its `summary` says how training went.
@@ -136,9 +142,62 @@ def train(
     from nirscene.offline.work import no_progress
 
     settings, notes = trainable_settings(preset, config, seed)
+    progress, recordings = progress or no_progress, []
+    if unlabelled is not None:
+        if not settings.encoder_names:
+            raise SettingsError(
+                f"the {settings.preset} preset cannot learn from unlabelled pictures"
+            )
+        recordings = _recordings_in(Path(unlabelled))
     return trainer.train(
-        Path(dataset), settings, aligned=aligned, progress=progress or no_progress, notes=notes
+        Path(dataset),
+        settings,
+        aligned=aligned,
+        progress=progress,
+        notes=notes,
+        unlabelled=recordings,
     )
+
+
+def ask(
+    dataset: PathLike,
+    unlabelled: PathLike,
+    count: int = 5,
+    *,
+    config: PathLike | Mapping[str, Any] | None = None,
+) -> list[Path]:
+    """Choose the unlabelled pictures whose labels would teach a model most.
+
+    Move each into its class's folder and ask again; some twenty answers are usually enough.
+
+    Args:
+        dataset: the examples so far, as for `train`. Three a class are enough.
+        unlabelled: a folder of pictures or pairs. Videos and unreadable files are passed over.
+        count: how many to choose.
+        config: the settings that training will use; only `roi` and `bands` matter here.
+
+    Returns:
+        Up to `count` paths in `unlabelled`, best first. A pair is named by its visible half.
+
+    Raises:
+        InputError: the dataset cannot be read, or `unlabelled` is missing or holds nothing to read.
+
+    Example:
+        >>> to_label = nirscene.ask("photos/", ".", count=3)
+    """
+    from nirscene.offline.questions.folders import choose_pictures
+
+    settings, _ = trainable_settings(None, config)
+    return choose_pictures(Path(dataset), _recordings_in(Path(unlabelled)), count, settings)
+
+
+def _recordings_in(path: Path) -> "list[Recording]":
+    from nirscene.offline.recordings.catalogue import find_recordings
+
+    catalogue = find_recordings([path])
+    if not catalogue.recordings:
+        raise InputError(str(next(iter(catalogue.problems), f"{path}: no pictures or videos")))
+    return catalogue.recordings
 
 
 def settings_from(

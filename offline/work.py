@@ -21,6 +21,8 @@ def in_parallel(
     progress: Progress = no_progress,
 ) -> Iterator[_Result]:
     """Results in order, only a few ahead of the reader. The kernels release the GIL."""
+    if not items:
+        return
     progress(step, 0, len(items))
     if len(items) == 1:  # a one-pair command should not pay for the imports below
         result = work(items[0])

@@ -6,7 +6,6 @@ from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.assembly import register_pair
 from nirscene.pipeline.describer import enough_px, view_for
 from nirscene.pipeline.errors import InputError
-from nirscene.pipeline.manifest import Manifest
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.registration import Alignment
 from nirscene.pipeline.settings import Settings
@@ -51,8 +50,8 @@ def narrowed(settings: Settings, region: str | None) -> Settings:
 class Framer:
     """Cuts from each pair the views that one model wants."""
 
-    def __init__(self, manifest: Manifest, weights: Weights) -> None:
-        self._settings, self._needs_nir = manifest.settings, manifest.bands == "rgb+nir"
+    def __init__(self, settings: Settings, needs_nir: bool, weights: Weights) -> None:
+        self._settings, self._needs_nir = settings, needs_nir
         reference = Reference.read(weights)
         self._steadier = reference and Steadier(reference, self._settings.watched)
 

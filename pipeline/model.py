@@ -66,7 +66,7 @@ class Model:
         self.manifest = manifest
         self.classes, self.settings = manifest.classes, manifest.settings
         self.summary, self.needs_nir = manifest.summary, manifest.bands == "rgb+nir"
-        self._framer = Framer(manifest, weights)
+        self._framer = Framer(self.settings, self.needs_nir, weights)
         names = dict.fromkeys(manifest.readers.values())
         self._readers = {name: Reader(name, manifest, weights, threads) for name in names}
         self._main_reader = next(iter(self._readers.values()))
@@ -114,7 +114,7 @@ class Model:
         # The reference shows what the model was taught on: whole frames, or else cut-outs.
         if not (checked and (self.settings.regions or self.settings.roi)):
             other.weights = Reference.left_out_of(self.weights)
-        other._framer = Framer(other.manifest, other.weights)
+        other._framer = Framer(other.settings, other.needs_nir, other.weights)
         return other
 
     def classify(

@@ -42,6 +42,10 @@ def train(
     config: Config = None,
     seed: Seed = None,
     aligned: Aligned = False,
+    unlabelled: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="More pictures or videos to learn from, without labels."),
+    ] = None,
 ) -> None:
     """Turn a folder of labelled pairs into one model file.
 
@@ -62,12 +66,18 @@ def train(
     if is_picture(output):
         raise typer.BadParameter("that is a picture's name; try NAME.nirscene", param_hint="-o")
     network = Path(api.settings_from(preset, config, seed).network.name)  # may be a local file
-    refuse_overwriting(output, [config, network], "-o")
+    refuse_overwriting(output, [config, network, unlabelled], "-o")
     files = (entry for entry in walk(dataset) if isinstance(entry, Path))
     refuse_overwriting(output, (f for f in files if is_picture(f) or f.suffix == ".json"), "-o")
     with progress_display() as progress:
         model = api.train(
-            dataset, preset, config=config, seed=seed, aligned=aligned, progress=progress
+            dataset,
+            preset,
+            config=config,
+            seed=seed,
+            aligned=aligned,
+            progress=progress,
+            unlabelled=unlabelled,
         )
     model.save(output)
     show(describe_model(model, output))

@@ -77,6 +77,7 @@ class Examples:
     notes: tuple[str, ...] = ()  # what reading the dataset passed over, and why
     reader: ReaderName = "all"  # `view` gives the bands that this reader sees
     frames: tuple[Frame, ...] = ()  # as in `Dataset`
+    unlabelled: tuple[View, ...] = ()  # whose classes training may guess; with all their bands
 
     def __len__(self) -> int:
         return len(self.items)

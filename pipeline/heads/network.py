@@ -20,7 +20,7 @@ from nirscene.pipeline.view import View, shrink
 from nirscene.pipeline.weights import Weights
 
 _MAX_SIDE_PX = 1024
-_GRID_CELLS = 6  # along each side, at most
+GRID_CELLS = 6  # along each side, at most
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class NetworkEncoder:
         channels, height, width = feature_map.shape
         squared_lengths = np.einsum("chw,chw->hw", feature_map, feature_map) + 1e-12
         scaled = feature_map * np.sqrt(self._attention_at((width, height)) / squared_lengths)
-        rows, columns = min(height, _GRID_CELLS), min(width, _GRID_CELLS)
+        rows, columns = min(height, GRID_CELLS), min(width, GRID_CELLS)
         stacked = scaled.reshape(channels * height, width)  # OpenCV takes only a few channels
         cells = cv2.resize(stacked, (columns, channels * rows), interpolation=cv2.INTER_AREA)
         return cast(Floats, cells.reshape(channels, rows, columns))

@@ -64,10 +64,6 @@ class DecisionRule:
             | (self.places.as_weights().as_part("places") if self.places else Weights())
         )
 
-    def is_hidden(self, blocks: Blocks) -> bool:
-        """Whether the telling part of the view is covered, smeared or blinded."""
-        return bool(self.visibility and self.visibility.probabilities(blocks).argmax() == HIDDEN)
-
     def doubt(
         self, blocks: Blocks, probabilities: Floats, hidden: bool, familiar: bool
     ) -> Reason | None:
@@ -81,6 +77,11 @@ class DecisionRule:
             return "between states"
         too_close = probabilities[best] < self.min_odds * probabilities[runner_up]
         return "weak evidence" if too_close or self.has_lookalike[best] else None
+
+
+def is_hidden(visibility: LinearClassifier | None, blocks: Blocks) -> bool:
+    """Whether the telling part of the view is covered, smeared or blinded."""
+    return visibility is not None and bool(visibility.probabilities(blocks).argmax() == HIDDEN)
 
 
 class SceneHead(Head):
@@ -97,7 +98,7 @@ class SceneHead(Head):
         """`decide` for a view whose blocks are at hand."""
         rule = self._rule
         probabilities = rule.classifier.probabilities(blocks)
-        hidden, familiar = rule.is_hidden(blocks), rule.familiarity.admits(blocks)
+        hidden, familiar = is_hidden(rule.visibility, blocks), rule.familiarity.admits(blocks)
         doubt = rule.doubt(blocks, probabilities, hidden, familiar)
         return Decision(probabilities, doubt, evidence=partial(self._evidence, features))
 

@@ -4,15 +4,15 @@ With ten examples a class, choosing among recipes by cross-validation mostly cho
 there is one recipe, and each block has a fixed share in it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nirscene.offline.training.scene.calibration import balanced, fit_sharpness
 from nirscene.offline.training.scene.encoding import Rows
 from nirscene.offline.training.scene.ridge import Lesson, Regression, fit_ridge
-from nirscene.pipeline.arrays import Floats, Indices, softmax
-from nirscene.pipeline.heads.blocks import Block
+from nirscene.pipeline.arrays import Floats, Indices, Mask, softmax
+from nirscene.pipeline.heads.blocks import Block, Blocks
 from nirscene.pipeline.heads.linear import LinearClassifier
 from nirscene.pipeline.tree import AttentionMap
 
@@ -28,6 +28,9 @@ _PENALTY = 0.1  # over the number of examples
 # Mirrored copies are left out if they multiply the held-out error by this, as they do many times
 # over where left and right is what tells the classes apart.
 _MIRROR_HARM = 1.25
+# In each round, this share of each class's unlabelled rows are taught as that class.
+_GUESSED_SHARES = 0.25, 0.5, 0.75
+_GUESS_WEIGHT = 0.3  # beside an example with all its copies
 
 
 @dataclass(frozen=True)
@@ -38,36 +41,60 @@ class ValidatedClassifier:
     held_out: Floats  # (N, classes) probabilities from the fold that left each example out
 
 
-def fit_linear(rows: Rows, attention: AttentionMap) -> ValidatedClassifier:
-    """A classifier on all the blocks of the rows, calibrated by cross-validation."""
+def fit_linear(rows: Rows, attention: AttentionMap, unlabelled: Blocks) -> ValidatedClassifier:
+    """A classifier on all the blocks of the rows, calibrated by cross-validation.
+
+    It goes on to learn from any `unlabelled` rows, which play no part in the held-out figures.
+    """
     labels, classes, as_seen = rows.label[rows.original], rows.label.max() + 1, ~rows.mirrored
 
-    def fit(weights: Floats) -> Regression:
-        lesson = Lesson(rows.blocks, rows.label, rows.fold, weights)
+    def fit(lesson: Lesson) -> Regression:
         return fit_ridge(lesson, SHARES, attention, _PENALTY / len(labels))
 
     def error(regression: Regression) -> float:
         squared = ((regression.held_out - np.eye(classes)[rows.label]) ** 2).sum(axis=1)
         return float(squared[as_seen] @ balanced(rows.label[as_seen]))
 
-    regression = fit(rows.weight)
+    regression = fit(lesson := Lesson(rows.blocks, rows.label, rows.fold, rows.weight))
     if rows.mirrored.any():
-        unmirrored = fit(rows.weight * as_seen)
-        if error(regression) > _MIRROR_HARM * error(unmirrored):
-            regression = unmirrored
+        without = fit(unmirrored := replace(lesson, weight=rows.weight * as_seen))
+        if error(regression) > _MIRROR_HARM * error(without):
+            regression, lesson = without, unmirrored
     scores = regression.held_out.copy()
     for fold in np.unique(rows.fold):
-        scores[rows.fold == fold] += _head_start(labels[rows.fold[rows.original] != fold], classes)
+        taught = labels[rows.fold[rows.original] != fold]
+        scores[rows.fold == fold] += _head_start(np.bincount(taught, minlength=classes))
     sharpness = fit_sharpness(scores[as_seen], rows.label[as_seen], len(labels))
-    classifier = regression.as_classifier(sharpness, _head_start(labels, classes))
+
+    example_weight, head_start = lesson.weight.sum() / len(labels), _head_start(np.bincount(labels))
+    for share in _GUESSED_SHARES if unlabelled else ():
+        guessed, surest = _guess(regression.scores(unlabelled) + head_start, share)
+        wider = Lesson(
+            {block: np.vstack([own, unlabelled[block]]) for block, own in rows.blocks.items()},
+            np.concatenate([rows.label, guessed]),
+            np.full(len(rows.label) + len(guessed), -1),
+            np.concatenate([lesson.weight, _GUESS_WEIGHT * example_weight * surest]),
+        )
+        regression = fit(wider)
+        head_start = _head_start(np.bincount(wider.label, wider.weight) / example_weight)
+    classifier = regression.as_classifier(sharpness, head_start)
     return ValidatedClassifier(classifier, softmax(sharpness * scores[rows.original]))
 
 
-def _head_start(labels: Indices, classes: int) -> Floats:
-    """(classes,) what to add to each class's score, so that the small ones are not outvoted.
+def _guess(scores: Floats, share: float) -> tuple[Indices, Mask]:
+    """Each row's best class, and whether it is among the surest `share` of that class's rows."""
+    guessed, (second, first) = scores.argmax(axis=1), np.sort(scores, axis=1)[:, -2:].T
+    surest = np.zeros(len(scores), bool)
+    for label in np.unique(guessed):
+        own = np.flatnonzero(guessed == label)
+        surest[own[np.argsort((second - first)[own])[: int(share * len(own))]]] = True
+    return guessed, surest
+
+
+def _head_start(sizes: Floats | Indices) -> Floats:
+    """What to add to the scores of classes of those sizes, so that small ones are not outvoted.
 
     A new picture scores high as far as it is like the class's examples, and it is less like three
     than like twenty. Giving the three more weight does not change that.
     """
-    sizes = np.maximum(np.bincount(labels, minlength=classes), 1)
-    return np.asarray(2 / classes / np.sqrt(sizes))
+    return np.asarray(2 / len(sizes) / np.sqrt(np.maximum(sizes, 1)))

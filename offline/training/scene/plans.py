@@ -5,12 +5,13 @@ that learned from those pictures would call every night "shut".
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nirscene.offline.training.examples import Examples
 from nirscene.pipeline.arrays import Indices, Mask
+from nirscene.pipeline.light import measure_light
 from nirscene.pipeline.manifest import LightKind, ReaderName
 
 # The lights in which each reader has something to see. The first is the one that it is for.
@@ -40,6 +41,7 @@ class ReaderPlan:
     # Some class has no example in this reader's light, so the reader may learn the light itself.
     # It then answers only for a view that is like an example in every part.
     strict: bool
+    unlabelled: tuple[int, ...] = ()  # those of `Examples.unlabelled` that it will answer for
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,10 @@ def plan_readers(examples: Examples) -> ModelPlan:
     for plan in plans:
         for light in table[plan.reader]:
             readers.setdefault(light, plan.reader)
+    answering = [readers.get(measure_light(view).lighting) for view in examples.unlabelled]
+    for number, plan in enumerate(plans):
+        own = tuple(index for index, name in enumerate(answering) if name == plan.reader)
+        plans[number] = replace(plan, unlabelled=own)
     return ModelPlan(tuple(plans), readers, tuple(notes))
 
 

@@ -10,7 +10,7 @@ from nirscene.offline.training.colour import fit_colour
 from nirscene.offline.training.examples import Examples
 from nirscene.offline.training.folds import assign_folds
 from nirscene.offline.training.scene.attention import fit_attention
-from nirscene.offline.training.scene.encoding import encode_examples, fit_encoder
+from nirscene.offline.training.scene.encoding import encode_examples, fit_encoder, stack_blocks
 from nirscene.offline.training.scene.familiarity import fit_familiarity
 from nirscene.offline.training.scene.linear import fit_linear
 from nirscene.offline.training.scene.lookalikes import PairwiseTally
@@ -19,15 +19,15 @@ from nirscene.offline.training.scene.plans import IN_WORDS, ReaderPlan, plan_rea
 from nirscene.offline.training.scene.region import suggest_region
 from nirscene.offline.training.scene.visibility import fit_visibility
 from nirscene.offline.training.trained_head import TrainedHead
-from nirscene.offline.work import Progress
+from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.describer import Describer
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.heads.blocks import Blocks
 from nirscene.pipeline.heads.encoders import build_encoders, encode
-from nirscene.pipeline.heads.scene import DecisionRule
+from nirscene.pipeline.heads.scene import DecisionRule, is_hidden
 from nirscene.pipeline.manifest import BandName, ReaderName
-from nirscene.pipeline.reader import stored_as
+from nirscene.pipeline.reader import shown_to, stored_as
 from nirscene.pipeline.settings import Region
 from nirscene.pipeline.stages import Decision
 from nirscene.pipeline.view import View
@@ -120,9 +120,15 @@ def _fit_reader(
 
     rows = encode_examples(examples, folds.of_example, encode_view, progress)
     visibility, hidden = fit_visibility(examples, rows, attention, encode_view, progress)
-    progress("Cross-validating", 0, 1)
-    linear = fit_linear(rows, attention)
     familiarity, familiar = fit_familiarity(rows, plan.strict)
+    views = [shown_to(plan.reader, everything.unlabelled[index]) for index in plan.unlabelled]
+    nameable = [  # a view that would get no name teaches none
+        blocks
+        for blocks in in_parallel(encode_view, views, "Encoding the unlabelled", progress)
+        if familiarity.admits(blocks) and not is_hidden(visibility, blocks)
+    ]
+    progress("Cross-validating", 0, 1)
+    linear = fit_linear(rows, attention, stack_blocks(nameable, len(nameable)))
     tally = PairwiseTally.of(linear.held_out, examples.labels)
     has_lookalike = tally.lookalikes(main.tally if main else tally)
     rule = DecisionRule(

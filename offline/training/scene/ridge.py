@@ -25,7 +25,7 @@ class Lesson:
 
     blocks: Blocks  # (R, length) each
     label: Indices  # (R,)
-    fold: Indices  # (R,)
+    fold: Indices  # (R,) a negative one is never left out
     weight: Floats  # (R,) within its class; every class counts the same. 0 leaves a row out
 
 
@@ -36,6 +36,11 @@ class Regression:
     parts: dict[Block, BlockWeights]
     bias: Floats  # (classes,) the scores of a typical row
     held_out: Floats  # (R, classes) from the fold that left each row out
+
+    def scores(self, blocks: Blocks) -> Floats:
+        """(R, classes) for other rows."""
+        parts = ((blocks[b] - own.typical) @ own.coefficients.T for b, own in self.parts.items())
+        return np.asarray(self.bias + sum(parts))
 
     def as_classifier(self, sharpness: float = 1, offsets: Floats | float = 0) -> LinearClassifier:
         """The classifier whose logits are `sharpness` × (scores + `offsets`)."""
@@ -62,7 +67,7 @@ def fit_ridge(
     def features(rows: Indices) -> Floats:
         return np.hstack([(lesson.blocks[b][rows] - typical[b]) * scales[b] for b in typical])
 
-    classes, folds = lesson.label.max() + 1, np.unique(lesson.fold).tolist()
+    classes, folds = lesson.label.max() + 1, np.unique(lesson.fold[lesson.fold >= 0]).tolist()
     taught = np.flatnonzero(lesson.weight)
     by_class = taught[np.argsort(lesson.label[taught], kind="stable")]
     shards = -(-len(taught) // _SHARD_ROWS)
@@ -76,7 +81,7 @@ def fit_ridge(
             solution[:, :-1] += duals @ values
             solution[:, -1] += _BIAS_FEATURE * duals.sum(axis=1)
 
-    held_out = np.empty((len(lesson.label), classes))
+    held_out = np.zeros((len(lesson.label), classes))
     for solution, fold in zip(solutions, folds, strict=False):
         inside = np.flatnonzero(lesson.fold == fold)
         held_out[inside] = features(inside) @ solution[:, :-1].T + solution[:, -1]
