@@ -1,30 +1,36 @@
 """Scanning recordings and teaching from them, through the real commands.
 
-    python -m benchmarks.recordings [video] [memory]
+    python -m benchmarks.recordings [video] [memory] [teach]
 
 `video` scans 1080p H.264 of a car park, in which one space is filled for 10 s now and then, against
-ffmpeg decoding every frame on all cores. `memory` scans folders of 640-pixel pictures.
+ffmpeg decoding every frame on all cores. `memory` scans folders of 640-pixel pictures, and `teach`
+answers questions about them. To try one size only, set NIRSCENE_PICTURES=5000.
 """
 
 import json
 import os
-import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
+import httpx
 
 import nirscene
-from benchmarks.common import DATA, print_table, run_sections
+from benchmarks.common import DATA, free_ports, megabytes, print_table, run_sections
 
 NIRSCENE = sys.executable, "-m", "nirscene"
 SPACE = slice(600, 880), slice(900, 1068)  # rows and columns of the 1080p view
 PART_S, PARTS = 20, "SSCSSSSSSCSSSSSSSCSS"  # each is still, or holds a change
+PICTURES = [int(count) for count in os.environ.get("NIRSCENE_PICTURES", "5000 50000").split()]
+FIRST, APART, FRAMES = datetime(2026, 1, 1), timedelta(minutes=5), 250
+ANSWERS = 26
 CHANGE_S = 4.3, 14.3  # within its part, and on no keyframe
 
 
@@ -130,24 +136,74 @@ def video():
 
 def many_pictures(folder, count):
     """Links to the car park's frames, over and over, named five minutes apart."""
-    frames = [shutil.copy(frame, folder.parent) for frame in sorted(DATA.glob("lot/frames/*"))]
+    frames = [folder.with_name(frame.name) for frame in sorted(DATA.glob("lot/frames/*"))]
+    for frame in frames:
+        picture = cv2.imread(str(DATA / "lot/frames" / frame.name))
+        cv2.imwrite(str(frame), cv2.resize(picture, (640, 360), interpolation=cv2.INTER_AREA))
     folder.mkdir()
     for number in range(count):
-        taken = datetime(2026, 1, 1) + number * timedelta(minutes=5)
+        taken = FIRST + number * APART
         (folder / f"{taken:%Y-%m-%d_%H-%M-%S}.jpg").symlink_to(frames[number % len(frames)])
     return folder
 
 
 def memory():
     with tempfile.TemporaryDirectory() as name:
-        nirscene.train(DATA / "footage/weather/train").save(model := Path(name, "model"))
+        nirscene.train(DATA / "footage/weather/train", "scene").save(model := Path(name, "model"))
         runs = {
             count: measured(*NIRSCENE, "scan", model, many_pictures(Path(name, str(count)), count))
-            for count in (5000, 50_000)
+            for count in PICTURES
         }
     rows = [[n, f"{run.peak_mb:.0f}", f"{n / run.wall_s:.0f}"] for n, run in runs.items()]
     print_table(["Pictures scanned", "Peak MB", "Pictures a second"], rows)
 
 
+def answer_questions(http, started_s):
+    """Seconds to the first question, and from each answer to the next, once all is read."""
+
+    def sheet_once(condition):
+        while True:
+            with suppress(httpx.ConnectError):
+                if condition(sheet := http.get("/questions").json()):
+                    return sheet
+            time.sleep(0.1)
+
+    def look_at(sheet):
+        http.get(f"/questions/{sheet['questions'][0]['id']}.jpg").raise_for_status()
+
+    look_at(sheet_once(lambda sheet: sheet["questions"]))
+    first_s, waits_s = time.perf_counter() - started_s, []
+    sheet = sheet_once(lambda sheet: not sheet["reading"])
+    for _ in range(ANSWERS):
+        question, began_s = sheet["questions"][0], time.perf_counter()
+        number = (datetime.fromisoformat(question["time"]).replace(tzinfo=None) - FIRST) // APART
+        label = "first day" if number % FRAMES < FRAMES / 2 else "second day"
+        sheet = http.post(f"/questions/{question['id']}/answer", json={"label": label}).json()
+        look_at(sheet)
+        waits_s.append(time.perf_counter() - began_s)
+    return first_s, waits_s
+
+
+def teach():
+    rows = []
+    for count in PICTURES:
+        with tempfile.TemporaryDirectory() as name:
+            folder, (port,) = many_pictures(Path(name, "lot"), count), free_ports(1)
+            command = [*NIRSCENE, "teach", folder, "--data", f"{name}/data", "--port", str(port)]
+            url, started_s = f"http://127.0.0.1:{port}/api/recognisers/lot", time.perf_counter()
+            with (
+                subprocess.Popen(command, stderr=subprocess.DEVNULL) as process,
+                httpx.Client(base_url=url, timeout=120, trust_env=False) as http,
+            ):
+                try:
+                    first_s, waits_s = answer_questions(http, started_s)
+                    peak_mb = megabytes(Path(f"/proc/{process.pid}/status").read_text(), "VmHWM")
+                finally:
+                    process.terminate()
+        waits = f"{statistics.median(waits_s):.2f} s; {max(waits_s):.2f} s"
+        rows.append([count, f"{first_s:.1f} s", waits, f"{peak_mb:.0f}"])
+    print_table(["Pictures", "First question", "Next question: median; longest", "Peak MB"], rows)
+
+
 if __name__ == "__main__":
-    run_sections(__doc__, video, memory)
+    run_sections(__doc__, video, memory, teach)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from nirscene.cli import backup, demo, fetch, recognise, reproduce, rig, run, scan, training
+from nirscene.cli import backup, demo, fetch, recognise, reproduce, rig, run, scan, teach, training
 from nirscene.cli.output import say_error
 from nirscene.pipeline.errors import NirsceneError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(demo.demo)
+app.command()(teach.teach)
 app.command()(training.train)
 app.command()(recognise.classify)
 app.command()(scan.scan)

@@ -29,6 +29,29 @@ if TYPE_CHECKING:
 
 DEFAULT_DATA = Path("nirscene-data")
 
+Port = Annotated[
+    int | None, typer.Option(min=0, max=65535, help="Serve the web page on this port.")
+]
+Host = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help="Default: 127.0.0.1. Any other, as 0.0.0.0, needs the token."
+    ),
+]
+AllowHost = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Another name for this machine; may be repeated."),
+]
+Data = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        envvar="STATE_DIRECTORY",
+        file_okay=False,
+        help=f"Recognisers, examples and mqtt.yaml. Default with the page: {DEFAULT_DATA}.",
+    ),
+]
+
 
 def run(
     model: NamedModels = None,
@@ -41,28 +64,10 @@ def run(
         typer.Option(min=1, help="Take this many pairs back to back, report the answer, and stop."),
     ] = None,
     as_json: Json = False,
-    port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help="Serve the web page on this port.")
-    ] = None,
-    host: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ADDRESS", help="Default: 127.0.0.1. Any other, as 0.0.0.0, needs the token."
-        ),
-    ] = None,
-    allow_host: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Another name for this machine; may be repeated."),
-    ] = None,
-    data: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR",
-            envvar="STATE_DIRECTORY",
-            file_okay=False,
-            help=f"Recognisers, examples and mqtt.yaml. Default with --port: {DEFAULT_DATA}.",
-        ),
-    ] = None,
+    port: Port = None,
+    host: Host = None,
+    allow_host: AllowHost = None,
+    data: Data = None,
 ) -> None:
     """Watch up to eight cameras, and report each change of scene until stopped.
 

@@ -1,8 +1,4 @@
-"""Choose which live pairs are worth a person's look, and which of them to show first.
-
-Doubts come in runs of like views, and some are oddities. So the order favours pairs that stand
-for many others, above all for recent and very doubtful ones. `benchmarks/inbox.py` measures it.
-"""
+"""Choose which live pairs are worth a person's look."""
 
 import time
 from collections import deque
@@ -13,14 +9,14 @@ import cv2
 import numpy as np
 
 from nirscene.live.events import Reading
-from nirscene.pipeline.arrays import Bytes, Floats
+from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.result import Result
 from nirscene.pipeline.view import make_view
 from nirscene.service.cut_outs import cut_out
 from nirscene.store.collection import INBOX, AnyPair
 from nirscene.store.recogniser import Recogniser
-from nirscene.store.stored import Review, StoredPair
+from nirscene.store.stored import Review
 
 INBOX_PAIRS = 200
 PAIRS_PER_HOUR = 12  # a busy view must not wear the card out
@@ -37,7 +33,6 @@ class Inbox:
     def __init__(self, recogniser: Recogniser, now_s: Callable[[], float] = time.monotonic) -> None:
         self._recogniser, self._collection, self._now_s = recogniser, recogniser.collection, now_s
         self._kept_s: deque[float] = deque(maxlen=PAIRS_PER_HOUR)
-        self._order: list[str] = []
         # Outlives the pairs, so that a view just labelled or deleted does not come straight back.
         self._seen: deque[Bytes] = deque(self._waiting().values(), maxlen=2 * INBOX_PAIRS)
 
@@ -86,17 +81,6 @@ class Inbox:
         self._kept_s.append(self._now_s())
         return True
 
-    def most_useful_first(self) -> list[StoredPair]:
-        """The waiting pairs. Their order holds while they are labelled, until a new one comes."""
-        pairs = {pair.id: pair for pair in reversed(self._collection.pairs(INBOX))}
-        cells = {key: theirs for key, theirs in self._waiting().items() if key in pairs}
-        if not cells.keys() <= set(self._order):
-            keys = list(cells)
-            doubts = np.array([_doubt(pairs[key].review) for key in keys])
-            views = np.stack([cells[key].ravel() for key in keys])
-            self._order = [keys[index] for index in _most_typical_first(views, doubts)]
-        return [pairs[key] for key in dict.fromkeys([*self._order, *pairs]) if key in pairs]
-
     def _waiting(self) -> dict[str, Bytes]:
         """The cells of each pair in the inbox, by its id."""
         cells = {p.id: p.review.cells for p in self._collection.pairs(INBOX) if p.review}
@@ -119,31 +103,6 @@ def _is_doubtful(result: Result) -> bool:
     if result.reason in _NO_LABEL_HELPS:
         return False
     return result.label is None or result.confidence < SURE_CONFIDENCE
-
-
-def _doubt(review: Review | None) -> float:
-    """From 0 to 1. However high its best class scored, an unfamiliar view is wholly in doubt."""
-    if review is None or review.confidence is None or review.reason == "unfamiliar":
-        return 1
-    return 1 - review.confidence
-
-
-def _most_typical_first(views: Bytes, doubts: Floats) -> list[int]:
-    """Order (N, D) views, which are given oldest first, by greedy facility location.
-
-    Each next view is the one that most shortens the distances from all views to their nearest
-    chosen one. A view's distance counts by its rank in doubt times its rank in time.
-    """
-    products = views.astype(float) @ views.astype(float).T
-    distances = products.diagonal()[:, None] + products.diagonal() - 2 * products
-    weights = (doubts[:, None] >= doubts).mean(axis=1) * np.arange(1, len(views) + 1)
-    nearest, order = np.full(len(views), distances.max()), list[int]()
-    for _ in views:
-        gains = weights @ np.maximum(nearest[:, None] - distances, 0)
-        gains[order] = -1
-        order.append(int(gains.argmax()))
-        nearest = np.minimum(nearest, distances[:, order[-1]])
-    return order
 
 
 def _is_among(cells: Bytes, seen: Bytes) -> bool:

@@ -32,7 +32,10 @@ _WAITING_CHANGES = 2048  # while the disk stalls; a fault changes up to 1,024 re
 class JournalKeeper:
     """Records changes of state for the length of a `with` block, and the last ones on leaving."""
 
-    def __init__(self, data: Path, cameras: Cameras, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, data: Path, cameras: Cameras, say: Callable[[str], None], has_camera: bool = True
+    ) -> None:
+        self._has_camera = has_camera  # what is seen without one never happened
         self._data, self._cameras, self._say = data, cameras, say
         self._lock = RLock()
         self._pictures: WeakKeyDictionary[CapturedPair, JpegPair] = WeakKeyDictionary()
@@ -157,6 +160,8 @@ class JournalKeeper:
             self._report()
 
     def _record(self, event: StateChange) -> None:
+        if not self._has_camera:
+            return
         name, state, reading = event.model, event.state, event.reading
         confidence = reason = picture = None
         if reading:

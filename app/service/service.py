@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 from nirscene.live.camera_files import CameraFiles
 from nirscene.live.cameras import MAX_CAMERAS, Cameras
 from nirscene.live.events import Changed, Health, Reading, StateChange
+from nirscene.offline.recordings.catalogue import Recording
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
 from nirscene.service.collector import Collector
@@ -43,6 +44,8 @@ class Service:
 
     It takes charge of `cameras` and their bus. Models that are already on them are served, but
     cannot be taught. `faults` say why any saved camera is missing. `say` takes a line of log.
+
+    With `recordings` to teach from there is no real camera, so nothing is journalled or collected.
     """
 
     def __init__(
@@ -52,7 +55,9 @@ class Service:
         rig_settings: Path,
         say: Callable[[str], None],
         faults: Sequence[str] = (),
+        recordings: Sequence[Recording] = (),
     ) -> None:
+        self.recordings, self.has_camera = recordings, not recordings
         self.events, self.data, self._cameras = cameras.events, data, cameras
         self.collector = Collector(self.changed, say)
         self.similar = SimilarExamples()
@@ -63,7 +68,7 @@ class Service:
             self.setups = Setups(cameras, CameraFiles(rig_settings, data / CAMERAS), list(faults))
             given = [name for camera in cameras.snapshots.values() for name in camera.models]
             self.folder = DataFolder(data, reserved=given)
-            self.journal = stack.enter_context(JournalKeeper(data, cameras, say))
+            self.journal = stack.enter_context(JournalKeeper(data, cameras, say, self.has_camera))
             self.mqtt = MqttLink(data, self.changed, say)
             for recogniser in self.recognisers.values():
                 self._admit(recogniser)
@@ -99,7 +104,7 @@ class Service:
             *self.setups.faults,
             *self.folder.faults.values(),
             *(problem for each in recognisers for problem in each.problems),
-            *(_without_camera(r) for r in recognisers if r.camera not in self._cameras.loops),
+            *(_without_camera(r) for r in recognisers if self._lacks_camera(r)),
         ]
 
     @property
@@ -112,6 +117,8 @@ class Service:
 
     def start_collecting(self) -> None:
         """Fill the inboxes from now on."""
+        if not self.has_camera:
+            return
         part, capacity = "Collecting pictures for review", 2 * MAX_CAMERAS
         following = self.events.follow(part, self._collect, Reading, capacity=capacity)
         self._stack.enter_context(following)
@@ -233,6 +240,8 @@ class Service:
     def capture(self, name: str, label: str) -> StoredPair:
         """Take a fresh pair as an example of `label`."""
         recogniser = self.recogniser(name)
+        if not self.has_camera:
+            raise InputError("There is no camera to capture with. Answer questions instead")
         if recogniser.has_regions:
             raise InputError("A whole frame is no example here. Label its regions instead")
         recogniser.collection.place_of(label)  # before waiting for the camera
@@ -275,7 +284,7 @@ class Service:
         with self._editing_lock:
             self._refuse_during_training(name)
             recogniser = self.recogniser(name)
-            job = TrainingJob(recogniser, self.camera_has_nir(recogniser))
+            job = TrainingJob(recogniser, self.camera_has_nir(recogniser), self.recordings)
             self.trainer.start(job, install)
 
     def install(self, name: str, content: bytes, file_name: str) -> None:
@@ -332,6 +341,9 @@ class Service:
                 self.journal.follow_examples(name, recogniser.collection.labels())
             finally:
                 self.changed()
+
+    def _lacks_camera(self, recogniser: Recogniser) -> bool:
+        return self.has_camera and recogniser.camera not in self._cameras.loops
 
     def _refuse_during_training(self, name: str) -> None:
         if self.trainer.busy_with == name:

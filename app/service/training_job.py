@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from nirscene.offline.dataset import Dataset
+from nirscene.offline.recordings.catalogue import Recording, recording_of
 from nirscene.pipeline.settings import Settings
+from nirscene.store.collection import INBOX
 from nirscene.store.lesson import Comparison, Lesson, Taught
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import halves_of
@@ -18,6 +20,7 @@ class Order:
     settings: Settings
     live_model: bytes | None = field(repr=False)
     new_to_live: tuple[int, ...]  # examples that the live model was not taught
+    unlabelled: Sequence[Recording] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,9 @@ class NamedPicture:
 class TrainingJob:
     """One training of a recogniser, from its examples and settings as they are now."""
 
-    def __init__(self, recogniser: Recogniser, camera_has_nir: bool) -> None:
+    def __init__(
+        self, recogniser: Recogniser, camera_has_nir: bool, recordings: Sequence[Recording] = ()
+    ) -> None:
         self.name = recogniser.name
         dataset, self._pairs = recogniser.dataset(camera_has_nir)
         self._labels = [dataset.classes[index] for index in dataset.labels]
@@ -57,7 +62,11 @@ class TrainingJob:
             and (shelf.lesson or pair.saved_s > shelf.saved_s)
         )
         live_model = shelf.content() if new_to_live else None
-        self.order = Order(dataset, recogniser.settings, live_model, new_to_live)
+        # The inbox of a recogniser of regions holds cut-outs, and training takes whole frames.
+        inbox = [] if recogniser.has_regions else recogniser.collection.pairs(INBOX)
+        waiting = [recording_of(pair.files, is_video=False) for pair in inbox]
+        unlabelled = [*recordings, *waiting] if len(dataset.classes) > 1 else []
+        self.order = Order(dataset, recogniser.settings, live_model, new_to_live, unlabelled)
 
     def lesson(self, delivery: Delivery) -> Lesson:
         fingerprints = [pair.fingerprint for pair in self._pairs]

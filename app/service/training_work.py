@@ -15,7 +15,7 @@ from nirscene.store.lesson import Taught
 
 def carry_out(order: Order, progress: Progress) -> Delivery:
     examples = load_examples(order.dataset, order.settings, progress=progress)
-    model = fit_model(examples, progress)
+    model = fit_model(examples, progress, order.unlabelled)
     return Delivery(
         model.to_bytes(), tuple(_taught(examples, model)), _ask_live_model(order, progress)
     )

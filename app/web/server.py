@@ -65,6 +65,7 @@ def serving(
             site.closing = server.should_exit = True
             service.changed()  # ends the event streams
             thread.join()
+            site.questions.close()
 
 
 def _listen(address: str, port: int) -> socket.socket:

@@ -10,6 +10,7 @@ from pydantic import ConfigDict
 from nirscene.live.simulation import Simulation
 from nirscene.offline.pairing import printable
 from nirscene.pipeline.validation import Strict
+from nirscene.service.question_desk import QuestionDesk
 from nirscene.service.service import Service
 from nirscene.service.setup import Setup
 from nirscene.store.recogniser import Recogniser
@@ -37,6 +38,9 @@ class Site:
     pictures: LivePictures = field(default_factory=LivePictures)
     scene_held: bool = False  # a viewer chose the simulated scene
     closing: bool = False  # tells the event streams to end
+
+    def __post_init__(self) -> None:
+        self.questions = QuestionDesk(self.service)
 
     @cached_property
     def scene_folders(self) -> list[str]:

@@ -111,6 +111,7 @@ class SimulationStatus(BaseModel):
 class Status(BaseModel):
     version: str = VERSION
     time: datetime = Field(description="Now, by this machine's clock")
+    has_camera: bool = Field(description="False under `nirscene teach`, which shows recordings")
     cameras: list[CameraStatus]
     rig: RigStatus = Field(description="Of the first camera")
     reading: ReadingStatus | None = Field(description="Of the first camera")
@@ -139,6 +140,7 @@ def status_of(site: Site) -> Status:
     names = sorted({*outlook.models, *service.recognisers})
     return Status(
         time=datetime.now(UTC),
+        has_camera=service.has_camera,
         cameras=cameras,
         rig=cameras[0].rig,
         reading=cameras[0].reading,

@@ -1,6 +1,7 @@
 """The pairs that recordings hold, and a way back to each."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -12,6 +13,8 @@ from nirscene.pipeline.describer import enough_px
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.settings import Settings
+
+_KEYFRAMES_APART_S = 2.0  # as most cameras write them
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,11 +37,15 @@ class Moment:
         """The pair, no larger than these settings call for; or an `InputError` that names it."""
         if self.position_s is None:
             return read_for(self.recording.files, settings)
+        return self.read_frame(enough_px(settings))
+
+    def read_frame(self, short_side_px: int) -> Pair:
+        """Of a video, shrunk to about that short side if it is larger."""
         from nirscene.offline.recordings.video import Video  # pictures need no PyAV
 
         with naming(self.path), Video(self.path) as video:
-            frame = video.frame_at(self.position_s).frame
-            return Pair(video.picture(frame, enough_px(settings)), None)
+            frame = video.frame_at(self.position_s or 0).frame
+            return Pair(video.picture(frame, short_side_px), None)
 
 
 def read_moments(
@@ -46,32 +53,52 @@ def read_moments(
 ) -> Iterator[tuple[Moment, Pair] | Problem]:
     """Each picture, and each video where its view changes. A bad file stops nothing."""
     for recording in recordings:
+        if recording.is_video:
+            yield from video_moments(recording, enough_px(settings))
+            continue
         try:
-            if recording.is_video:
-                yield from _video_moments(recording, settings)
-            else:
-                yield (moment := Moment(recording)), moment.read(settings)
+            yield (moment := Moment(recording)), moment.read(settings)
         except InputError as error:
             yield problem_with(recording, error)
 
 
-def problem_with(recording: Recording, error: InputError) -> Problem:
-    return Problem(Path(recording.path), str(error).removeprefix(f"{recording.path}: "))
-
-
-def _video_moments(
-    recording: Recording, settings: Settings
+def video_moments(
+    recording: Recording, short_side_px: int
 ) -> Iterator[tuple[Moment, Pair] | Problem]:
+    """A frame wherever the view changes, and then what could not be read."""
     from nirscene.offline.recordings.sampling import Sampler, is_time_lapse
     from nirscene.offline.recordings.video import Video
 
-    with Video(path := Path(recording.path)) as video:
-        sampler = Sampler(
-            video,
-            lambda frame: Pair(video.picture(frame, enough_px(settings)), None),
-            every_frame=is_time_lapse(path),
-        )
-        for position_s, pair in sampler.samples():
-            yield Moment(recording, position_s), pair
-        if video.loss:
-            yield Problem(path, video.loss)
+    try:
+        with Video(path := Path(recording.path)) as video:
+            sampler = Sampler(
+                video,
+                lambda frame: Pair(video.picture(frame, short_side_px), None),
+                every_frame=is_time_lapse(path),
+            )
+            for position_s, pair in sampler.samples():
+                yield Moment(recording, position_s), pair
+            if video.loss:
+                yield Problem(path, video.loss)
+    except InputError as error:
+        yield problem_with(recording, error)
+
+
+def spread_moments(
+    recording: Recording, settings: Settings, wanted: int
+) -> Iterator[tuple[Moment, Pair] | Problem]:
+    """Like `read_moments`, but of a long video only about `wanted` keyframes are read."""
+    if recording.is_video:
+        from nirscene.offline.recordings.video import Video
+
+        with suppress(InputError), Video(Path(recording.path)) as video:
+            if (apart_s := video.stated_length_s / wanted) >= _KEYFRAMES_APART_S:
+                for position_s, frame in video.keyframes(apart_s):
+                    picture = video.picture(frame, enough_px(settings))
+                    yield Moment(recording, position_s), Pair(picture, None)
+                return
+    yield from read_moments([recording], settings)  # which also reports any error
+
+
+def problem_with(recording: Recording, error: InputError) -> Problem:
+    return Problem(Path(recording.path), str(error).removeprefix(f"{recording.path}: "))

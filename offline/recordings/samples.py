@@ -7,7 +7,7 @@ import numpy as np
 
 from nirscene.offline.pairing import Problem
 from nirscene.offline.recordings.catalogue import Recording
-from nirscene.offline.recordings.moments import Moment, problem_with, read_moments
+from nirscene.offline.recordings.moments import Moment, problem_with, spread_moments
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.pair import Pair
@@ -31,7 +31,7 @@ def sample_views(
     def read(recording: Recording) -> tuple[list[tuple[Moment, Kept]], list[Problem]]:
         kept, problems, stride = list[tuple[Moment, Kept]](), [], 1
         try:
-            for number, entry in enumerate(read_moments([recording], settings)):
+            for number, entry in enumerate(spread_moments(recording, settings, share)):
                 if isinstance(entry, Problem):
                     problems.append(entry)
                 elif number % stride == 0:

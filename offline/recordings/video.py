@@ -18,6 +18,7 @@ _MOST_REORDERED = 16  # frames that may be stored ahead of one that is shown bef
 _LENGTH_SLACK_S = 1.0  # by which a whole file may fall short of the length that it states
 _TICKS_PER_S = 1_000_000
 _ONLY_FILES = {"protocol_whitelist": "file"}  # a playlist must not lead to the network
+_PLAYLISTS = {"hls": ".m3u8", "dash": ".mpd", "concat": ".ffconcat"}  # formats, and their suffixes
 _INDEXED_FORMATS = {"mp4", "matroska", "avi"}  # their timestamps have no cuts, so seeking is safe
 
 
@@ -50,6 +51,9 @@ class Video:
             cause = "it is none, or was cut short or damaged" if unreadable else error.strerror
             raise InputError(f"cannot be read as a video ({cause})") from None
         streams = self._container.streams.video
+        if _PLAYLISTS.get(self._container.format.name, path.suffix) != path.suffix:
+            self._container.close()  # an upload must not lead to other files
+            raise InputError("it is a playlist, and no video")
         if not streams or streams[0].codec_context is None:
             self._container.close()
             no_decoder = "there is no decoder for it; convert it to H.264"
@@ -137,6 +141,16 @@ class Video:
         """Every whole frame."""
         yield from self.decode(self.packets(), all_frames=True)
         yield from self.finish()
+
+    def keyframes(self, apart_s: float) -> Iterator[TimedFrame]:
+        """Keyframes at least so far apart. Where the file has an index, the rest is not read."""
+        due_s = 0.0
+        while due_s < self.stated_length_s:
+            later = (timed for timed in self.packets(due_s) if timed.position_s >= due_s)
+            if not (key := next((timed for timed in later if timed.packet.is_keyframe), None)):
+                return
+            yield from [*self.decode([key], all_frames=True), *self.finish()]
+            due_s = key.position_s + apart_s
 
     def frame_at(self, position_s: float) -> TimedFrame:
         """The first whole frame from that position on."""

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.recordings import record
 from nirscene.offline.pairing import Problem
 from nirscene.offline.recordings.catalogue import find_recordings
-from nirscene.offline.recordings.moments import read_moments
+from nirscene.offline.recordings.moments import read_moments, spread_moments
 from nirscene.offline.recordings.sampling import Sampler, is_time_lapse
 from nirscene.offline.recordings.video import Video
 from nirscene.pipeline.settings import Settings
@@ -128,6 +128,16 @@ def test_no_state_of_ten_seconds_is_missed_however_noise_hides_it(
         samples = list(Sampler(video, is_red, bool.__eq__).samples())
     changes = [now.position_s for was, now in pairwise(samples) if was.verdict != now.verdict]
     assert changes == pytest.approx([20.5, 30.5, 55.2, 65.2], abs=0.7)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.ts"])
+def test_a_few_views_of_a_long_video_are_spread_along_it(tmp_path, parking, name):
+    scenes = [(picture, 10) for picture in parking["occupied"][:10]]
+    record(tmp_path / name, scenes, "-c:v libx264 -g 10", fps=2)
+    (recording,) = find_recordings([tmp_path]).recordings
+    found = list(spread_moments(recording, Settings(), 4))
+    assert [moment.position_s for moment, _ in found] == pytest.approx([0, 25, 50, 75], abs=5)
+    assert all(np.array_equal(moment.read(Settings()).rgb, pair.rgb) for moment, pair in found)
 
 
 def test_a_time_lapse_is_told_from_people_walking_and_read_frame_by_frame(tmp_path, shared_data):

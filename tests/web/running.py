@@ -56,9 +56,9 @@ def running(scenes, data, listed_hosts=(), **rig_changes):
 
 
 @contextmanager
-def run_command(data, *arguments):
+def run_command(data, *arguments, command="run"):
     """The real `nirscene run` with its page, in a process of its own. `said` is its log."""
-    command = [sys.executable, "-m", "nirscene", "run", "--port", 0, "--data", data, *arguments]
+    command = [sys.executable, "-m", "nirscene", command, "--port", 0, "--data", data, *arguments]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(list(map(str, command)), text=True, **pipes) as process:
         said = []

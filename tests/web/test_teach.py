@@ -169,7 +169,7 @@ def test_models_are_compared_only_on_answers_that_they_were_not_taught(
     assert lesson.examples[strange.fingerprint].label == "shed"
 
 
-def test_the_inbox_shows_one_of_each_kind_of_view_first_and_keeps_that_order(site):
+def test_the_inbox_shows_one_of_each_kind_of_view_first(site):
     site.create(classes=["lake"])
     with site.service.collector.skipping("garden"):  # so that only this test offers pairs
         offers = site.service.collector.inboxes["garden"]
@@ -187,6 +187,4 @@ def test_the_inbox_shows_one_of_each_kind_of_view_first_and_keeps_that_order(sit
         newest = [pair["id"] for pair in listed(site, "inbox")]
         useful = [pair["id"] for pair in site.ok("GET", f"{GARDEN}/pairs?order=useful")]
         assert sorted(useful) == sorted(newest)
-        assert [key in newest[:3] for key in useful[:2]] == [True, False]
-        move(site, {useful[0]: "dataset/lake"})
-        assert [pair["id"] for pair in site.ok("GET", f"{GARDEN}/pairs?order=useful")] == useful[1:]
+        assert {key in newest[:3] for key in useful[:2]} == {True, False}

@@ -1,6 +1,8 @@
 """Stored pairs: adding examples, and reviewing them."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response, UploadFile
@@ -8,10 +10,10 @@ from pydantic import BaseModel, Field
 
 from nirscene.offline.pairing import find_pairs
 from nirscene.store.collection import INBOX, Collection
-from nirscene.store.importing import import_pairs
+from nirscene.store.importing import Imported, import_pairs
 from nirscene.store.stored import StoredPair
 from nirscene.web.pictures import StoredView, stored_jpeg
-from nirscene.web.site import Body, TheRecogniser, TheService
+from nirscene.web.site import Body, TheRecogniser, TheService, TheSite
 from nirscene.web.uploads import as_files, without_folders
 
 router = APIRouter(prefix="/recognisers/{name}", tags=["pairs"])
@@ -44,16 +46,16 @@ class Uploaded(BaseModel):
 
 @router.get("/pairs")
 def list_pairs(
-    service: TheService,
+    site: TheSite,
     recogniser: TheRecogniser,
     place: Annotated[str, Query(description=_PLACES)] = INBOX,
     order: Literal["newest", "useful"] = "newest",
 ) -> list[Listed]:
     """Newest first; or for the inbox with `order=useful`, those that teach most first."""
     pairs = recogniser.collection.pairs(place)[::-1]
-    inbox = service.collector.inboxes.get(recogniser.name)
-    if inbox and (place, order) == (INBOX, "useful"):
-        pairs = inbox.most_useful_first()
+    if (place, order) == (INBOX, "useful"):
+        first = {key: rank for rank, key in enumerate(site.questions.of(recogniser).most_useful())}
+        pairs.sort(key=lambda pair: first.get(pair.id, len(first)))
     return [_listed(recogniser.collection, pair) for pair in pairs]
 
 
@@ -85,8 +87,12 @@ def upload_examples(
         placed = ((found, place) for found in find_pairs(paths))
         outcome = import_pairs(recogniser, placed, service.camera_has_nir(recogniser))
     service.examples_changed(recogniser.name)
+    return as_uploaded(recogniser.collection, outcome, paths)
+
+
+def as_uploaded(collection: Collection, outcome: Imported, paths: Sequence[Path]) -> Uploaded:
     return Uploaded(
-        added=[_listed(recogniser.collection, pair) for pair in outcome.added],
+        added=[_listed(collection, pair) for pair in outcome.added],
         refused=[without_folders(line, paths) for line in outcome.refused],
         duplicates=[without_folders(line, paths) for line in outcome.duplicates],
     )

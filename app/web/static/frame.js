@@ -80,14 +80,15 @@ export function showFrame(page, status, recogniser, isOverview) {
   markStale(lastSeen, focused);
   passing.show(lost, lost && lastSeen && `${lastSeen}.`, focused?.rig.activity);
   if (!status) return;
+  document.body.classList.toggle("no-camera", !status.has_camera);
   const tab = page === "new" ? "teach" : page;
   const names = status.recognisers.map((each) => each.name);
   const { message, notices = [] } = focused?.rig ?? {};
   const setUp = tab !== "setup" && cameraLink("setup", status.camera);
   faults.show(message, status.problems, notices, setUp);
   picker.show(names, isOverview ? null : recogniser?.name, tab);
-  showTabs(tab, status, recogniser);
+  showTabs(tab === "questions" && status.has_camera ? "review" : tab, status, recogniser);
   // A hidden tab hears no news.
-  const state = !lost && !document.hidden && !isOverview && recogniser?.state;
+  const state = !lost && !document.hidden && !isOverview && status.has_camera && recogniser?.state;
   document.title = state ? `${state} · ${recogniser.name}` : "nirscene";
 }

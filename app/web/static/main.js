@@ -6,6 +6,7 @@ import { showFrame } from "./frame.js";
 import { journalView } from "./journal/view.js";
 import { moveView } from "./move/view.js";
 import { missingView, nothingToReviewView, noJournalView } from "./placeholders.js";
+import { questionsView } from "./questions/view.js";
 import { reviewView } from "./review/view.js";
 import { setupView } from "./setup/view.js";
 import { hasOverview, throughCamera } from "./shared/cameras.js";
@@ -24,6 +25,7 @@ const PAGES = {
   teach: ({ teaching } = {}) =>
     teaching?.regions ? teachRegionsView : teaching ? teachView : createView,
   new: () => createView,
+  questions: (recogniser) => (recogniser?.teaching ? questionsView : nothingToReviewView),
   review: (recogniser) => (recogniser?.teaching ? reviewView : nothingToReviewView),
   setup: () => setupView,
   move: () => moveView,
@@ -43,6 +45,7 @@ function route() {
 }
 
 function firstPage(status) {
+  if (!status.has_camera) return "#questions";
   const working = status.recognisers.find((each) => each.model);
   if (status.cameras.length > 1 || (working && hasOverview(status))) return "#watch";
   return working ? linkTo("watch", working.name) : "#teach";

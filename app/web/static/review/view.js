@@ -53,6 +53,15 @@ export function reviewView({ name }, place = "inbox") {
     ".stack",
     { onkeydown: actions.onKey },
     card(null, training),
+    place === "inbox" &&
+      card(
+        null,
+        h(
+          ".row",
+          h("span.grow", "It can pick the pictures that teach it most, here or in your own clips."),
+          h("a.button.primary", { href: linkTo("questions", name) }, "Answer questions"),
+        ),
+      ),
     card(null, places, actions.element, loading, grid.element, empty),
   );
   function update(status, recogniser) {
@@ -60,8 +69,7 @@ export function reviewView({ name }, place = "inbox") {
     places.show(inbox, examples, trash);
     actions.offer(labels);
     training.show(status, recogniser);
-    // In the inbox, the pairs that would teach the model most come first.
-    loading.load(path`recognisers/${name}/pairs?place=${place}&order=useful`, edits);
+    loading.load(path`recognisers/${name}/pairs?place=${place}`, edits);
   }
   return { element, update };
 }

@@ -92,7 +92,7 @@ export function classRow(name, label, hasRegions) {
   const buttons = h(
     ".row",
     !hasRegions && [
-      button("Capture", capture, ".primary", named("Capture")),
+      button("Capture", capture, ".primary.needs-camera", named("Capture")),
       fileButton("Upload", { multiple: true, accept: "image/*" }, send, named("Upload")),
     ],
     button("Edit", () => editClass(name, label, size), ".quiet", named("Edit")),

@@ -11,12 +11,14 @@ import { batches, sendAgain, uploadEvents } from "./upload-queue.js";
 let run = []; // the batches sent since the queue was last idle
 let card = null; // the one on the Teach page that was opened last
 
+const nounFor = (some) => (some.every((batch) => batch.label) ? "example" : "picture");
+
 function drawBatch(batch) {
   const { label, added, filesLeft, skipped, unsent } = batch;
   const lines = skipped.map((sentence) => h("li", h("span", inPlainWords(sentence))));
   return h(
     ".stack.batch",
-    h("b", `${count(added, "example")} added to “${label}”`),
+    h("b", `${count(added, nounFor([batch]))} added to ${label ? `“${label}”` : "the inbox"}`),
     filesLeft > 0 && h("small", `${count(filesLeft, "file")} to go…`),
     unsent.length > 0 &&
       h(
@@ -48,7 +50,7 @@ uploadEvents.addEventListener("change", () => {
 uploadEvents.addEventListener("idle", () => {
   const finished = run.splice(0);
   progress.show(0, 0);
-  const added = `Added ${count(sum(finished.map((batch) => batch.added)), "example")}.`;
+  const added = `Added ${count(sum(finished.map((batch) => batch.added)), nounFor(finished))}.`;
   if (finished.every(({ skipped, unsent }) => !skipped.length && !unsent.length))
     return toast(added);
   const action = button("See why", () => showSheet("Uploads", finished.map(drawBatch)));

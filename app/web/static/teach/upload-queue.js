@@ -25,7 +25,9 @@ async function groupFiles(batch, files) {
 }
 
 async function sendExample(batch, files) {
-  const url = path`recognisers/${batch.name}/classes/${batch.label}/examples`;
+  const url = batch.label
+    ? path`recognisers/${batch.name}/classes/${batch.label}/examples`
+    : path`recognisers/${batch.name}/inbox`;
   const { added, refused, duplicates } = await upload(url, "files", files);
   batch.added += added.length;
   batch.skipped.push(...refused, ...duplicates);
@@ -56,6 +58,7 @@ async function sendAll() {
   announce("idle");
 }
 
+/** Without a `label`, the files go to the inbox, and may be clips. */
 export function enqueue(name, label, files) {
   batches.push({
     name,

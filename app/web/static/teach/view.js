@@ -21,7 +21,7 @@ function classList(name, hasRegions) {
   }
   const element = card(
     hasRegions ? "Classes" : "2. Show it each class",
-    !hasRegions && h("p", "Set the scene, then press Capture."),
+    !hasRegions && h("p.needs-camera", "Set the scene, then press Capture."),
     list,
     form(".inline", addClass, "Add", newClass),
   );
