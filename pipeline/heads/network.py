@@ -64,7 +64,7 @@ class NetworkRunner:
 class NetworkEncoder:
     """Reads the network's first output place by place, and its last as a whole.
 
-    A mean finds what fills the telling places, and a peak finds a small thing anywhere.
+    A mean finds what fills the telling places, and a peak finds a small thing in any.
     """
 
     def __init__(self, settings: Settings, weights: Weights, threads: int) -> None:
@@ -74,9 +74,10 @@ class NetworkEncoder:
 
     def encode(self, features: Features) -> Blocks:
         maps = self._network.feature_maps(features.view)
+        attended = self._attended(maps[-1])
         return {
-            Block.NETWORK_MEANS: pooled(self._attended(maps[-1])),
-            Block.NETWORK_PEAKS: unit_rows(maps[-1].reshape(len(maps[-1]), -1).max(axis=1)),
+            Block.NETWORK_MEANS: pooled(attended),
+            Block.NETWORK_PEAKS: unit_rows(attended.reshape(len(attended), -1).max(axis=1)),
             Block.NETWORK_GRID: self._grid(maps[0]).ravel(),
         }
 
@@ -87,7 +88,7 @@ class NetworkEncoder:
         means = mean_evidence(
             last, attention, contrasts[Block.NETWORK_MEANS], typical[Block.NETWORK_MEANS]
         )
-        by_place = last.reshape(len(last), -1)
+        by_place = self._attended(last).reshape(len(last), -1)
         surprise = unit_rows(by_place.max(axis=1)) - typical[Block.NETWORK_PEAKS]
         # A feature counts where it peaks. One that is nowhere counts evenly everywhere.
         at_peak = by_place == by_place.max(axis=1, keepdims=True)

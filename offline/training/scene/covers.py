@@ -22,6 +22,7 @@ Cover = Callable[[Floats, np.random.Generator], Floats]
 
 # A tile is covered if it counts for more than some share of the best, drawn from this range.
 _TELLING = 0.1, 0.5
+_WHOLE_VIEW = 0.3  # the share of covers that are on the lens, and so hide everything
 
 
 def covered(view: View, cover: Cover, attention: AttentionMap, rng: np.random.Generator) -> View:
@@ -30,6 +31,8 @@ def covered(view: View, cover: Cover, attention: AttentionMap, rng: np.random.Ge
     telling = np.maximum(attention.tile_weights - rng.uniform(*_TELLING), 0)
     rows = _span(telling.sum(axis=1), view.size[1], rng)
     columns = _span(telling.sum(axis=0), view.size[0], rng)
+    if rng.random() < _WHOLE_VIEW:
+        rows = columns = slice(None)
     bands[rows, columns] = np.clip(cover(bands[rows, columns].astype(np.float32), rng), 0, 255)
     nir = None if view.nir is None else np.ascontiguousarray(bands[..., 3])
     result = View(np.ascontiguousarray(bands[..., :3]), nir, view.box)

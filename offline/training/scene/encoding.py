@@ -34,6 +34,7 @@ class Rows:
     """Encoded views: each example as it was taken, then its mirrored and relit copies."""
 
     blocks: Blocks  # (R, length) each
+    example: Indices  # (R,) that each was made from
     label: Indices  # (R,)
     fold: Indices  # (R,)
     mirrored: Mask  # (R,)
@@ -94,7 +95,7 @@ def encode_examples(
     blocks = stack_blocks(chain.from_iterable(encoded), count * copies)
     example, copy = np.divmod(np.arange(count * copies), copies)
     original = np.flatnonzero(copy == 0)
-    return Rows(blocks, examples.labels[example], folds[example], copy == 1, original)
+    return Rows(blocks, example, examples.labels[example], folds[example], copy == 1, original)
 
 
 def stack_blocks(encoded: Iterable[Blocks], count: int) -> Blocks:

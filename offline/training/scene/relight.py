@@ -47,11 +47,11 @@ def lamplight(view: View, rng: np.random.Generator) -> View:
 
 
 def repaint(view: View, rng: np.random.Generator) -> View:
-    """With its lighter or its darker half in another colour, as the next car may be."""
+    """With its lighter or its darker half in another hue, as the next car may be."""
     grey = as_grey(view.rgb)[..., None].astype(np.float32)
     lightness = rng.choice((-1, 1)) * (grey - np.median(grey))
     painted = np.clip(lightness / _PAINT_EDGE_LEVELS, 0, 1)
-    paint = rng.uniform(0, 255, 3) + (grey - grey.mean()) / 2
+    paint = grey * (hue := rng.uniform(0.1, 1, 3)) / hue.mean()
     rgb = np.clip(view.rgb + painted * (paint - view.rgb), 0, 255).astype(np.uint8)
     return View(rgb, view.nir, view.box)
 

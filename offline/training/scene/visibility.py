@@ -28,6 +28,7 @@ from nirscene.pipeline.view import View
 _COVERED_VIEWS = 120  # at most; a small set gets one for every two of its rows
 _COVERS_TO_REPAINTED = 4
 _ALTERED_WEIGHT = 0.3  # of a repainted copy, beside a real picture
+_CAUTION = 0.1  # added to the score of "hidden": a real cover is less like ours than ours are
 _PENALTY = 0.001
 # The tiles would vouch for a view by the part that is left around the cover.
 _SHARES: dict[Block, float] = {b: share for b, share in SHARES.items() if b is not Block.TILES}
@@ -42,11 +43,14 @@ def fit_visibility(
 ) -> tuple[LinearClassifier | None, Mask]:
     """The classifier, and (N,) whether it took each example for hidden while it was held out."""
     blocks = [block for block in _SHARES if block in rows.blocks]
-    if not blocks:
+    # Blank examples would teach that a plain surface is clear. `gates` deals with blank views.
+    has_detail = np.array([item.light.signals for item in examples.items])
+    if not blocks or len(np.unique(rows.fold[rows.original[has_detail]])) < 2:
         return None, np.zeros(len(examples), bool)
     seed, covers = examples.settings.seed, min(_COVERED_VIEWS, len(rows.label) // 2)
     count, rng = covers + covers // _COVERS_TO_REPAINTED, np.random.default_rng(seed)
-    sources = rng.permutation(np.resize(some_of_each_class(examples, count, rng), count))
+    chosen = some_of_each_class(examples, len(examples), rng)
+    sources = rng.permutation(np.resize(chosen[has_detail[chosen]], count))
 
     def encode_altered(number: int) -> Blocks:
         view, own_rng = examples.view(sources[number]), np.random.default_rng([seed, number])
@@ -62,7 +66,9 @@ def fit_visibility(
         {block: np.vstack([rows.blocks[block], altered[block]]) for block in blocks},
         np.concatenate([np.full(len(rows.label), CLEAR), np.where(is_covered, HIDDEN, CLEAR)]),
         np.concatenate([rows.fold, rows.fold[rows.original[sources]]]),
-        np.concatenate([rows.weight, np.full(count, _ALTERED_WEIGHT)]),
+        np.concatenate([rows.weight * has_detail[rows.example], np.full(count, _ALTERED_WEIGHT)]),
     )
     regression = fit_ridge(lesson, _SHARES, attention, _PENALTY)
-    return regression.as_classifier(), regression.held_out[rows.original].argmax(axis=1) == HIDDEN
+    caution = _CAUTION * np.eye(2)[HIDDEN]
+    hidden = (regression.held_out[rows.original] + caution).argmax(axis=1) == HIDDEN
+    return regression.as_classifier(offsets=caution), hidden
