@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+import numpy as np
+
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.evidence import patch_evidence
 from nirscene.pipeline.heads.blocks import Block, Blocks, Encoder
@@ -44,6 +46,8 @@ class TileEncoder:
         return {Block.TILES: describe_tiles(features.bands).ravel()}
 
     def evidence(self, features: Features, contrasts: Blocks, typical: Blocks) -> Floats:
+        if Block.TILES not in contrasts:  # only the checks read them
+            return np.zeros((TILES, TILES), np.float32)
         surprise = self.encode(features)[Block.TILES] - typical[Block.TILES]
         parts: Floats = (contrasts[Block.TILES] * surprise).reshape(TILES, TILES, -1).sum(axis=2)
         return parts
@@ -56,9 +60,10 @@ ENCODERS: dict[EncoderName, Callable[[Settings, Weights, int], Encoder]] = {
 }
 
 
-def build_encoders(settings: Settings, weights: Weights, threads: int = 1) -> list[Encoder]:
-    """The encoders that the settings name."""
-    return [ENCODERS[name](settings, weights, threads) for name in settings.encoder_names]
+def build_encoders(
+    names: Iterable[EncoderName], settings: Settings, weights: Weights, threads: int = 1
+) -> list[Encoder]:
+    return [ENCODERS[name](settings, weights, threads) for name in names]
 
 
 def encode(encoders: Iterable[Encoder], features: Features) -> Blocks:

@@ -7,8 +7,8 @@ first is unsure.
 import numpy as np
 
 from nirscene.pipeline.arrays import Floats
-from nirscene.pipeline.heads.blocks import Block, Blocks, Encoder
-from nirscene.pipeline.heads.encoders import MsiftEncoder, TileEncoder, encode
+from nirscene.pipeline.heads.blocks import Block, Blocks
+from nirscene.pipeline.heads.encoders import build_encoders, encode
 from nirscene.pipeline.heads.fisher import FisherEncoder
 from nirscene.pipeline.heads.network import NetworkRunner, mean_evidence, pooled
 from nirscene.pipeline.heads.scene import DecisionRule, SceneHead
@@ -19,9 +19,7 @@ from nirscene.pipeline.weights import Weights
 
 def build_format2_head(settings: Settings, weights: Weights, threads: int) -> Head:
     rule, fisher = DecisionRule.read(weights, "msift"), FisherEncoder(weights, threads)
-    encoders: list[Encoder] = [MsiftEncoder(settings, weights, threads)]
-    if Block.TILES in rule.classifier.blocks:
-        encoders.append(TileEncoder(settings, weights, threads))
+    encoders = build_encoders(rule.needed_of(["msift"]), settings, weights, threads)
     alone = SceneHead(encoders, rule, fisher)
     if "network" not in settings.encoder_names:
         return alone

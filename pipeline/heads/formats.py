@@ -15,5 +15,7 @@ def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:
         return Format1Head(manifest.settings, weights, threads)
     if manifest.format_version == 2:
         return build_format2_head(manifest.settings, weights, threads)
-    encoders = build_encoders(manifest.settings, weights, threads)
-    return SceneHead(encoders, DecisionRule.read(weights), FisherEncoder(weights, threads))
+    rule = DecisionRule.read(weights)
+    names = rule.needed_of(manifest.settings.encoder_names)
+    encoders = build_encoders(names, manifest.settings, weights, threads)
+    return SceneHead(encoders, rule, FisherEncoder(weights, threads))

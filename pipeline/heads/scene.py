@@ -4,6 +4,7 @@ It doubts its answer if the telling part of the view is hidden, if the view is u
 example or between two states, or if the runner-up is too close.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -14,10 +15,11 @@ from nirscene.pipeline.arrays import Floats, Mask
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.heads.blocks import Block, Blocks, Encoder
 from nirscene.pipeline.heads.encoders import encode
-from nirscene.pipeline.heads.familiarity import Familiarity
+from nirscene.pipeline.heads.familiarity import Criterion, Familiarity
 from nirscene.pipeline.heads.fisher import FisherEncoder
 from nirscene.pipeline.heads.linear import LinearClassifier
 from nirscene.pipeline.heads.places import Places
+from nirscene.pipeline.heads.registry import EncoderName
 from nirscene.pipeline.stages import Decision, Features, Head, Reason
 from nirscene.pipeline.weights import Weights
 
@@ -42,9 +44,7 @@ class DecisionRule:
         if "has_lookalike" in weights.arrays:
             has_lookalike = weights.array("has_lookalike", has_lookalike.shape, np.bool_)
         visibility, places = weights.part("visibility"), Places.read(weights.part("places"))
-        if places and (
-            len(places.means) != len(classifier.bias) or Block.TILES not in classifier.blocks
-        ):
+        if places and len(places.means) != len(classifier.bias):
             raise ModelError("the stored places do not match the classifier")
         return cls(
             classifier,
@@ -63,6 +63,14 @@ class DecisionRule:
             | (self.visibility.as_weights().as_part("visibility") if self.visibility else Weights())
             | (self.places.as_weights().as_part("places") if self.places else Weights())
         )
+
+    def needed_of(self, names: Iterable[EncoderName]) -> list[EncoderName]:
+        """Those encoders, with the tiles only if they are read: training may leave them out."""
+        criteria = self.familiarity.criteria.keys() - {Criterion.MATERIALS}
+        needed: list[EncoderName] = [name for name in names if name != "tiles"]
+        if Block.TILES in self.classifier.blocks or self.places or criteria:
+            needed.append("tiles")
+        return needed
 
     def doubt(
         self, blocks: Blocks, probabilities: Floats, hidden: bool, familiar: bool

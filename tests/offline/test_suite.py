@@ -114,7 +114,7 @@ def test_a_door_left_part_way_is_not_called_shut(real_pairs, preset, with_region
 
 @pytest.mark.parametrize("preset", suite.PRESETS)
 def test_three_examples_beside_twenty_are_named_and_training_asks_for_more(tmp_path, preset):
-    root = tasks.SETS["cat-flap"]
+    root = tasks.SETS["parking"]
     (train, pictures), rng = tasks.load_part(root, "train"), np.random.default_rng(0)
     for label, count in enumerate((20, 3)):
         for index in rng.choice(np.flatnonzero(np.equal(train.labels, label)), count, False):
@@ -123,6 +123,6 @@ def test_three_examples_beside_twenty_are_named_and_training_asks_for_more(tmp_p
     many, few = model.summary.by_class.values()
     assert few.needs_more
     assert model.summary.accuracy == pytest.approx((many.accuracy + few.accuracy) / 2)
-    figures = suite.measure(model, "cat-flap", root, hidden=False)
-    assert figures["top"] >= 70
-    assert figures["right"] >= 30
+    figures = suite.measure(model, "parking", root, hidden=False)
+    assert figures["top"] >= 90
+    assert figures["right"] >= 70

@@ -9,7 +9,7 @@ import numpy as np
 from nirscene.offline.export.encoder import encoder_graph
 from nirscene.offline.training.examples import Examples
 from nirscene.offline.training.scene.copies import relit_copies, some_of_each_class
-from nirscene.offline.training.scene.relight import mirror
+from nirscene.offline.training.scene.relight import metered, mirror
 from nirscene.offline.training.scene.vocabulary import Vocabulary, fit_vocabulary
 from nirscene.offline.work import Progress, in_parallel
 from nirscene.pipeline.arrays import Floats, Indices, Mask
@@ -88,7 +88,8 @@ def encode_examples(
 
     def encode_copies(index: int) -> list[Blocks]:
         view = examples.view(index)
-        views = [view, mirror(view), *relit_copies(examples, index, copies - 2, stream=1)]
+        # The mirrored copy counts in full, so it unteaches any reliance on NIR's exposure.
+        views = [view, mirror(metered(view)), *relit_copies(examples, index, copies - 2, stream=1)]
         return [encode(copy) for copy in views[:copies]]
 
     encoded = in_parallel(encode_copies, range(count), "Encoding", progress)

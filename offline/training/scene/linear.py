@@ -1,14 +1,15 @@
 """Fit the classifier that names the state.
 
-With ten examples a class, choosing among recipes by cross-validation mostly chooses noise. So
-there is one recipe, and each block has a fixed share in it.
+With ten examples a class, tuning a recipe by cross-validation mostly chooses noise. So each block
+has a fixed share, and cross-validation only removes two parts where they do clear harm.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nirscene.offline.training.scene.calibration import balanced, fit_sharpness
+from nirscene.offline.training.scene.calibration import fit_sharpness
 from nirscene.offline.training.scene.encoding import Rows
 from nirscene.offline.training.scene.ridge import Lesson, Regression, fit_ridge
 from nirscene.pipeline.arrays import Floats, Indices, Mask, softmax
@@ -25,9 +26,10 @@ SHARES = {  # of the variance
     Block.NETWORK_GRID: 0.8,
 }
 _PENALTY = 0.1  # over the number of examples
-# Mirrored copies are left out if they multiply the held-out error by this, as they do many times
-# over where left and right is what tells the classes apart.
+# A part is left out if it multiplies the held-out error by more than this. Mirrored copies do
+# where left and right is what tells the classes apart, and tiles where no two views line up.
 _MIRROR_HARM = 1.25
+_TILES_HARM = 1.03
 # In each round, this share of each class's unlabelled rows are taught as that class.
 _GUESSED_SHARES = 0.25, 0.5, 0.75
 _GUESS_WEIGHT = 0.3  # beside an example with all its copies
@@ -48,18 +50,7 @@ def fit_linear(rows: Rows, attention: AttentionMap, unlabelled: Blocks) -> Valid
     """
     labels, classes, as_seen = rows.label[rows.original], rows.label.max() + 1, ~rows.mirrored
 
-    def fit(lesson: Lesson) -> Regression:
-        return fit_ridge(lesson, SHARES, attention, _PENALTY / len(labels))
-
-    def error(regression: Regression) -> float:
-        squared = ((regression.held_out - np.eye(classes)[rows.label]) ** 2).sum(axis=1)
-        return float(squared[as_seen] @ balanced(rows.label[as_seen]))
-
-    regression = fit(lesson := Lesson(rows.blocks, rows.label, rows.fold, rows.weight))
-    if rows.mirrored.any():
-        without = fit(unmirrored := replace(lesson, weight=rows.weight * as_seen))
-        if error(regression) > _MIRROR_HARM * error(without):
-            regression, lesson = without, unmirrored
+    lesson, regression = _best_lesson(rows, attention)
     scores = regression.held_out.copy()
     for fold in np.unique(rows.fold):
         taught = labels[rows.fold[rows.original] != fold]
@@ -70,15 +61,37 @@ def fit_linear(rows: Rows, attention: AttentionMap, unlabelled: Blocks) -> Valid
     for share in _GUESSED_SHARES if unlabelled else ():
         guessed, surest = _guess(regression.scores(unlabelled) + head_start, share)
         wider = Lesson(
-            {block: np.vstack([own, unlabelled[block]]) for block, own in rows.blocks.items()},
+            {block: np.vstack([own, unlabelled[block]]) for block, own in lesson.blocks.items()},
             np.concatenate([rows.label, guessed]),
             np.full(len(rows.label) + len(guessed), -1),
             np.concatenate([lesson.weight, _GUESS_WEIGHT * example_weight * surest]),
         )
-        regression = fit(wider)
+        regression = _fit(wider, attention, len(labels))
         head_start = _head_start(np.bincount(wider.label, wider.weight) / example_weight)
     classifier = regression.as_classifier(sharpness, head_start)
     return ValidatedClassifier(classifier, softmax(sharpness * scores[rows.original]))
+
+
+def _best_lesson(rows: Rows, attention: AttentionMap) -> tuple[Lesson, Regression]:
+    """All the rows and blocks, less the mirrored copies or the tiles if those do clear harm."""
+    as_seen = ~rows.mirrored
+    lesson = Lesson(rows.blocks, rows.label, rows.fold, rows.weight)
+    regression = _fit(lesson, attention, len(rows.original))
+    simpler: list[tuple[Callable[[Lesson], Lesson], float]] = []
+    if rows.mirrored.any():
+        simpler.append((lambda own: replace(own, weight=own.weight * as_seen), _MIRROR_HARM))
+    if untiled := {b: own for b, own in rows.blocks.items() if b is not Block.TILES}:
+        simpler.append((lambda own: replace(own, blocks=untiled), _TILES_HARM))
+    for simplify, harm in simpler:
+        other = _fit(simplify(lesson), attention, len(rows.original))
+        errors = [own.held_out_error(rows.label, as_seen) for own in (regression, other)]
+        if errors[0] > harm * errors[1]:
+            lesson, regression = simplify(lesson), other
+    return lesson, regression
+
+
+def _fit(lesson: Lesson, attention: AttentionMap, examples: int) -> Regression:
+    return fit_ridge(lesson, SHARES, attention, _PENALTY / examples)
 
 
 def _guess(scores: Floats, share: float) -> tuple[Indices, Mask]:

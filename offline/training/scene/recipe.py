@@ -113,7 +113,7 @@ def _fit_reader(
     weights |= tree.as_weights() | attention.as_weights()
     describer = Describer(settings, weights)
     weights |= fit_encoder(examples, describer, progress).as_weights()
-    encoders = build_encoders(settings, weights | shared)
+    encoders = build_encoders(settings.encoder_names, settings, weights | shared)
 
     def encode_view(view: View) -> Blocks:
         return encode(encoders, describer.describe(view).features)

@@ -14,6 +14,7 @@ _GAMMA = 2.2  # about that of sRGB
 _MAX_STOPS = 1.3  # the change of exposure, either way
 _CAST_STOPS = 0.2  # the spread of each colour's gain
 _NIR_STOPS = 0.5  # the spread of NIR's: a rig exposes each band by itself
+_METERED_LEVEL = 120  # the mean of an automatically exposed picture
 _MAX_CROP = 0.02  # of each side
 _MAX_NOISE = 8  # grey levels
 _SHADE_STOPS = 0.3  # the spread of soft patches of shade
@@ -54,6 +55,14 @@ def repaint(view: View, rng: np.random.Generator) -> View:
     paint = grey * (hue := rng.uniform(0.1, 1, 3)) / hue.mean()
     rgb = np.clip(view.rgb + painted * (paint - view.rgb), 0, 255).astype(np.uint8)
     return View(rgb, view.nir, view.box)
+
+
+def metered(view: View) -> View:
+    """With NIR as bright as a rig makes it, which exposes each band by itself."""
+    if view.nir is None:
+        return view
+    gain = _METERED_LEVEL / max(float(view.nir.mean()), _METERED_LEVEL / 4)
+    return View(view.rgb, cast(Bytes, cv2.convertScaleAbs(view.nir, alpha=gain)), view.box)
 
 
 def mirror(view: View) -> View:

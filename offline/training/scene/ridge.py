@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.kernel_ridge import KernelRidge
 
-from nirscene.pipeline.arrays import Floats, Indices
+from nirscene.offline.training.scene.calibration import balanced
+from nirscene.pipeline.arrays import Floats, Indices, Mask
 from nirscene.pipeline.heads.blocks import Block, Blocks
 from nirscene.pipeline.heads.linear import BlockWeights, LinearClassifier
 from nirscene.pipeline.tree import AttentionMap
@@ -36,6 +37,12 @@ class Regression:
     parts: dict[Block, BlockWeights]
     bias: Floats  # (classes,) the scores of a typical row
     held_out: Floats  # (R, classes) from the fold that left each row out
+
+    def held_out_error(self, lesson_labels: Indices, counted: Mask) -> float:
+        """The squared error of the `counted` rows, with every class counting the same."""
+        labels = lesson_labels[counted]
+        errors = self.held_out[counted] - np.eye(len(self.bias))[labels]
+        return float((errors**2).sum(axis=1) @ balanced(labels))
 
     def scores(self, blocks: Blocks) -> Floats:
         """(R, classes) for other rows."""
