@@ -10,7 +10,7 @@ from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.heads.blocks import Block, Blocks
 from nirscene.pipeline.heads.encoders import build_encoders, encode
 from nirscene.pipeline.heads.fisher import FisherEncoder
-from nirscene.pipeline.heads.network import NetworkRunner, mean_evidence, pooled
+from nirscene.pipeline.heads.network import NetworkRunner, mean_evidence, over_tiles, pooled
 from nirscene.pipeline.heads.scene import DecisionRule, SceneHead
 from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.stages import Decision, Features, Head
@@ -59,7 +59,7 @@ class _PooledOutputs:
         ends = np.cumsum([len(one) for one in maps])[:-1]
         by_map = (np.split(blocks[Block.FORMAT2_NETWORK], ends) for blocks in (contrasts, typical))
         parts = [
-            mean_evidence(one, np.ones(one.shape[1:]), contrast, usual)
+            over_tiles(mean_evidence(one, np.ones(one.shape[1:]), contrast, usual))
             for one, contrast, usual in zip(maps, *by_map, strict=True)
         ]
         return np.asarray(np.sum(parts, axis=0))

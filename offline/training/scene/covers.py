@@ -31,7 +31,11 @@ def covered(view: View, cover: Cover, attention: AttentionMap, rng: np.random.Ge
     telling = np.maximum(attention.tile_weights - rng.uniform(*_TELLING), 0)
     rows = _span(telling.sum(axis=1), view.size[1], rng)
     columns = _span(telling.sum(axis=0), view.size[0], rng)
-    if rng.random() < _WHOLE_VIEW:
+    if cover is _figure:  # a person does not end where the gate does
+        reach = round(rng.uniform(0.7, 1.3) * max(own.stop - own.start for own in (rows, columns)))
+        middle = (rows.start + rows.stop) // 2
+        rows = slice(max(0, middle - reach), middle + reach)
+    elif rng.random() < _WHOLE_VIEW:
         rows = columns = slice(None)
     bands[rows, columns] = np.clip(cover(bands[rows, columns].astype(np.float32), rng), 0, 255)
     nir = None if view.nir is None else np.ascontiguousarray(bands[..., 3])
@@ -94,7 +98,7 @@ def _clutter(part: Floats, rng: np.random.Generator) -> Floats:
 def _figure(part: Floats, rng: np.random.Generator) -> Floats:
     """Something upright before it, such as a person, that leaves some of it showing."""
     size, shape = _size_of(part), np.zeros(part.shape[:2], np.uint8)
-    half = rng.uniform((0.3, 0.6), (0.5, 1)) * size
+    half = np.array([rng.uniform(0.3, 0.6), 0.55]) * size
     outline = rng.normal(0.5, 0.08, 2) * size + half * _ELLIPSE * rng.uniform(0.8, 1.2, (16, 1))
     cv2.fillPoly(shape, [outline.astype(np.int32)], 1)
     return np.where(shape[..., None], _clutter(part, rng), part)
