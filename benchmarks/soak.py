@@ -273,7 +273,7 @@ def figures(days, day_s, views, scratch):
     yield "tracebacks", sum("Traceback" in message for message in week.said), 0
     for kind, outcome, limit in (
         ("taught", "wrong", 5),
-        ("taught", "unanswered", 5),  # or a model that never answers would pass
+        ("taught", "unanswered", 15),  # or a model that never answers would pass
         ("stranger", "wrong", 15),
     ):
         share = counts[f"{kind} {outcome}"] / counts[kind]

@@ -195,7 +195,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     # Each one's odds keep its wrong labels under 5% on the suite of docs/figures.md.
     "fused": {
         "head": "fused",
-        "min_odds": 3.3,
+        "min_odds": 3.1,
         # Beside the network, larger vocabularies cost time and gain nothing.
         "fisher": {
             "dimensions": 40,

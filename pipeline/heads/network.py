@@ -69,7 +69,7 @@ class NetworkEncoder:
 
     def __init__(self, settings: Settings, weights: Weights, threads: int) -> None:
         self._network = NetworkRunner(settings, weights, threads)
-        self._attention = attention = AttentionMap.read(weights).tile_weights
+        attention = AttentionMap.read(weights).tile_weights
         self._attention_at = cache(partial(cv2.resize, attention, interpolation=cv2.INTER_AREA))
 
     def encode(self, features: Features) -> Blocks:
@@ -94,10 +94,8 @@ class NetworkEncoder:
         at_peak = by_place == by_place.max(axis=1, keepdims=True)
         peaks = (contrasts[Block.NETWORK_PEAKS] * surprise / at_peak.sum(axis=1)) @ at_peak
         cells = contrasts[Block.NETWORK_GRID] * (grid.ravel() - typical[Block.NETWORK_GRID])
-        by_cell = means + peaks.reshape(last.shape[1:]), cells.reshape(grid.shape).sum(axis=0)
-        # A cell is several tiles wide, and its evidence goes to those that were attended to.
-        unattended = (over_tiles(own / self._attention_at(own.shape[::-1])) for own in by_cell)
-        return np.asarray(sum(unattended) * self._attention)
+        of_last = over_tiles(means + peaks.reshape(means.shape))
+        return of_last + over_tiles(cells.reshape(grid.shape).sum(axis=0))
 
     def _attended(self, feature_map: Floats) -> Floats:
         return np.asarray(feature_map * self._attention_at(feature_map.shape[:0:-1]))
@@ -130,8 +128,8 @@ def mean_evidence(feature_map: Floats, weights: Any, contrast: Floats, typical: 
 
 
 def over_tiles(parts: Floats) -> Floats:
-    """(h, w) -> (TILES, TILES) with the same sum."""
-    spread = cv2.resize(parts.astype(np.float32), (TILES, TILES), interpolation=cv2.INTER_AREA)
+    """(h, w) -> (TILES, TILES) with about the same sum."""
+    spread = cv2.resize(parts.astype(np.float32), (TILES, TILES))
     return spread * np.float32(parts.size / TILES**2)
 
 

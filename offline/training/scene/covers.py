@@ -22,7 +22,7 @@ Cover = Callable[[Floats, np.random.Generator], Floats]
 
 # A tile is covered if it counts for more than some share of the best, drawn from this range.
 _TELLING = 0.1, 0.5
-_WHOLE_VIEW = 0.3  # the share of covers that are on the lens, and so hide everything
+_WHOLE_VIEW = 0.25  # the share of covers that are on the lens, and so hide everything
 
 
 def covered(view: View, cover: Cover, attention: AttentionMap, rng: np.random.Generator) -> View:
@@ -105,8 +105,8 @@ def _figure(part: Floats, rng: np.random.Generator) -> Floats:
 
 
 COVERS: tuple[Cover, ...] = (
-    _surface, _smear, _clutter, _figure, _static,
-    _surface, _smear, _clutter, _figure, _glare,
+    _surface, _smear, _clutter, _figure, _surface, _smear, _static,
+    _surface, _smear, _clutter, _figure, _surface, _smear, _glare,
 )  # fmt: skip
 _ELLIPSE = np.column_stack([np.cos(np.arange(16) * np.pi / 8), np.sin(np.arange(16) * np.pi / 8)])
 _BOX = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])

@@ -25,10 +25,10 @@ from nirscene.pipeline.reader import shown_to
 from nirscene.pipeline.tree import AttentionMap
 from nirscene.pipeline.view import View
 
-_COVERED_VIEWS = 120  # at most; a small set gets one for every two of its rows
-_COVERS_TO_REPAINTED = 4
+_COVERED_VIEWS = 168  # at most; a small set gets two for every three of its rows
+_COVERS_TO_REPAINTED = 6
 _ALTERED_WEIGHT = 0.3  # of a repainted copy, beside a real picture
-_CAUTION = 0.1  # added to the score of "hidden": a real cover is less like ours than ours are
+_CAUTION = 0.13  # added to the score of "hidden": a real cover is less like ours than ours are
 _PENALTY = 0.001
 # The tiles would vouch for a view by the part that is left around the cover.
 _SHARES: dict[Block, float] = {b: share for b, share in SHARES.items() if b is not Block.TILES}
@@ -47,7 +47,7 @@ def fit_visibility(
     has_detail = np.array([item.light.signals for item in examples.items])
     if not blocks or len(np.unique(rows.fold[rows.original[has_detail]])) < 2:
         return None, np.zeros(len(examples), bool)
-    seed, covers = examples.settings.seed, min(_COVERED_VIEWS, len(rows.label) // 2)
+    seed, covers = examples.settings.seed, min(_COVERED_VIEWS, 2 * len(rows.label) // 3)
     count, rng = covers + covers // _COVERS_TO_REPAINTED, np.random.default_rng(seed)
     chosen = some_of_each_class(examples, len(examples), rng)
     sources = rng.permutation(np.resize(chosen[has_detail[chosen]], count))
