@@ -224,7 +224,7 @@ def speed(options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=3)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--presets", nargs="+", default=PRESETS)
     parser.add_argument("--tasks", nargs="+", default=tasks.TASKS)
     options = parse_sections(parser, accuracy, rivals, doors, ablations, speed)

@@ -14,7 +14,6 @@ from cv2.typing import MatLike
 from nirscene.offline.training.scene.relight import relight
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.tiles import TILES
-from nirscene.pipeline.tree import AttentionMap
 from nirscene.pipeline.view import Size, View
 
 # From (h, w, bands) grey levels of the part to hide, to what is seen there instead.
@@ -25,10 +24,13 @@ _TELLING = 0.1, 0.5
 _WHOLE_VIEW = 0.25  # the share of covers that are on the lens, and so hide everything
 
 
-def covered(view: View, cover: Cover, attention: AttentionMap, rng: np.random.Generator) -> View:
-    """The view with `cover` over the tiles that tell, and half the time in other light too."""
+def covered(view: View, cover: Cover, tile_weights: Floats, rng: np.random.Generator) -> View:
+    """The view with `cover` over the tiles that tell, and half the time in other light too.
+
+    `tile_weights` is (TILES, TILES), and 1 at the tile that tells most.
+    """
     bands = np.dstack([view.rgb] if view.nir is None else [view.rgb, view.nir])
-    telling = np.maximum(attention.tile_weights - rng.uniform(*_TELLING), 0)
+    telling = np.maximum(tile_weights - rng.uniform(*_TELLING), 0)
     rows = _span(telling.sum(axis=1), view.size[1], rng)
     columns = _span(telling.sum(axis=0), view.size[0], rng)
     if cover is _figure:  # a person does not end where the gate does

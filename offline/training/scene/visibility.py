@@ -7,6 +7,7 @@ made-up covers, and the boundary falls between the two.
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from nirscene.offline.training.examples import Examples
@@ -17,11 +18,13 @@ from nirscene.offline.training.scene.linear import SHARES
 from nirscene.offline.training.scene.relight import repaint
 from nirscene.offline.training.scene.ridge import Lesson, fit_ridge
 from nirscene.offline.work import Progress, in_parallel
-from nirscene.pipeline.arrays import Mask
+from nirscene.pipeline.arrays import Floats, Mask
 from nirscene.pipeline.heads.blocks import Block, Blocks
 from nirscene.pipeline.heads.linear import LinearClassifier
+from nirscene.pipeline.heads.network import GRID_CELLS
 from nirscene.pipeline.heads.scene import CLEAR, HIDDEN
 from nirscene.pipeline.reader import shown_to
+from nirscene.pipeline.tiles import TILES
 from nirscene.pipeline.tree import AttentionMap
 from nirscene.pipeline.view import View
 
@@ -52,10 +55,12 @@ def fit_visibility(
     chosen = some_of_each_class(examples, len(examples), rng)
     sources = rng.permutation(np.resize(chosen[has_detail[chosen]], count))
 
+    telling = _telling_tiles(rows, attention)
+
     def encode_altered(number: int) -> Blocks:
         view, own_rng = examples.view(sources[number]), np.random.default_rng([seed, number])
         if number < covers:
-            view = covered(view, COVERS[number % len(COVERS)], attention, own_rng)
+            view = covered(view, COVERS[number % len(COVERS)], telling, own_rng)
         else:  # so that a colour which no example has is not taken for a cover
             view = repaint(view, own_rng)
         return encode(shown_to(examples.reader, view))
@@ -72,3 +77,21 @@ def fit_visibility(
     caution = _CAUTION * np.eye(2)[HIDDEN]
     hidden = (regression.held_out[rows.original] + caution).argmax(axis=1) == HIDDEN
     return regression.as_classifier(offsets=caution), hidden
+
+
+def _telling_tiles(rows: Rows, attention: AttentionMap) -> Floats:
+    """(TILES, TILES) weights, of which the best is 1: where a cover hides the answer.
+
+    The network may find the classes' difference where the tree did not. So the tree's weights are
+    multiplied by how much of the variance in each cell of its grid lies between the classes.
+    """
+    grid = rows.blocks.get(Block.NETWORK_GRID)
+    if grid is None or grid.shape[1] % GRID_CELLS**2:
+        return attention.tile_weights
+    labels = rows.label[rows.original]
+    cells = grid[rows.original].reshape(len(labels), -1, GRID_CELLS, GRID_CELLS)
+    means = np.stack([cells[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
+    between, overall = (values.var(axis=0).sum(axis=0) for values in (means[labels], cells))
+    shares = cv2.resize(between / (overall + 1e-9), (TILES, TILES))
+    weights = attention.tile_weights * (shares**2 + 1e-9)
+    return np.asarray(weights / weights.max())
