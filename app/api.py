@@ -116,9 +116,9 @@ def train(
     Args:
         dataset: a folder with one subfolder of pairs, or of colour pictures, for each class.
             For one model of many regions it holds `regions.csv`, `labels.csv` and `frames/`.
-        preset: `fused`, `scene`, `place`, `msift-paper` or `isift-paper`. By default it is the
-            one that `config` names, or else `fused`; or `scene` if that one's network cannot be
-            had, which `summary.notes` then says.
+        preset: `fused`, `scene`, `unusual`, `place`, `msift-paper` or `isift-paper`. By default
+            it is the one that `config` names, or else `fused`; or `scene` if that one's network
+            cannot be had, which `summary.notes` then says. `unusual` takes one class.
         config: settings that override the preset's, as a YAML file or a mapping.
         seed: for training's random choices. It overrides the seed in `config`.
         aligned: True if the halves of each pair are aligned already, which skips registration.

@@ -11,6 +11,7 @@ from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.stages import Head, Sampler
 from nirscene.pipeline.view import Size
 from nirscene.pipeline.weights import Weights
+from nirscene.pipeline.whole import WholeSampler
 
 
 def view_size(settings: Settings, width: int, height: int) -> Size:
@@ -36,7 +37,7 @@ def build_sampler(settings: Settings, weights: Weights) -> Sampler:
         from nirscene.pipeline.keypoints.sampler import KeypointSampler
 
         return KeypointSampler(settings, weights)
-    return dense.DenseSampler(settings.dense)
+    return WholeSampler() if settings.sampler == "whole" else dense.DenseSampler(settings.dense)
 
 
 def build_head(manifest: Manifest, weights: Weights, threads: int) -> Head:

@@ -10,7 +10,11 @@ def reason_for_unknown(
     manifest: Manifest, light: Light, same_scene: bool, pose: Pose | None, decision: Decision
 ) -> Reason | None:
     """Why the top class of `decision` is not given as the answer; None if it is."""
-    if not light.signals:
+    # To the unusual head a bare floor can be usual, and a covered or turned camera is news.
+    finds_news = manifest.settings.head == "unusual"
+    if finds_news and light.blind:
+        return "no signal"
+    if not light.signals and not finds_news:
         best = manifest.classes[int(decision.probabilities.argmax())]
         taught_as_plain = any(
             (plain.name, plain.blind) == (best, light.blind)
@@ -22,7 +26,7 @@ def reason_for_unknown(
         return None if decision.doubt == "hidden" else decision.doubt  # it is meant to look covered
     if not same_scene:
         return "different scenes"
-    if pose and pose.moved:
+    if pose and pose.moved and not finds_news:
         return "moved"
     if light.lighting not in manifest.readers:
         return "unfamiliar light"

@@ -36,6 +36,7 @@ from nirscene.pipeline.settings import Region, Settings
 from nirscene.pipeline.stages import Decision
 from nirscene.pipeline.steadying import Pose, Reference
 from nirscene.pipeline.stopwatch import Stopwatch
+from nirscene.pipeline.unusual.teaching import Teacher
 from nirscene.pipeline.view import View
 from nirscene.pipeline.weights import Weights
 
@@ -63,7 +64,7 @@ class Model:
     def __init__(self, manifest: Manifest, weights: Weights, threads: int = 1) -> None:
         if threads < 1:
             raise SettingsError(f"threads must be at least 1, not {threads}")
-        self.manifest = manifest
+        self.manifest, self.threads = manifest, threads
         self.classes, self.settings = manifest.classes, manifest.settings
         self.summary, self.needs_nir = manifest.summary, manifest.bands == "rgb+nir"
         self._framer = Framer(self.settings, self.needs_nir, weights)
@@ -116,6 +117,28 @@ class Model:
             other.weights = Reference.left_out_of(self.weights)
         other._framer = Framer(other.settings, other.needs_nir, other.weights)
         return other
+
+    def with_usual(
+        self,
+        rgb: Any,
+        nir: Any = None,
+        *,
+        register: bool | Alignment = True,
+        region: str | None = None,
+    ) -> "Model":
+        """A copy of an `unusual` model to which this pair is usual too. Nothing is retrained.
+
+        The arguments are those of `explain`. The pair may be in a light that the model has not met.
+        A model keeps 48 views for each kind of light; past that, one that is like another goes.
+        docs/unusual.md has an example.
+
+        Raises:
+            InputError: as in `classify`, or the picture is black, white or noise.
+            ModelError: the model is of another preset.
+        """
+        teacher = Teacher(self)
+        view = self.view_of(self._pair(rgb, nir), register=register, region=region)
+        return teacher.taught([teacher.sight_of(view)])
 
     def classify(
         self,
@@ -222,6 +245,18 @@ class Model:
             runner_up=self.classes[runner_up] if others else None,
             _tile_evidence=partial(reader.evidence, seen.features, decision, best, runner_up),
         )
+
+    def view_of(
+        self,
+        pair: Pair,
+        *,
+        register: bool | Alignment = True,
+        last_pose: Pose | None = None,
+        region: str | None = None,
+    ) -> View:
+        """The part of a checked pair that the model would judge. The rest is as in `explain`."""
+        located = self._framer.locate(pair, register, last_pose, Stopwatch())
+        return self._framer.cut(located, region, Stopwatch()).view
 
     def judge_view(self, view: View, stopwatch: Stopwatch | None = None) -> Judgement:
         """Let the reader for the view's light judge it. The checks in `gates` are not applied."""

@@ -13,13 +13,20 @@ from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.evidence import patch_evidence
 from nirscene.pipeline.heads.network import Network
 from nirscene.pipeline.light import Light, measure_light
-from nirscene.pipeline.manifest import Manifest, ReaderName
+from nirscene.pipeline.manifest import LightKind, Manifest, ReaderName
 from nirscene.pipeline.pair import as_grey, as_rgb
 from nirscene.pipeline.settings import Settings
 from nirscene.pipeline.stages import Decision, Features
 from nirscene.pipeline.stopwatch import Stopwatch
 from nirscene.pipeline.view import View
 from nirscene.pipeline.weights import Weights
+
+
+def reader_for(light: LightKind, has_nir: bool) -> ReaderName:
+    """The reader that is made for a kind of light, in a model of pairs or of colour pictures."""
+    if light in ("nir", "grey"):
+        return "mono"
+    return "visible" if has_nir and light == "visible" else "all"
 
 
 def shown_to(reader: ReaderName, view: View) -> View:

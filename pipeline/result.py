@@ -25,7 +25,7 @@ class Result:
         scores: every class's probability, in the order of `Model.classes`. They sum to one.
         registered: whether the halves were aligned, or needed no aligning.
         reason: why the answer is unknown, such as "unfamiliar"; None if there is a label.
-        outline: with the `place` preset, the polygon around what was found, as (x, y) in pixels
+        outline: the polygon around what `place` found or `unusual` finds new, as (x, y) in pixels
             of the visible image. Otherwise None.
         timings_ms: how long each stage took. Comparing two results ignores it, and `pose`.
         pose: where the camera points, for a model of one fixed view; otherwise None. Pass it to
@@ -100,7 +100,7 @@ class Explanation:
         frames: (N, 4) x, y, width and angle in radians of every candidate patch.
         entropy_bits: (N,) how much doubt about the class each patch was expected to leave.
         attended: the indices of the patches that were described.
-        outline: (M, 2) the polygon around what the `place` preset found, or None.
+        outline: (M, 2) the polygon around what `place` found or `unusual` finds new, or None.
         runner_up: the second most probable class; None if the model has only one.
 
     Example:

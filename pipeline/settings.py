@@ -128,6 +128,14 @@ class NetworkSettings(Strict):
     cascade: bool = True  # stored by formats 1 and 2, whose models may skip their network
 
 
+class UnusualSettings(Strict):
+    """For the `unusual` head."""
+
+    sensitivity: float = Field(1, ge=0.25, le=4)  # the limit that training found is divided by it
+    stay_s: float = Field(30, ge=0, le=86400)  # live: how long a thing must stay to be reported
+    learn: bool = True  # live: whether a recogniser goes on learning by itself
+
+
 class Settings(Strict):
     """All of a model's settings. docs/settings.md and docs/places.md explain each key."""
 
@@ -143,7 +151,7 @@ class Settings(Strict):
     # The MSIFT paper's rule: register by keypoints, and refuse a fit with fewer matches.
     min_registration_matches: int | None = Field(None, ge=3, le=2000)
     colour: ColourSettings = ColourSettings()
-    sampler: Literal["dense", "keypoints"] = "dense"
+    sampler: Literal["dense", "keypoints", "whole"] = "dense"
     head: HeadName = "fisher"
     encoders: tuple[EncoderName, ...] | None = Field(None, min_length=1)  # None: the head's own
     min_odds: float = Field(2.5, ge=1, le=1000)  # of an answer against the runner-up
@@ -153,6 +161,7 @@ class Settings(Strict):
     keypoints: KeypointSettings = KeypointSettings()
     votes: VoteSettings = VoteSettings()
     geometry: GeometrySettings = GeometrySettings()
+    unusual: UnusualSettings = UnusualSettings()
 
     def __hash__(self) -> int:
         """Caches are keyed by settings, and pydantic cannot hash the mapping of `regions`."""
@@ -188,6 +197,10 @@ class Settings(Strict):
             raise ValueError("give either 'roi' or 'regions', not both")
         if HEADS[self.head].needs_keypoints and self.sampler != "keypoints":
             raise ValueError(f"the {self.head} head needs 'sampler: keypoints'")
+        if (self.head == "unusual") != (self.sampler == "whole"):
+            raise ValueError("the unusual head needs 'sampler: whole', and no other head takes it")
+        if self.head == "unusual" and self.encoder_names != ("network",):
+            raise ValueError("the unusual head reads the network alone; leave 'encoders' out")
         return self
 
 
@@ -205,6 +218,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
     },
     "scene": {"min_odds": 4.0},
+    "unusual": {"sampler": "whole", "head": "unusual", "colour": {"space": "l"}},
     "place": {
         "sampler": "keypoints",
         "head": "geometry",

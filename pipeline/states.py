@@ -4,3 +4,5 @@ UNKNOWN = "unknown"
 TOO_DARK = "too dark"
 CAMERA_FAULT = "camera fault"
 NOT_CLASSES = (UNKNOWN, TOO_DARK, CAMERA_FAULT)
+
+UNUSUAL = "unusual"  # the second class of every model of that preset

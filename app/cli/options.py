@@ -59,7 +59,7 @@ Preset = Annotated[
     typer.Option(
         metavar="NAME",
         callback=_known_preset,
-        help="fused (default), scene, place, msift-paper or isift-paper.",
+        help="fused (default), scene, unusual, place, msift-paper or isift-paper.",
     ),
 ]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A YAML file of settings.")]

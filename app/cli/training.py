@@ -52,6 +52,7 @@ def train(
     DATASET has a folder for each class, such as photos/lake/ and photos/street/. If it holds
     train/ and test/ above the classes, test/ is left out. For one model of many regions it
     holds regions.csv, labels.csv and frames/ instead; see docs/regions.md.
+    With --preset unusual it holds one class, the usual view; see docs/unusual.md.
 
     {pair_naming}
 
@@ -59,6 +60,7 @@ def train(
     Examples:
       nirscene train photos -o garden.nirscene
       nirscene train photos -o gate.nirscene --config region.yaml
+      nirscene train porch -o porch.nirscene --preset unusual
     """
     from nirscene import api
     from nirscene.offline.pairing import is_picture, walk

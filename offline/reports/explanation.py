@@ -28,7 +28,7 @@ def draw_explanation(explanation: Explanation, title: str) -> bytes:
         ("Visible", view.rgb),
         ("NIR", view.nir),
         ("What spoke for the answer", overlays.evidence_picture(explanation)),
-        (attended, overlays.attention_overlay(explanation)),
+        (attended, overlays.attention_overlay(explanation) if len(explanation.frames) else None),
     ]
     for number, (caption, picture) in enumerate(panels):
         if picture is not None:

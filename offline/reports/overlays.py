@@ -5,7 +5,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from nirscene.pipeline.arrays import WIDTH, XY, Bytes, Indices
+from nirscene.pipeline.arrays import WIDTH, XY, Bytes, Floats, Indices
 from nirscene.pipeline.pair import as_grey, as_rgb
 from nirscene.pipeline.result import Explanation
 from nirscene.pipeline.view import fit_within, scaling, transform_points
@@ -48,6 +48,15 @@ def attention_overlay(explanation: Explanation, long_side_px: int = 640) -> Byte
     return _with_outline(_draw(explanation, explanation.attended, long_side_px), explanation)
 
 
+def draw_outline(picture: Bytes, polygon: Floats) -> Bytes:
+    """Draw (M, 2) points (x, y) on the picture itself, and return it."""
+    width_px = max(2, round(max(picture.shape) / 213))
+    cv2.polylines(
+        picture, [polygon.round().astype(np.int32)], True, _OUTLINE, width_px, cv2.LINE_AA
+    )
+    return picture
+
+
 def _grey_picture(explanation: Explanation, long_side_px: int) -> Bytes:
     size = fit_within(*explanation.view.size, long_side_px)
     grey = cv2.resize(as_grey(explanation.picture), size, interpolation=cv2.INTER_CUBIC)
@@ -57,8 +66,7 @@ def _grey_picture(explanation: Explanation, long_side_px: int) -> Bytes:
 def _with_outline(picture: Bytes, explanation: Explanation) -> Bytes:
     if explanation.outline is not None:
         zoom = scaling(explanation.view.size, (0, 0, picture.shape[1], picture.shape[0]))
-        polygon = transform_points(zoom, explanation.outline).round().astype(np.int32)
-        cv2.polylines(picture, [polygon], True, _OUTLINE, 3, cv2.LINE_AA)
+        draw_outline(picture, transform_points(zoom, explanation.outline))
     return picture
 
 

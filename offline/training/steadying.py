@@ -24,7 +24,7 @@ def steady_examples(
     """
     settings, frames = examples.settings, _whole_frames(examples)
     # Keypoints find their place wherever it lies in the picture.
-    if not (frames and settings.steady and settings.sampler == "dense"):
+    if not (frames and settings.steady and settings.sampler != "keypoints"):
         return examples, Weights()
     reference = learn_reference(frames, settings, aim_of_last=bool(examples.frames))
     if reference is None:

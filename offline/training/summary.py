@@ -86,7 +86,7 @@ def _outcome(manifest: Manifest, index: int, item: Example, decision: Decision) 
 
 def flaw_of(item: Example, manifest: Manifest) -> str | None:
     """Why an example is worth a second look, though it is used."""
-    if item.light.signals:
+    if item.light.signals or (manifest.settings.head == "unusual" and not item.light.blind):
         return None if item.same_scene else "the two halves show different scenes"
     plain = {(own.name, own.blind) for own in manifest.plain_classes}
     return None if (manifest.classes[item.label], item.light.blind) in plain else "blank"

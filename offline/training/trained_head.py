@@ -21,3 +21,4 @@ class TrainedHead:
     # By example: the decision from its colour half alone, for those with both bands lit.
     held_out_without_nir: dict[int, Decision] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()  # those that it can answer with, if not just the examples'

@@ -55,7 +55,7 @@ def fit_model(
     # A model gets shared, and the folder that held the weights is its owner's business.
     network = examples.settings.network.model_copy(update={"folder": None})
     facts: dict[str, object] = {
-        "classes": examples.classes,
+        "classes": head.classes or examples.classes,
         "bands": "rgb+nir" if examples.has_nir else "rgb",
         "lightings": tuple(sorted({item.light.lighting for item in examples.items})),
         "settings": examples.settings.model_copy(update={"network": network}),
@@ -63,6 +63,7 @@ def fit_model(
     }
     if head.readers:
         facts["readers"], facts["telling_bands"] = head.readers, head.telling_bands
+    if head.readers and not head.classes:
         facts["plain_classes"] = find_plain_classes(examples)
     manifest = Manifest.parse(facts)
     summary = summarise(examples, head, Model(manifest, weights))

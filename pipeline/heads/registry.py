@@ -33,4 +33,5 @@ HEADS = {
     "geometry": HeadEntry(
         "geometry:build_head", "matching.geometry:fit_geometry", needs_keypoints=True
     ),
+    "unusual": HeadEntry("unusual:UnusualHead", "unusual.recipe:fit_unusual", ("network",)),
 }

@@ -45,11 +45,11 @@ def covered(view: View, cover: Cover, tile_weights: Floats, rng: np.random.Gener
     return relight(result, rng) if rng.integers(2) else result
 
 
-def _surface(part: Floats, rng: np.random.Generator) -> Floats:
+def surface(part: Floats, rng: np.random.Generator) -> Floats:
     """A plain surface of any colour, unevenly lit."""
     colour = rng.uniform(10, 245) + rng.normal(0, 30, part.shape[2])
     grain = rng.uniform(0, 3) * rng.standard_normal((*part.shape[:2], 1), np.float32)
-    return np.asarray(colour + rng.uniform(0, 15) * _clouds(part, 1, rng) + grain)
+    return np.asarray(colour + rng.uniform(0, 15) * clouds(part, 1, rng) + grain)
 
 
 def _static(part: Floats, rng: np.random.Generator) -> Floats:
@@ -77,7 +77,7 @@ def _glare(part: Floats, rng: np.random.Generator) -> Floats:
     return np.asarray(part + veil * (255 - part))
 
 
-def _clutter(part: Floats, rng: np.random.Generator) -> Floats:
+def clutter(part: Floats, rng: np.random.Generator) -> Floats:
     """Ellipses, boxes and triangles of one palette, the large ones behind the small."""
     size, bands, count = _size_of(part), part.shape[2], int(10 ** rng.uniform(0.7, 2.3))
     colours = rng.uniform(30, 220) + rng.normal(0, rng.uniform(15, 70), (count + 1, 1))
@@ -91,27 +91,27 @@ def _clutter(part: Floats, rng: np.random.Generator) -> Floats:
     for kind, centre, half, colour in zip(
         rng.integers(3, size=count), centres, halves, colours, strict=False
     ):
-        outline = (_ELLIPSE, _BOX, rng.normal(size=(3, 2)))[kind]
+        outline = (ELLIPSE, BOX, rng.normal(size=(3, 2)))[kind]
         cv2.fillConvexPoly(picture, (centre + half * outline).astype(np.int32), colour.tolist())
     softened = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.3, 1.5))
-    return np.asarray(softened + rng.uniform(0, 20) * _clouds(part, 6, rng))
+    return np.asarray(softened + rng.uniform(0, 20) * clouds(part, 6, rng))
 
 
 def _figure(part: Floats, rng: np.random.Generator) -> Floats:
     """Something upright before it, such as a person, that leaves some of it showing."""
     size, shape = _size_of(part), np.zeros(part.shape[:2], np.uint8)
     half = np.array([rng.uniform(0.3, 0.6), 0.55]) * size
-    outline = rng.normal(0.5, 0.08, 2) * size + half * _ELLIPSE * rng.uniform(0.8, 1.2, (16, 1))
+    outline = rng.normal(0.5, 0.08, 2) * size + half * ELLIPSE * rng.uniform(0.8, 1.2, (16, 1))
     cv2.fillPoly(shape, [outline.astype(np.int32)], 1)
-    return np.where(shape[..., None], _clutter(part, rng), part)
+    return np.where(shape[..., None], clutter(part, rng), part)
 
 
 COVERS: tuple[Cover, ...] = (
-    _surface, _smear, _clutter, _figure, _surface, _smear, _static,
-    _surface, _smear, _clutter, _figure, _surface, _smear, _glare,
+    surface, _smear, clutter, _figure, surface, _smear, _static,
+    surface, _smear, clutter, _figure, surface, _smear, _glare,
 )  # fmt: skip
-_ELLIPSE = np.column_stack([np.cos(np.arange(16) * np.pi / 8), np.sin(np.arange(16) * np.pi / 8)])
-_BOX = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+ELLIPSE = np.column_stack([np.cos(np.arange(16) * np.pi / 8), np.sin(np.arange(16) * np.pi / 8)])
+BOX = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 
 
 def _span(weights: Floats, length_px: int, rng: np.random.Generator) -> slice:
@@ -122,7 +122,7 @@ def _span(weights: Floats, length_px: int, rng: np.random.Generator) -> slice:
     return slice(max(0, int(start - before)), int(stop + after) + 1)
 
 
-def _clouds(part: Floats, octaves: int, rng: np.random.Generator) -> Floats:
+def clouds(part: Floats, octaves: int, rng: np.random.Generator) -> Floats:
     """Nearly grey noise of the part's shape, from coarse to that many times halved."""
     total: MatLike = np.zeros((1, 1, part.shape[2]), np.float32)
     fading = rng.uniform(0.5, 0.9)

@@ -1,0 +1,1 @@
+"""Train the `unusual` preset from pictures of the usual view alone."""
