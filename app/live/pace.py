@@ -18,6 +18,7 @@ class Interest:
     regions: dict[str, Region]  # by model name
     bands: frozenset[Band]
     undecided: bool  # more pairs could soon change a state
+    due_s: float = math.inf  # when a pair is needed, even if nothing changes
 
 
 class Pace:
@@ -53,6 +54,7 @@ class Pace:
             self._due_s = began_s + settings.pace.interval_s
         else:
             self._rest_at_s = self._clock.now() + (LINGER_S if asked else 0)
+        self._due_s = min(self._due_s, interest.due_s)
 
     def glance(self) -> float:
         """Look for a change; returns how long to wait afterwards.
@@ -82,4 +84,4 @@ class Pace:
     def _watch(self, *, stay: bool) -> None:
         watch = self._source.watch(self._interest.bands, stay=stay)
         self._watcher.reset(watch.reference, self._interest.regions or {"": Region()})
-        self._due_s = self._last_pair_s + watch.longest_s
+        self._due_s = min(self._last_pair_s + watch.longest_s, self._interest.due_s)

@@ -1,5 +1,6 @@
 """Named models that share each pair, each with a steady state, or one for each region."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from nirscene.device.source import Notice
 from nirscene.live.failures import error_in_words
 from nirscene.live.pace import Interest
 from nirscene.live.region_states import split_name, state_names
+from nirscene.live.stay import Stay
 from nirscene.live.steady import SteadyState
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
@@ -39,6 +41,7 @@ class _Entry:
     model: Model
     steady: dict[str, SteadyState]  # by the name of the state
     last: Result | None = None  # its latest result
+    stays: dict[str, Stay] = field(default_factory=dict)  # by state, if it finds what is unusual
 
     @property
     def pose(self) -> Pose | None:
@@ -69,10 +72,12 @@ class Recognisers:
     def interest(self) -> Interest:
         entries = self._entries
         bands = (band for entry in entries.values() for band in entry.model.manifest.telling_bands)
+        stays = (stay for entry in entries.values() for stay in entry.stays.values())
         return Interest(
             {key: box for entry in entries.values() for key, box in entry.watched.items()},
             frozenset(map(Band, bands)),
             undecided=any(steady.undecided for steady in self._steadies.values()),
+            due_s=min((stay.due_s for stay in stays), default=math.inf),
         )
 
     @property
@@ -92,7 +97,9 @@ class Recognisers:
         else:
             held = {key: steady.state for key, steady in old.steady.items()} if old else {}
             kept = states_kept_by(name, model, held)
-            self._entries[name] = _Entry(model, {key: SteadyState(kept[key]) for key in kept})
+            entry = self._entries[name] = _Entry(model, {k: SteadyState(kept[k]) for k in kept})
+            if model.settings.head == "unusual":
+                entry.stays = {key: Stay(model.settings.unusual.stay_s) for key in kept}
         return self._changes_since(before)
 
     def set_faulty(self, faulty: bool) -> list[Transition]:
@@ -121,12 +128,14 @@ class Recognisers:
             else:
                 answers.withheld[name] = answer
             for key, steady in entry.steady.items() if not pair.fault else ():
+                vote, leaning = TOO_DARK if answer == TOO_DARK else UNKNOWN, None
                 if isinstance(answer, Result):
                     own = answer.regions.get(split_name(key)[1] or "", answer)
                     leaning = own.best if own.reason == "weak evidence" else None
-                    steady.count(steady.vote_of(own, settings), time_s, settings, leaning)
-                else:
-                    steady.count(TOO_DARK if answer == TOO_DARK else UNKNOWN, time_s, settings)
+                    vote = steady.vote_of(own, settings)
+                if stay := entry.stays.get(key):
+                    vote = stay.vote(vote, steady.state, time_s)
+                steady.count(vote, time_s, settings, leaning)
         answers.states, answers.changes = self.states, self._changes_since(before)
         return answers
 

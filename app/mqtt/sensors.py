@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 from nirscene.live.events import Reading
 from nirscene.live.region_states import state_name
 from nirscene.mqtt.topics import NO_STATE, Camera, Entity
-from nirscene.pipeline.states import CAMERA_FAULT, NOT_CLASSES
+from nirscene.pipeline.states import CAMERA_FAULT, NOT_CLASSES, UNUSUAL
 from nirscene.service.cut_outs import cut_out
+from nirscene.service.outlines import outline_in, outlined
 from nirscene.service.outlook import LiveModel, Outlook
 from nirscene.service.reasons import UNCONFIRMED, reason_for
+from nirscene.store.binary_sensor import BinarySensor
 from nirscene.store.journal_pictures import to_jpeg
 from nirscene.store.names import topic_level
 
@@ -109,13 +111,16 @@ class Sensors:
             pair, result = reading.pair.pixels, reading.result_of(name)
             if result and result.box:
                 pair = cut_out(reading.pair, result.box, result.pose)
-            picture = to_jpeg(pair.rgb if pair.nir is None or pair.rgb.any() else pair.nir)
+            lit = pair.rgb if pair.nir is None or pair.rgb.any() else pair.nir
+            picture = to_jpeg(outlined(lit, outline_in(reading, name)))
             self._pictured[name] = state, picture
         return picture
 
 
 def _binary(live: LiveModel, state: str) -> Binary | None:
     chosen, classes = live.binary_sensor, live.model.classes
+    if live.model.settings.head == "unusual":
+        chosen = chosen or BinarySensor(device_class="problem", on=UNUSUAL)
     if chosen is None or (on := chosen.on_among(classes)) is None:
         return None
     known = "ON" if state == on else "OFF"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.result import Result
 from nirscene.pipeline.states import CAMERA_FAULT, UNKNOWN
 from nirscene.service.cut_outs import cut_out
+from nirscene.service.outlines import Outline, outline_in
 from nirscene.service.reasons import reason_for
 from nirscene.store.disk import disk_is_full
 from nirscene.store.journal import Journal, KeptPair
@@ -170,7 +172,7 @@ class JournalKeeper:
                 confidence = result.scores.get(state, result.confidence)
             if not reading.pair.too_dark and not disk_is_full(self._data):
                 if split_name(name)[1] is None:
-                    picture = partial(self._picture, reading.pair)
+                    picture = partial(self._picture, reading.pair, outline_in(reading, name))
                 elif result:
                     picture = partial(_region_picture, reading.pair, result)
         if state == CAMERA_FAULT:
@@ -181,11 +183,12 @@ class JournalKeeper:
         self.last_change = change.time
         self._cameras.events.publish(Changed())
 
-    def _picture(self, pair: CapturedPair) -> JpegPair:
+    def _picture(self, pair: CapturedPair, outline: Outline | None) -> JpegPair:
         """The pair as JPEGs. It is encoded once, however many recognisers it changed."""
         if pair not in self._pictures:
             self._pictures[pair] = _as_jpegs(pair.pixels, pair.notes)
-        return self._pictures[pair]
+        shared = self._pictures[pair]
+        return replace(shared, notes={**shared.notes, "outline": outline}) if outline else shared
 
     def _report(self) -> None:
         if (problem := self._journal.problem) != self.problem:

@@ -24,6 +24,7 @@ from nirscene.service.setups import Setups
 from nirscene.service.similar import SimilarExamples
 from nirscene.service.training import Trainer
 from nirscene.service.training_job import Delivery, TrainingJob
+from nirscene.service.usual import SelfTeaching
 from nirscene.store.backup import Restored, check_backup, restore
 from nirscene.store.collection import MAX_CLASSES, label_of
 from nirscene.store.disk import DISK_FULL, disk_is_full
@@ -84,6 +85,8 @@ class Service:
         enter(events.listen(lambda _: self.changed(), Reading, StateChange, Health))
         # After each pair, since the next may be minutes away.
         enter(events.follow("Freeing memory", lambda _: give_back(), Reading, capacity=1))
+        learn = SelfTeaching(self).offer
+        enter(events.follow("Learning the usual view", learn, Reading, capacity=2 * MAX_CAMERAS))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -195,7 +198,7 @@ class Service:
             recogniser = self.create(
                 free_recogniser_name(name, self.folder.names), (), choices_of(model), camera
             )
-            for label in model.classes:
+            for label in model.classes[: 1 if recogniser.finds_unusual else None]:
                 with suppress(InputError):  # too many, or a name that no folder can have
                     recogniser.collection.ensure_class(label)
             recogniser.shelf.install_opened(model, content)
@@ -270,7 +273,8 @@ class Service:
     def examples_changed(self, name: str) -> None:
         """Call after adding or moving examples: it gets training ready, as Train may follow."""
         self.trainer.forget_failure(name)
-        self.trainer.get_ready()
+        if not self._follow_usual_views(name):
+            self.trainer.get_ready()
         self.changed()
 
     def train(self, name: str) -> None:
@@ -339,11 +343,23 @@ class Service:
                 yield (recogniser := self.recogniser(name))
                 self.trainer.forget_failure(name)
                 self.journal.follow_examples(name, recogniser.collection.labels())
+                self._follow_usual_views(name)
             finally:
                 self.changed()
 
     def _lacks_camera(self, recogniser: Recogniser) -> bool:
         return self.has_camera and recogniser.camera not in self._cameras.loops
+
+    def _follow_usual_views(self, name: str) -> bool:
+        """If that recogniser reports what is unusual, put its examples to use and return True."""
+        with self._editing_lock:
+            recogniser = self.recognisers.get(name)
+            if not (recogniser and recogniser.finds_unusual):
+                return False
+            camera = self._cameras.snapshots.get(recogniser.camera)
+            if camera and camera.models.get(name) is not recogniser.live_model:
+                self.go_live(recogniser)
+            return True
 
     def _refuse_during_training(self, name: str) -> None:
         if self.trainer.busy_with == name:
@@ -388,8 +404,8 @@ class Service:
 
     def _collect(self, reading: Reading) -> None:
         keys = [key for key, each in self._cameras.snapshots.items() if each.name == reading.camera]
-        names = [name for name, each in self.recognisers.items() if each.camera in keys]
-        self.collector.collect(reading, names)
+        here = (each for each in self.recognisers.values() if each.camera in keys)
+        self.collector.collect(reading, [each.name for each in here if not each.finds_unusual])
 
     @contextmanager
     def _ageing_trash(self) -> Iterator[None]:

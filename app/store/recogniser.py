@@ -26,6 +26,7 @@ from nirscene.store.collection import DATASET, Collection
 from nirscene.store.region_frames import kept_frames
 from nirscene.store.shelf import MODELS, Shelf
 from nirscene.store.stored import StoredPair, halves_of
+from nirscene.store.usual_views import USUAL, UsualViews
 
 SETTINGS = "settings.yaml"  # as `nirscene train --config` reads it
 CAMERA = "camera.txt"  # the key of its camera. Without the file, it has the main camera
@@ -48,11 +49,14 @@ def checked_settings(values: Mapping[str, Any], source: str = "settings") -> Set
 def choices_of(model: Model) -> dict[str, Any]:
     """The preset, bands and regions with which training would make a model like this one."""
     settings = model.settings
-    return {
+    choices = {
         "preset": settings.preset if settings.preset in PRESETS else "scene",
         "bands": "auto" if model.needs_nir else "rgb",
         "roi": settings.roi and settings.roi.model_dump(),
     } | (_as_choice(settings.regions) if settings.regions else {})
+    if settings.head == "unusual":
+        choices["unusual"] = settings.unusual.model_dump()
+    return choices
 
 
 def _as_choice(regions: Mapping[str, Region]) -> dict[str, Any]:
@@ -75,6 +79,7 @@ class Recogniser:
         self.collection = Collection(folder)
         self.shelf = Shelf(folder / MODELS)
         self.binary_sensor = read_binary_sensor(folder)
+        self._usual_views = UsualViews()
         self._settings_fault = ""
         try:
             self.values = self._read_settings()  # only those that differ from the preset's
@@ -103,9 +108,31 @@ class Recogniser:
         return bool(self.settings.regions) or (self.folder / FRAMES).is_dir()
 
     @property
+    def finds_unusual(self) -> bool:
+        """Whether it reports what is unusual, and so follows its examples without training."""
+        return self.settings.head == "unusual" and not self.has_regions
+
+    @property
+    def usual_class(self) -> str:
+        """If it `finds_unusual`: the class that holds the usual views."""
+        model = self.shelf.model
+        return next(iter(model.classes if model else self.collection.classes), USUAL)
+
+    @property
+    def usual_examples(self) -> list[StoredPair]:
+        return self.collection.pairs(f"{DATASET}/{self.usual_class}")
+
+    def surplus_views(self) -> list[StoredPair]:
+        """The views that it learned by itself, and now has too many of."""
+        return self._usual_views.surplus(self.usual_examples) if self.live_model else []
+
+    @property
     def live_model(self) -> Model | None:
-        """The model on the shelf, looking at the regions as they are now."""
+        """The model on the shelf, with the regions or the usual views as they are now."""
         model, regions = self.shelf.model, self.settings.regions
+        if model and model.settings.head == "unusual" and self.finds_unusual:
+            options, trained_here = self.settings.unusual, self.shelf.lesson is not None
+            return self._usual_views.model(model, options, self.usual_examples, afresh=trained_here)
         if model is None or not self.has_regions:
             return model
         return model.with_regions(regions) if regions else None
@@ -120,12 +147,15 @@ class Recogniser:
         now = {(pair.fingerprint, label) for label, pairs in examples.items() for pair in pairs}
         if model is None or not now:
             return False
+        own = self.settings
+        if self.finds_unusual:
+            return model.settings.roi != own.roi or (model.needs_nir and own.bands == "rgb")
         if lesson:
             taught = {(fingerprint, item.label) for fingerprint, item in lesson.examples.items()}
             ours = self.settings.model_dump(mode="json", exclude={"regions"})
             return now != taught or _differ(lesson.settings, ours)
         # Of a model from elsewhere, only its settings and the sizes of its classes are known.
-        theirs, own = model.settings, self.settings
+        theirs = model.settings
         return (
             model.summary.examples != {label: len(pairs) for label, pairs in examples.items()}
             or (theirs.preset, theirs.roi) != (own.preset, own.roi)

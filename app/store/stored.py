@@ -42,6 +42,7 @@ class StoredPair:
     fingerprint: str  # equal for pairs whose files have the same content
     captured: bool  # by the camera, so `saved_s` is when it was taken
     review: Review | None  # None unless the inbox collected it
+    learned: bool = False  # a recogniser of what is unusual kept it by itself
 
     @classmethod
     def read(cls, place: str, files: PairFiles) -> Self:
@@ -53,7 +54,8 @@ class StoredPair:
         # A move keeps the inode and the time, even when it has to change the name.
         key = digest(f"{found.st_ino} {found.st_mtime_ns} {fingerprint}".encode())
         captured = "filter" in notes or notes.get("captured") is True
-        return cls(key, place, files, found.st_mtime, size_of(files), fingerprint, captured, review)
+        size, learned = size_of(files), notes.get("learned") is True
+        return cls(key, place, files, found.st_mtime, size, fingerprint, captured, review, learned)
 
     @property
     def parts(self) -> list[Path]:

@@ -28,6 +28,7 @@ from nirscene.web.routes import (
     setup,
     teach,
     trash,
+    unusual,
     watch,
 )
 from nirscene.web.site import Site
@@ -56,6 +57,7 @@ def build_application(site: Site, access: Access) -> Guard:
         journal,
         teach,
         regions,
+        unusual,
         presets,
         pairs,
         questions,

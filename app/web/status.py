@@ -12,7 +12,7 @@ from nirscene.live.snapshot import Snapshot
 from nirscene.pipeline.manifest import Summary
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.result import Result
-from nirscene.pipeline.settings import Region
+from nirscene.pipeline.settings import Region, UnusualSettings
 from nirscene.service.mqtt_link import MqttStatus
 from nirscene.service.outlook import LiveModel, Outlook
 from nirscene.service.service import Service
@@ -78,6 +78,7 @@ class Teaching(BaseModel):
     roi: Region | None
     regions: list[NamedRegion] | None = Field(description="Null unless it is for many regions")
     binary_sensor: BinarySensor | None
+    unusual: UnusualSettings | None = Field(description="Null unless it reports what is unusual")
     examples: dict[str, int]
     labels: list[str] = Field(description="The classes, then any others of an uploaded model")
     inbox: int
@@ -224,6 +225,7 @@ def _teaching(recogniser: Recogniser) -> Teaching:
         roi=settings.roi,
         regions=regions if recogniser.has_regions else None,
         binary_sensor=recogniser.binary_sensor,
+        unusual=settings.unusual if recogniser.finds_unusual else None,
         examples={label: sizes[f"{DATASET}/{label}"] for label in collection.classes},
         labels=list(dict.fromkeys([*collection.classes, *uploaded])),
         inbox=sizes[INBOX],

@@ -85,7 +85,8 @@ def evidence_map(service: TheService, number: Number) -> Response:
 @router.get("/journal/{number}/{view}.jpg", response_class=Response)
 def change_picture(service: TheService, number: Number, view: StoredView) -> Response:
     _, kept = service.journal.kept_pair(number)
-    return Response(stored_jpeg(kept.files, view), media_type="image/jpeg")
+    jpeg = stored_jpeg(kept.files, view, kept.notes.get("outline"))
+    return Response(jpeg, media_type="image/jpeg")
 
 
 @router.get("/journal/{number}/similar")

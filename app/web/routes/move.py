@@ -66,7 +66,7 @@ def upload_model(service: TheService, recogniser: TheRecogniser, file: UploadFil
 def download_model(recogniser: TheRecogniser) -> Response:
     headers = _saved_as(f"{recogniser.name}.nirscene")
     content, live = recogniser.shelf.content(), recogniser.live_model
-    if live and recogniser.has_regions:  # they may have changed since it was trained
+    if live and live is not recogniser.shelf.model:  # its regions or usual views may be newer
         content = live.to_bytes()
     return Response(content, 200, headers, "application/octet-stream")
 

@@ -26,6 +26,7 @@ class Listed(BaseModel):
     time: datetime
     has_nir: bool
     captured: bool = Field(description="By this camera at `time`; otherwise uploaded then")
+    learned: bool = Field(description="Kept unasked, as a usual view")
     best: str | None = Field(None, description="The model's guess when the pair entered the inbox")
     confidence: float | None = None
     reason: str | None = None
@@ -104,6 +105,7 @@ def _listed(collection: Collection, pair: StoredPair) -> Listed:
         time=datetime.fromtimestamp(pair.saved_s, UTC),
         has_nir=pair.files.nir is not None,
         captured=pair.captured,
+        learned=pair.learned,
         **(pair.review.model_dump(include={"best", "confidence", "reason"}) if pair.review else {}),
     )
     if deletion := collection.deletion(pair):

@@ -27,6 +27,9 @@ class Choices(Body):
 
 
 class NewRecogniser(Choices):
+    preset: Literal["scene", "fused", "place", "unusual"] = Field(  # type: ignore[assignment]
+        default_factory=best_preset_at_hand
+    )
     name: str
     camera: str | None = Field(None, description="Its name. Default: the first camera")
     classes: tuple[str, ...] = ()

@@ -15,6 +15,7 @@ import { ignoreStrayTaps } from "./shared/controls.js";
 import { changeDetector, linkTo } from "./shared/dom.js";
 import { createView } from "./teach/create.js";
 import { teachRegionsView, teachView } from "./teach/view.js";
+import { teachUnusualView } from "./unusual/teach.js";
 import { overviewView } from "./watch/overview.js";
 import { watchView } from "./watch/view.js";
 
@@ -22,8 +23,10 @@ import { watchView } from "./watch/view.js";
 const PAGES = {
   watch: () => watchView,
   journal: (recogniser) => (recogniser ? journalView : noJournalView),
-  teach: ({ teaching } = {}) =>
-    teaching?.regions ? teachRegionsView : teaching ? teachView : createView,
+  teach: ({ teaching } = {}) => {
+    if (!teaching) return createView;
+    return teaching.unusual ? teachUnusualView : teaching.regions ? teachRegionsView : teachView;
+  },
   new: () => createView,
   questions: (recogniser) => (recogniser?.teaching ? questionsView : nothingToReviewView),
   review: (recogniser) => (recogniser?.teaching ? reviewView : nothingToReviewView),

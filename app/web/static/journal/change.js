@@ -10,6 +10,7 @@ import { captioned, pairUrl } from "../shared/examples.js";
 import { duration, percent, when } from "../shared/format.js";
 import { loader } from "../shared/loading.js";
 import { inPlainWords, reasonInWords } from "../shared/wording.js";
+import { usualButton } from "../unusual/journal.js";
 
 function summary({ time, until, previous, state, confidence, reason, clock_behind }) {
   const lasted = duration(Date.parse(until) - Date.parse(time));
@@ -95,10 +96,15 @@ export function showChange(change) {
   const [name, region] = change.model.split("/");
   const recogniser = connection.status.recognisers.find((each) => each.name === name) ?? {};
   const labels = recogniser.teaching?.labels ?? [];
+  const usualClass = recogniser.teaching?.unusual && recogniser.model?.classes[0];
+  const teach = () =>
+    usualClass
+      ? change.state !== usualClass && usualButton(change, usualClass)
+      : labels.length > 0 && corrector(change, labels);
   showSheet(
     region ? `${region}: ${change.state}` : change.state,
     h("p", inPlainWords(summary(change))),
-    change.has_picture && labels.length > 0 && corrector(change, labels),
+    change.has_picture && teach(),
     change.has_picture ? pictures(change, recogniser) : h("small", "No picture of it is kept."),
   );
 }

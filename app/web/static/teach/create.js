@@ -5,6 +5,7 @@ import { cameraControls, livePicture, plainView } from "../shared/camera.js";
 import { cameraField, cameraLink } from "../shared/cameras.js";
 import { button, field, form, nameInput, tick } from "../shared/controls.js";
 import { card, h, linkTo } from "../shared/dom.js";
+import { unusualOffer } from "../unusual/create.js";
 import { presetField } from "./presets.js";
 
 const INTRODUCTION =
@@ -48,21 +49,26 @@ export function createView() {
     location.hash = linkTo("teach", created.name);
   }
 
+  const unusual = unusualOffer(() => cameraName);
   const picture = livePicture("What the camera sees");
   const controls = cameraControls();
   const another = button("Add a class", () => addClass().focus(), ".quiet");
   const element = h(
     ".columns",
-    card(
-      "What should it recognise?",
-      h("p", INTRODUCTION),
-      form(".stack", create, "Create", [
-        field("Name", name),
-        camera,
-        h("fieldset.field", h("legend", "Classes"), classes, h(".row", another)),
-        h(".field", tick("Many regions of one kind", manyRegions), h("small", REGIONS_HINT)),
-        preset,
-      ]),
+    h(
+      ".stack",
+      unusual,
+      card(
+        "What should it recognise?",
+        h("p", INTRODUCTION),
+        form(".stack", create, "Create", [
+          field("Name", name),
+          camera,
+          h("fieldset.field", h("legend", "Classes"), classes, h(".row", another)),
+          h("", tick("Many regions of one kind", manyRegions), h("small", REGIONS_HINT)),
+          preset,
+        ]),
+      ),
     ),
     card("Aim the camera", picture, controls),
   );
@@ -70,6 +76,7 @@ export function createView() {
     cameraName = status.camera;
     camera.show(status);
     preset.load();
+    unusual.load();
     picture.show(status.reading, plainView(status.reading));
     controls.show(status);
   }

@@ -79,6 +79,7 @@ export function optionsCard(name) {
   element.show = (recogniser, status) => {
     const { teaching } = recogniser;
     binarySensor.follow(recogniser);
+    preset.hidden = binarySensor.hidden = Boolean(teaching.unusual);
     latest = status;
     camera.show(status);
     bands.hidden = !status.rig.has_nir && teaching.bands !== "rgb";
