@@ -1,6 +1,6 @@
 """Scanning recordings and teaching from them, through the real commands.
 
-    python -m benchmarks.recordings [video] [memory] [teach]
+    python -m benchmarks.recordings [memory] [video] [teach]
 
 `video` scans 1080p H.264 of a car park, in which one space is filled for 10 s now and then, against
 ffmpeg decoding every frame on all cores. `memory` scans folders of 640-pixel pictures, and `teach`
@@ -149,7 +149,9 @@ def many_pictures(folder, count):
 
 def memory():
     with tempfile.TemporaryDirectory() as name:
-        nirscene.train(DATA / "footage/weather/train", "scene").save(model := Path(name, "model"))
+        # Not in this process, whose own peak would count as that of every process that it starts.
+        taught, model = DATA / "footage/weather/train", Path(name, "model")
+        measured(*NIRSCENE, "train", taught, "--preset", "scene", "-o", model)
         runs = {
             count: measured(*NIRSCENE, "scan", model, many_pictures(Path(name, str(count)), count))
             for count in PICTURES
@@ -206,4 +208,4 @@ def teach():
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, video, memory, teach)
+    run_sections(__doc__, memory, video, teach)
