@@ -4,6 +4,7 @@ import os
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from threading import Lock, Thread
 from typing import NamedTuple
 
@@ -18,12 +19,14 @@ from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.registration import align
 from nirscene.service.cut_outs import cut_out
+from nirscene.service.memory import give_back
 from nirscene.store.collection import INBOX
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import StoredPair, digest, read_notes
 
 MOST_RECORDED = 4000  # views of recordings: a fair sample of however many there are
 MOST_EXAMPLES = 100  # of each class, the newest
+_VECTORS_BETWEEN_TRIMS = 32
 ORIGIN = "origin"  # in an example's notes: the id of the recorded view that it was made from
 
 
@@ -66,6 +69,7 @@ class Candidates:
         self._stored: dict[str, StoredView] = {}  # by the pair's id
         self._recorded: list[tuple[str, RecordedView]] = []
         self._fingerprinter: Fingerprinter | None = None
+        self._vectors_made = count(1)
         self._lock = Lock()
         self._thread: Thread | None = None
         self._closed = False
@@ -180,6 +184,9 @@ class Candidates:
 
     def _vector_of(self, pair: Pair) -> Floats:
         assert self._fingerprinter is not None
+        # The vectors that are kept split the freed pictures' memory into holes too small to reuse.
+        if next(self._vectors_made) % _VECTORS_BETWEEN_TRIMS == 0:
+            give_back()
         return self._fingerprinter.of(pair)
 
 

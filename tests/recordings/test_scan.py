@@ -80,7 +80,8 @@ def test_a_video_without_a_time_gives_positions_and_says_so(clip, scan):
 
 def test_every_frame_of_a_time_lapse_counts(tmp_path, parking, scan):
     frames = [*parking["empty"][:12], parking["occupied"][0], *parking["empty"][12:23]]
-    record(tmp_path / "in/20260601_120000.mp4", [(frame, 0.04) for frame in frames], fps=25)
+    scenes = [(frame, 0.04) for frame in frames]
+    record(tmp_path / "in/20260601_120000.mp4", scenes, "-crf 1", fps=25)
     assert "give --time-lapse SECONDS" in scan().err
     found = spans(scan("--json", "--time-lapse", 300))
     assert (("occupied", "13:00:00", "13:05:00") in found, found[-1][2]) == (True, "14:00:00")
