@@ -9,7 +9,7 @@ way that survives a change of light:
 - Each band's level is taken relative to the tiles around it, which ignores exposure, a colour
   cast or a gradient of light, and keeps an object that came or went.
 
-The floors and weights were chosen by trial on the footage of docs/figures.md. Stored models were
+The floors and weights were chosen by trial on footage in docs/figures.md. Stored models were
 trained with them, so changing one needs a new model format.
 """
 
