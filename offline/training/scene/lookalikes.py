@@ -29,7 +29,9 @@ class PairwiseTally:
         """`probabilities` is (N, classes), from the fold that left each example out."""
         classes = probabilities.shape[1]
         wins = np.zeros((classes, classes), int)
-        np.add.at(wins, labels, probabilities[np.arange(len(labels)), labels, None] > probabilities)
+        # If a third class took nearly all the probability, the order of the rest means nothing.
+        own = np.maximum(probabilities[np.arange(len(labels)), labels, None], 0.5 / classes)
+        np.add.at(wins, labels, own > probabilities)
         sizes = np.bincount(labels, minlength=classes)
         return cls(wins + wins.T, sizes[:, None] + sizes)
 
