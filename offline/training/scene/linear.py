@@ -49,7 +49,6 @@ def fit_linear(rows: Rows, attention: AttentionMap, unlabelled: Blocks) -> Valid
     It goes on to learn from any `unlabelled` rows, which play no part in the held-out figures.
     """
     labels, classes, as_seen = rows.label[rows.original], rows.label.max() + 1, ~rows.mirrored
-
     lesson, regression = _best_lesson(rows, attention)
     scores = regression.held_out.copy()
     for fold in np.unique(rows.fold):
@@ -80,7 +79,8 @@ def _best_lesson(rows: Rows, attention: AttentionMap) -> tuple[Lesson, Regressio
     simpler: list[tuple[Callable[[Lesson], Lesson], float]] = []
     if rows.mirrored.any():
         simpler.append((lambda own: replace(own, weight=own.weight * as_seen), _MIRROR_HARM))
-    if untiled := {b: own for b, own in rows.blocks.items() if b is not Block.TILES}:
+    untiled: Blocks = {b: own for b, own in rows.blocks.items() if b is not Block.TILES}
+    if untiled:
         simpler.append((lambda own: replace(own, blocks=untiled), _TILES_HARM))
     for simplify, harm in simpler:
         other = _fit(simplify(lesson), attention, len(rows.original))
