@@ -238,6 +238,8 @@ def lend_clocks(week):
         return began_s + now() + week.jump_s
 
     class Jumping(datetime):
+        fromtimestamp = datetime.fromtimestamp  # a plain one, which can be sent to training
+
         @staticmethod
         def now(tz=None):
             return datetime.fromtimestamp(wall_s(), tz)

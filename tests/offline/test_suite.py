@@ -42,9 +42,9 @@ def test_the_tiles_do_not_drown_the_network_on_a_sunny_day():
     assert suite.measure(model, "lot", root, hidden=False)["top"] >= 85
 
 
-def peaks_in_inset(model, task, pictures, actual):
+def peaks_in_inset(model, task, pictures, actual, margin_px):
     """For each right answer, whether the evidence map's highest point is inside the inset."""
-    left, top, width, height = tasks.INSETS[task]
+    left, top, width, height = tasks.INSETS[task] + margin_px * np.array([-1, -1, 2, 2])
 
     def inside(explanation):
         row, column = divmod(explanation.evidence.argmax(), explanation.evidence.shape[1])
@@ -52,7 +52,7 @@ def peaks_in_inset(model, task, pictures, actual):
         return left <= x < left + width and top <= y < top + height
 
     explained = zip(in_parallel(model.explain, pictures), actual, strict=True)
-    return [inside(one) for one, label in explained if one.result.label == label]
+    return [inside(one) for one, label in explained if one.result.best == label]
 
 
 @pytest.fixture(scope="module")
@@ -63,9 +63,15 @@ def inset():
     return model, pictures[::10], np.array(test.classes)[list(test.labels)][::10]
 
 
-def test_attention_finds_the_part_that_differs_and_the_evidence_lies_there(inset):
+# The network's cells are two tiles wide, so its peak may lie half a tile outside.
+@pytest.mark.parametrize(("preset", "margin_px"), [("scene", 0), ("fused", 27)])
+def test_attention_finds_the_part_that_differs_and_the_evidence_lies_there(
+    inset, preset, margin_px
+):
     model, pictures, actual = inset
-    peaks = peaks_in_inset(model, "parking inset", pictures, actual)
+    if preset == "scene":
+        model, _ = taught("parking inset", preset)
+    peaks = peaks_in_inset(model, "parking inset", pictures, actual, margin_px)
     assert len(peaks) >= 0.8 * len(pictures)
     assert np.mean(peaks) >= 0.9
 
@@ -89,6 +95,7 @@ def test_a_person_in_the_way_hides_the_state_and_a_passer_by_does_not(inset):
         )
         return [model.classify(picture) for picture in edited]
 
+    assert np.mean([model.classify(p).label for p in pictures] == actual) >= 0.8
     before, beside = with_people(True), with_people(False)
     assert sum(r.label not in (None, name) for r, name in zip(before, actual, strict=True)) <= 2
     assert np.mean([result.reason == "hidden" for result in before]) >= 0.6

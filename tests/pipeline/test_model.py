@@ -45,7 +45,7 @@ def test_blank_and_noise_frames_are_unknown(synthetic_model, kind, register):
 
 def test_fine_stripes_are_not_mistaken_for_noise(synthetic_model):
     stripes = np.tile(np.uint8([40] * 6 + [200] * 6), (360, 40))
-    assert synthetic_model.classify(stripes, stripes).reason == "unfamiliar"
+    assert synthetic_model.classify(stripes, stripes).reason == "hidden"  # and not "no signal"
 
 
 def test_halves_of_different_scenes_get_no_label(synthetic_model):
@@ -154,7 +154,7 @@ def test_descriptors_match_across_a_shift_with_opencv(synthetic_model):
     )  # four times the view, so 32 px is a patch step
     moved = [np.roll(band, 32, axis=1) for band in (rgb, nir)]
     first, second = (synthetic_model.describe(*p, register=False) for p in ((rgb, nir), moved))
-    assert first.descriptors.shape == (len(first.frames), 55)
+    assert first.descriptors.shape == (len(first.frames), 39)
     matches = cv2.BFMatcher().match(first.descriptors, second.descriptors)
     shifts = [second.frames[m.trainIdx, :2] - first.frames[m.queryIdx, :2] for m in matches]
     np.testing.assert_allclose(np.median(shifts, axis=0), (32, 0), atol=0.01)
