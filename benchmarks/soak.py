@@ -238,7 +238,8 @@ def lend_clocks(week):
         return began_s + now() + week.jump_s
 
     class Jumping(datetime):
-        fromtimestamp = datetime.fromtimestamp  # a plain one, which can be sent to training
+        def __new__(cls, *values, **named):
+            return datetime(*values, **named)  # a plain one, which can be sent to training
 
         @staticmethod
         def now(tz=None):
