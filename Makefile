@@ -15,7 +15,7 @@ demo: $(VENV)/has-plain
 	$(BIN)/nirscene demo
 
 test: $(VENV)/has-test $(VENV)/has-picamera2
-	$(BIN)/pytest -n auto $(PYTEST_ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(PYTEST_ARGS)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
@@ -24,6 +24,7 @@ lint: $(VENV)/has-lint
 	$(BIN)/lint-imports
 
 bench: $(VENV)/has-benchmark
+	$(MEASURE) benchmarks.suite
 	$(MEASURE) benchmarks.compare
 
 soak: $(VENV)/has-test

@@ -152,7 +152,9 @@ class Recogniser:
             return model.settings.roi != own.roi or (model.needs_nir and own.bands == "rgb")
         if lesson:
             taught = {(fingerprint, item.label) for fingerprint, item in lesson.examples.items()}
-            ours = self.settings.model_dump(mode="json", exclude={"regions"})
+            # Only what the user chose counts: a release may change a preset's own values.
+            chosen = {"preset", "bands", "roi", *self.values} - {"regions"}
+            ours = self.settings.model_dump(mode="json", include=chosen)
             return now != taught or _differ(lesson.settings, ours)
         # Of a model from elsewhere, only its settings and the sizes of its classes are known.
         theirs = model.settings

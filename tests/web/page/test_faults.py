@@ -47,7 +47,7 @@ def test_a_frozen_service_is_marked_stale_within_30_s_and_the_page_recovers(
         for live in (".state", ".figures img", ".aside .stack.live"):
             expect(page.locator(live).first).to_have_css("filter", "grayscale(1)")
         label = "(element) => getComputedStyle(element, '::after').content"
-        for marked in (".verdict h2", ".picture"):
+        for marked in (".verdict h2", ".picture:visible"):
             assert "Last seen at" in page.locator(marked).first.evaluate(label)
         expect(page.get_by_role("button", name="Refresh")).to_have_attribute("aria-busy", "false")
     finally:
