@@ -8,10 +8,8 @@ and nirscene then decodes every frame, so run it on an idle one. Exits with 1 if
 its limit.
 """
 
-import argparse
 import json
 import signal
-import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
@@ -20,8 +18,8 @@ from threading import Thread
 
 import numpy as np
 
-from benchmarks.common import megabytes, parse_sections, report
-from benchmarks.stream import STILL_S, Setting, decoding, page_of, running, started, used_s
+from benchmarks.common import megabytes
+from benchmarks.stream import STILL_S, decoding, measure, page_of, running, started, used_s
 
 CAMERAS = ("drive", "porch", "gate", "yard")  # the first two share a server, as do the others
 ROUNDS = 45
@@ -129,14 +127,5 @@ def hanging(setting):
     yield "s from a change to its state while two cameras hang, fastest", min(delays_s), None
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the model here for reuse")
-    options = parse_sections(parser, memory, processor, hanging)
-    with tempfile.TemporaryDirectory() as scratch:
-        setting = Setting(options.keep or Path(scratch))
-        sys.exit(report(row for section in options.sections for row in section(setting)))
-
-
 if __name__ == "__main__":
-    main()
+    measure(__doc__, memory, processor, hanging)

@@ -187,14 +187,15 @@ def _memory(name, setting, *arguments, pairs=90):
     yield f"MB of growth over the last {pairs // 3} pairs, {name}", last_mb - middle_mb, 5
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def measure(description, *sections):
+    """Run the sections that the command line names on one `Setting`, and exit with the verdict."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the models here for reuse")
-    options = parse_sections(parser, delays, processor, memory)
+    options = parse_sections(parser, *sections)
     with tempfile.TemporaryDirectory() as scratch:
         setting = Setting(options.keep or Path(scratch))
         sys.exit(report(row for section in options.sections for row in section(setting)))
 
 
 if __name__ == "__main__":
-    main()
+    measure(__doc__, delays, processor, memory)
