@@ -76,7 +76,7 @@ class PaceSettings(Strict):
     moves_per_hour: int = Field(default=120, ge=12)
 
 
-class SteadySettings(Strict):
+class ConfirmSettings(Strict):
     """How many pairs must agree before a recogniser's state changes."""
 
     pairs: int = Field(default=3, ge=1, le=100)
@@ -95,7 +95,7 @@ class RigSettings(Strict):
     camera: CameraSettings = Field(default_factory=CameraSettings)
     switcher: SwitcherSettings = Field(default_factory=SwitcherSettings)
     pace: PaceSettings = Field(default_factory=PaceSettings)
-    steady: SteadySettings = Field(default_factory=SteadySettings)
+    steady: ConfirmSettings = Field(default_factory=ConfirmSettings)
 
     @model_validator(mode="after")
     def _lamp_has_its_own_pin(self) -> Self:

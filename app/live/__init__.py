@@ -1,1 +1,1 @@
-"""The live loop: captured pairs in, steady states out."""
+"""The live loop: captured pairs in, confirmed states out."""

@@ -22,7 +22,7 @@ class Reading:
     pair: CapturedPair
     results: dict[str, Result]  # by model name
     withheld: dict[str, str]  # why the other models gave no result
-    states: dict[str, str]  # the steady states, this pair included; see `region_states`
+    states: dict[str, str]  # the confirmed states, this pair included; see `region_states`
     timings_ms: dict[str, float]  # by stage
     source: str | None  # the file that the simulated rig showed
 
@@ -33,7 +33,7 @@ class Reading:
         return result.regions.get(region) if result and region else result
 
     def state_of(self, model: str) -> str:
-        """A model's steady state, or those of its regions in a few words."""
+        """A model's confirmed state, or those of its regions in a few words."""
         return overall_state(model, self.states)
 
     def as_dict(self) -> dict[str, Any]:

@@ -100,10 +100,10 @@ class Playlist:
 
     def _held(self, last: Frame, shown_s: float) -> Iterator[Frame]:
         """A picture, or a clip too short to settle any state, stays on show until it can."""
-        steady = self._settings.steady
-        settling_s = (steady.pairs - 1) * steady.apart_s
+        confirm = self._settings.steady
+        settling_s = (confirm.pairs - 1) * confirm.apart_s
         if self._settings.pace.mode != "continuous" and shown_s < settling_s:
-            for step in range(1, int((settling_s + steady.apart_s) / _HOLD_STEP_S) + 1):
+            for step in range(1, int((settling_s + confirm.apart_s) / _HOLD_STEP_S) + 1):
                 yield replace(last, turn_s=last.turn_s + step * _HOLD_STEP_S)
 
 

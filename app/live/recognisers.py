@@ -1,4 +1,4 @@
-"""Named models that share each pair, each with a steady state, or one for each region."""
+"""Named models that share each pair, each with a confirmed state, or one for each region."""
 
 import math
 from collections.abc import Mapping
@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from nirscene.device.captured import CapturedPair
 from nirscene.device.frames import Band
-from nirscene.device.settings import SteadySettings
+from nirscene.device.settings import ConfirmSettings
 from nirscene.device.source import Notice
+from nirscene.live.confirming import ConfirmedState
 from nirscene.live.failures import error_in_words
 from nirscene.live.pace import Interest
 from nirscene.live.region_states import split_name, state_names
 from nirscene.live.stay import Stay
-from nirscene.live.steady import SteadyState
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
 from nirscene.pipeline.result import Result
@@ -39,7 +39,7 @@ class Answers:
 @dataclass
 class _Entry:
     model: Model
-    steady: dict[str, SteadyState]  # by the name of the state
+    states: dict[str, ConfirmedState]  # by the name of the state
     last: Result | None = None  # its latest result
     stays: dict[str, Stay] = field(default_factory=dict)  # by state, if it finds what is unusual
 
@@ -53,7 +53,7 @@ class _Entry:
         """Where in the picture the model is looking now, for each of its states."""
         pose, boxes = self.pose, self.model.settings.watched
         now = (pose.region_now(box) if pose and box != Region() else box for box in boxes)
-        return dict(zip(self.steady, now, strict=True))
+        return dict(zip(self.states, now, strict=True))
 
 
 class Recognisers:
@@ -65,8 +65,8 @@ class Recognisers:
 
     @property
     def states(self) -> dict[str, str]:
-        steadies = self._steadies.items()
-        return {key: CAMERA_FAULT if self._faulty else steady.state for key, steady in steadies}
+        states = {key: confirmed.state for key, confirmed in self._confirmed.items()}
+        return dict.fromkeys(states, CAMERA_FAULT) if self._faulty else states
 
     @property
     def interest(self) -> Interest:
@@ -76,7 +76,7 @@ class Recognisers:
         return Interest(
             {key: box for entry in entries.values() for key, box in entry.watched.items()},
             frozenset(map(Band, bands)),
-            undecided=any(steady.undecided for steady in self._steadies.values()),
+            undecided=any(confirmed.undecided for confirmed in self._confirmed.values()),
             due_s=min((stay.due_s for stay in stays), default=math.inf),
         )
 
@@ -95,9 +95,9 @@ class Recognisers:
         if model is None:
             self._entries.pop(name, None)
         else:
-            held = {key: steady.state for key, steady in old.steady.items()} if old else {}
+            held = {key: each.state for key, each in old.states.items()} if old else {}
             kept = states_kept_by(name, model, held)
-            entry = self._entries[name] = _Entry(model, {k: SteadyState(kept[k]) for k in kept})
+            entry = self._entries[name] = _Entry(model, {k: ConfirmedState(kept[k]) for k in kept})
             if model.settings.head == "unusual":
                 entry.stays = {key: Stay(model.settings.unusual.stay_s) for key in kept}
         return self._changes_since(before)
@@ -107,8 +107,8 @@ class Recognisers:
         if faulty == self._faulty:
             return []
         before, self._faulty = self.states, faulty
-        for steady in self._steadies.values():
-            steady.forget()
+        for confirmed in self._confirmed.values():
+            confirmed.forget()
         return self._changes_since(before)
 
     def forget_view(self) -> None:
@@ -116,7 +116,7 @@ class Recognisers:
         for entry in self._entries.values():
             entry.last = None
 
-    def recognise(self, pair: CapturedPair, time_s: float, settings: SteadySettings) -> Answers:
+    def recognise(self, pair: CapturedPair, time_s: float, settings: ConfirmSettings) -> Answers:
         answers, before = Answers(), self.states
         for name, entry in self._entries.items():
             try:
@@ -127,21 +127,21 @@ class Recognisers:
                 entry.last = answers.results[name] = answer
             else:
                 answers.withheld[name] = answer
-            for key, steady in entry.steady.items() if not pair.fault else ():
+            for key, confirmed in entry.states.items() if not pair.fault else ():
                 vote, leaning = TOO_DARK if answer == TOO_DARK else UNKNOWN, None
                 if isinstance(answer, Result):
                     own = answer.regions.get(split_name(key)[1] or "", answer)
                     leaning = own.best if own.reason == "weak evidence" else None
-                    vote = steady.vote_of(own, settings)
+                    vote = confirmed.vote_of(own, settings)
                 if stay := entry.stays.get(key):
-                    vote = stay.vote(vote, steady.state, time_s)
-                steady.count(vote, time_s, settings, leaning)
+                    vote = stay.vote(vote, confirmed.state, time_s)
+                confirmed.count(vote, time_s, settings, leaning)
         answers.states, answers.changes = self.states, self._changes_since(before)
         return answers
 
     @property
-    def _steadies(self) -> dict[str, SteadyState]:
-        return {key: one for entry in self._entries.values() for key, one in entry.steady.items()}
+    def _confirmed(self) -> dict[str, ConfirmedState]:
+        return {key: one for entry in self._entries.values() for key, one in entry.states.items()}
 
     def _changes_since(self, before: dict[str, str]) -> list[Transition]:
         states = self.states.items()

@@ -17,7 +17,7 @@ from nirscene.pipeline.model import Model
 from nirscene.pipeline.pair import as_grey
 from nirscene.pipeline.view import fit_within
 
-HOLD_S = 10.0  # long enough for the steady state to follow
+HOLD_S = 10.0  # long enough for the confirmed state to follow
 SENSOR_CELLS = 640  # along the longer side, at most
 
 

@@ -26,7 +26,7 @@ class LiveModel:
 
     @property
     def states(self) -> dict[str, str]:
-        """Its one steady state, or one for each region, named as in `region_states`."""
+        """Its one confirmed state, or one for each region, named as in `region_states`."""
         names = state_names(self.name, self.model)
         return {name: self.camera.states[name] if self.camera else CAMERA_FAULT for name in names}
 

@@ -1,6 +1,6 @@
 """Where each thing in a trash came from, and when its time there is up.
 
-Time is counted only while the service runs, on a steady clock. So a Pi whose date jumps from 1970
+Time is counted only while the service runs, not by the date. So a Pi whose date jumps from 1970
 erases nothing early, and neither does one that spent a month in a drawer.
 """
 

@@ -66,7 +66,7 @@ class NamedRegion(Region):
 
 class RegionStatus(BaseModel):
     name: str
-    state: str = Field(description="The steady state")
+    state: str = Field(description="The confirmed state")
     box: Region = Field(description="Where it lies in the latest pair, if the camera was knocked")
 
 
@@ -92,7 +92,9 @@ class Teaching(BaseModel):
 class RecogniserStatus(BaseModel):
     name: str
     camera: str | None = Field(description="Its camera's name; null if that is not running")
-    state: str | None = Field(description="The steady state, or the counts in words; null untaught")
+    state: str | None = Field(
+        description="Its state, or the counts in words; null untaught"
+    )
     regions: list[RegionStatus]
     counts: dict[str, int] | None = Field(description="Null while no region is in any class")
     result: RegionsAnswer | Answer | None = Field(

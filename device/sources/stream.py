@@ -17,8 +17,8 @@ UNDECODABLE_S = 7.0  # for how long packets may give no whole picture before tha
 KEYFRAME_WAIT_S = 15.0  # likewise, for how long a stream may run without a keyframe to start from
 _LONGEST_KEYFRAME_WAIT_S = 300.0  # by then, connecting again is the better hope
 _EXPOSURE_WAIT_S = 4.0  # at most, and so the wait in a room that really is dark
-_STEADY_LOOKS = 3  # in a row, `_POLL_S` apart, show that the exposure has settled
-_STEADY_SHARE = 0.03  # of the brightness, by which those looks may differ
+_SETTLED_LOOKS = 3  # in a row, `_POLL_S` apart, show that the exposure has settled
+_SETTLED_SHARE = 0.03  # of the brightness, by which those looks may differ
 _POLL_S = 0.25
 
 
@@ -85,13 +85,13 @@ class StreamCamera(DecodedSource):
 
     def _wait_for_exposure(self) -> None:
         """A webcam's first frames are dark, until it has found its exposure."""
-        levels: deque[float] = deque(maxlen=_STEADY_LOOKS)
+        levels: deque[float] = deque(maxlen=_SETTLED_LOOKS)
         pair = self._pair_after(packets=1)
         deadline_s = time.monotonic() + _EXPOSURE_WAIT_S
         while time.monotonic() < deadline_s:
             levels.append(float(pair.rgb.mean()))  # 0 if it is too dark
             spread = max(levels) - min(levels)
-            if len(levels) == _STEADY_LOOKS and spread < _STEADY_SHARE * max(levels):
+            if len(levels) == _SETTLED_LOOKS and spread < _SETTLED_SHARE * max(levels):
                 return
             time.sleep(_POLL_S)
             pair = self._pair_after(packets=1)

@@ -119,7 +119,7 @@ def _without_flicker(stretch: list[Episode], shortest_s: float) -> list[Episode]
     def length_s(episode: Episode) -> float:
         return episode.duration_s or 0
 
-    steady: list[Episode] = []
+    confirmed: list[Episode] = []
     for is_brief, group in groupby(stretch, lambda e: e.may_flicker and length_s(e) < shortest_s):
         episodes = list(group)
         if is_brief:
@@ -127,10 +127,10 @@ def _without_flicker(stretch: list[Episode], shortest_s: float) -> list[Episode]
             if length_s(whole) >= 2 * shortest_s:
                 episodes = [replace(whole, state=UNKNOWN, reason="keeps changing")]
             else:
-                is_first = not steady and len(episodes) < len(stretch)
+                is_first = not confirmed and len(episodes) < len(stretch)
                 beside = stretch[len(episodes)] if is_first else max(episodes, key=length_s)
-                like = steady[-1] if steady else beside
+                like = confirmed[-1] if confirmed else beside
                 episodes = [replace(like, first=whole.first, until=whole.until)]
         for episode in episodes:
-            extend(steady, episode)
-    return steady
+            extend(confirmed, episode)
+    return confirmed

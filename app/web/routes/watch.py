@@ -40,7 +40,7 @@ async def status(site: TheSite) -> Status:
 
 @router.get("/events", response_class=StreamingResponse)
 async def events(site: TheSite) -> StreamingResponse:
-    """Server-sent events: `state` for each change of a steady state, `status` after any change."""
+    """Server-sent events: `state` when a confirmed state changes, `status` after any change."""
     unbuffered = {"X-Accel-Buffering": "no"}  # or nginx would hold events back
     return StreamingResponse(_stream(site), 200, unbuffered, "text/event-stream")
 

@@ -1,4 +1,4 @@
-// The steady state, and what the latest picture alone was taken for.
+// The confirmed state, and what the latest picture alone was taken for.
 
 import { regionCounts } from "../regions/watch.js";
 import { colourOf, NEUTRAL } from "../shared/colours.js";

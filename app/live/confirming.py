@@ -1,11 +1,11 @@
 """From the label of each pair to a state that a passer-by does not change."""
 
-from nirscene.device.settings import SteadySettings
+from nirscene.device.settings import ConfirmSettings
 from nirscene.pipeline.result import Result
 from nirscene.pipeline.states import UNKNOWN
 
 
-class SteadyState:
+class ConfirmedState:
     """Each pair casts a vote. The state changes when enough votes in a row agree on another."""
 
     def __init__(self, state: str = UNKNOWN) -> None:
@@ -24,7 +24,7 @@ class SteadyState:
     def forget(self) -> None:
         self.state, self._doubts = UNKNOWN, 0
 
-    def vote_of(self, result: Result, settings: SteadySettings) -> str:
+    def vote_of(self, result: Result, settings: ConfirmSettings) -> str:
         """Hysteresis: another class must lead the current one by a margin to count against it."""
         if result.label is None:
             return UNKNOWN
@@ -32,7 +32,7 @@ class SteadyState:
         return result.label if lead >= settings.margin else self.state
 
     def count(
-        self, vote: str, time_s: float, settings: SteadySettings, leaning: str | None = None
+        self, vote: str, time_s: float, settings: ConfirmSettings, leaning: str | None = None
     ) -> None:
         """`leaning` is the top class of a pair whose evidence was too weak for an answer.
 

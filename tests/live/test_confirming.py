@@ -4,18 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nirscene.device.settings import SteadySettings
-from nirscene.live.steady import SteadyState
+from nirscene.device.settings import ConfirmSettings
+from nirscene.live.confirming import ConfirmedState
 from nirscene.pipeline.result import Result
 
-SETTINGS = SteadySettings()
+SETTINGS = ConfirmSettings()
 
 
 def states_after(votes, start="a", apart_s=2):
-    steady, states = SteadyState(start), ""
+    confirmed, states = ConfirmedState(start), ""
     for number, vote in enumerate(votes):
-        steady.count(vote, number * apart_s, SETTINGS)
-        states += steady.state[0]
+        confirmed.count(vote, number * apart_s, SETTINGS)
+        states += confirmed.state[0]
     return states
 
 
@@ -34,7 +34,7 @@ def test_a_state_that_is_gone_becomes_unknown_though_the_votes_disagree():
 def test_another_class_must_lead_by_the_margin():
     def vote(lead, state="a"):
         scores = {"a": 0.5 - lead / 2, "b": 0.5 + lead / 2}
-        return SteadyState(state).vote_of(Result("b", "b", scores["b"], scores, True), SETTINGS)
+        return ConfirmedState(state).vote_of(Result("b", "b", scores["b"], scores, True), SETTINGS)
 
     assert [vote(0.1), vote(0.2), vote(0.1, state="unknown")] == ["a", "b", "b"]
 
@@ -55,9 +55,9 @@ def test_a_class_becomes_the_state_exactly_when_its_third_vote_in_a_row_arrives(
     [("b?b", 2), ("?b?b", 3), ("bb?b", 3), ("b??", None), ("???", None), ("b!b", None)],
 )
 def test_an_unsure_pair_keeps_a_run_going_but_neither_begins_nor_ends_one(votes, settled_at):
-    steady, states = SteadyState("a"), []
+    confirmed, states = ConfirmedState("a"), []
     for number, vote in enumerate(votes):
         leaning = {"?": "b", "!": "c"}.get(vote)
-        steady.count("unknown" if leaning else vote, 2 * number, SteadySettings(), leaning)
-        states.append(steady.state)
+        confirmed.count("unknown" if leaning else vote, 2 * number, ConfirmSettings(), leaning)
+        states.append(confirmed.state)
     assert (states.index("b") if "b" in states else None) == settled_at
