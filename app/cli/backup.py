@@ -81,8 +81,9 @@ def restore(
       nirscene restore /media/usb/nirscene.zip --data /var/lib/nirscene
     """
     from nirscene.store import backup
-    from nirscene.store.archive import scratch_folder, unpack
+    from nirscene.store.archive import scratch_folder
     from nirscene.store.folder import locked
+    from nirscene.store.unpacking import unpack
 
     rig_settings = config or data / RIG_SETTINGS
     with locked(data), scratch_folder(data) as unpacked:

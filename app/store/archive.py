@@ -1,31 +1,22 @@
-"""Zip archives of stored files: writing one while the files are in use, and unpacking one."""
+"""Write a zip of stored files while they are in use."""
 
-import calendar
 import io
 import os
-import shutil
 import time
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, NamedTuple
 
-from nirscene.offline.pairing import is_hidden
-from nirscene.pipeline.errors import InputError
-from nirscene.store.disk import entries_under, spare_bytes
-from nirscene.store.errors import DiskFullError
+from nirscene.store.disk import entries_under
 from nirscene.store.folder import SCRATCH
 from nirscene.store.steps import UNFINISHED
 
-MAX_MEMBERS = 200_000
-_MAX_READ_BYTES = 16 << 20  # the list of about 120,000 of our files
 _BLOCK_BYTES = 1 << 20
 _LISTINGS = 10  # tries at listing a folder at a moment when nothing in it moves
 _ZIP_TIMES_S = (315_532_800, 4_354_819_198)  # a zip holds dates from 1980 to 2107
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError)
 
 Identity = tuple[int, int, int]  # of a file, whatever its name: device, inode, time
 
@@ -86,45 +77,6 @@ def scratch_folder(data: Path) -> Iterator[Path]:
         yield Path(folder)
 
 
-def unpack(archive_path: Path, folder: Path) -> None:
-    """Write the archive's visible files under `folder`, as plain files, and nowhere else."""
-    with _SmallReads(archive_path.open("rb", buffering=0)) as source:
-        try:
-            with zipfile.ZipFile(source) as archive:
-                _check_members(archive.infolist(), folder)
-                for info in archive.infolist():
-                    if not any(map(is_hidden, PurePosixPath(info.filename).parts)):
-                        _unpack_member(archive, info, folder / info.filename)
-        except InputError:
-            raise
-        except (*_DAMAGE, FileExistsError, NotADirectoryError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            raise InputError(f"The file is damaged, or not a zip archive ({cause})") from None
-
-
-def _check_members(members: list[zipfile.ZipInfo], folder: Path) -> None:
-    if len(members) > MAX_MEMBERS:
-        raise InputError(f"The archive holds more than the limit of {MAX_MEMBERS:,} files")
-    for info in members:
-        path = PureWindowsPath(info.filename)  # which takes both kinds of slash, and drives
-        if path.anchor or ".." in path.parts:
-            raise InputError(f"The archive is refused: {info.filename!r} lies outside its folder")
-        # Only these two are unpacked in bounded steps, whatever size the member claims.
-        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InputError("The archive uses an unusual compression; make an ordinary zip")
-    if (needed := sum(info.file_size for info in members)) > spare_bytes(folder):
-        raise DiskFullError(f"The archive needs {needed >> 20} MB, more than the disk has free")
-
-
-def _unpack_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, target: Path) -> None:
-    (target if info.is_dir() else target.parent).mkdir(parents=True, exist_ok=True)
-    if not info.is_dir():
-        with archive.open(info) as content, target.open("xb") as file:
-            shutil.copyfileobj(content, file)
-        with suppress(ValueError):  # some programs write a date of all zeros
-            os.utime(target, (calendar.timegm(info.date_time),) * 2)
-
-
 def _still_listing(root: Path, tops: Iterable[str]) -> dict[Path, Identity | None]:
     """Two listings in a row that agree, with no move half made. Folders have no identity."""
     listing = _listing(root, tops)
@@ -164,15 +116,6 @@ def _open_if_rewritten(path: Path) -> BinaryIO | None:
         if path.suffix in (".yaml", ".json"):
             return path.open("rb")
     return None
-
-
-class _SmallReads(io.BufferedReader):
-    """zipfile reads an archive's list of files in one piece, then holds up to ten times as much."""
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        if size and size > _MAX_READ_BYTES:
-            raise InputError("The archive lists too many files; split it into smaller ones")
-        return super().read(size)
 
 
 class _Stream(io.RawIOBase):

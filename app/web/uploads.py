@@ -1,7 +1,6 @@
 """Receive uploads within a Pi's means, and hand them to the code that reads files."""
 
 import asyncio
-import hashlib
 import os
 import re
 import shutil
@@ -21,9 +20,9 @@ from nirscene.offline.images import memory_limit
 from nirscene.offline.pairing import printable
 from nirscene.pipeline.errors import InputError
 from nirscene.service.memory import give_back
+from nirscene.store.unpacking import short_enough
 
 STALLED_S = 30.0
-_MAX_NAME_BYTES = 255  # of a file name, on Linux, macOS and Windows
 _one_at_a_time = Lock()
 
 # By default each file of up to 1 MB waits in memory, and a request may hold a thousand.
@@ -95,12 +94,4 @@ def without_folders(fault: object, paths: Sequence[Path]) -> str:
 
 def _file_name(upload: UploadFile) -> str:
     name = printable(re.split(r"[/\\]", upload.filename or "")[-1]).replace("\0", "")
-    if len(name.encode()) > _MAX_NAME_BYTES:
-        # Windows counts characters, so a name in another script can be too long for Linux.
-        # Spelling each run of such letters as a short code keeps the two halves' names alike.
-        name = re.sub(r"[^\0-\x7f]+", lambda run: _short_code(run[0]), name)[-_MAX_NAME_BYTES:]
-    return name if name.strip(".") else "upload"
-
-
-def _short_code(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:8]
+    return short_enough(name) if name.strip(".") else "upload"

@@ -13,9 +13,10 @@ import pytest
 from nirscene import InputError
 from nirscene.offline.images import encode_image
 from nirscene.store import collection, disk
-from nirscene.store.archive import members_of, unpack, zip_stream
+from nirscene.store.archive import members_of, zip_stream
 from nirscene.store.folder import locked
 from nirscene.store.recogniser import Recogniser
+from nirscene.store.unpacking import unpack
 from tests.web.running import eventually, running
 from tests.web.test_store import levels, pair_of
 

@@ -15,11 +15,12 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from nirscene.offline.images import encode_image
 from nirscene.pipeline.pair import Pair
-from nirscene.store.archive import scratch_folder, unpack, zip_stream
+from nirscene.store.archive import scratch_folder, zip_stream
 from nirscene.store.backup import backup_members, restore
 from nirscene.store.errors import ConflictError
 from nirscene.store.folder import DataFolder
 from nirscene.store.trash import DAY_S, KEPT_S
+from nirscene.store.unpacking import unpack
 
 # The colour and NIR file of pair {n} in class {c}, in each layout that docs/datasets.md gives.
 IN_A_CLASS = [

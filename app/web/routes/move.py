@@ -17,7 +17,7 @@ from nirscene.pipeline.errors import InputError
 from nirscene.service.memory import give_back
 from nirscene.service.model_room import read_model
 from nirscene.service.service import Service
-from nirscene.store.archive import Member, scratch_folder, unpack, zip_stream
+from nirscene.store.archive import Member, scratch_folder, zip_stream
 from nirscene.store.backup import Restored, backup_members
 from nirscene.store.disk import spare_bytes
 from nirscene.store.errors import DiskFullError
@@ -25,6 +25,7 @@ from nirscene.store.exporting import dataset_members
 from nirscene.store.importing import import_frames, import_pairs, read_unpacked
 from nirscene.store.names import topic_level
 from nirscene.store.recogniser import Recogniser
+from nirscene.store.unpacking import unpack
 from nirscene.web.site import Named, TheRecogniser, TheService, WhichCamera
 from nirscene.web.uploads import large_upload
 
