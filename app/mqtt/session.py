@@ -17,7 +17,7 @@ from nirscene.mqtt.mirror import Mirror
 from nirscene.mqtt.sensors import Count, Sensor
 from nirscene.mqtt.topics import BIRTH, OFFLINE, ONLINE, Topics
 from nirscene.service.mqtt_link import MqttLink, MqttState, MqttStatus
-from nirscene.store.installation import new_id
+from nirscene.store.identity import new_id
 from nirscene.store.mqtt_settings import MqttSettings
 
 OBJECTION_S = 1.0  # for another running installation to answer our claim

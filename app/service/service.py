@@ -207,6 +207,7 @@ class Service:
 
     def rename(self, name: str, new_name: str) -> Recogniser:
         with self._editing(name) as recogniser:
+            name = recogniser.name
             renamed = self._move_folder(recogniser, lambda: self.folder.rename(name, new_name))
             self.journal.rename(name, renamed.name)
             self._admit(renamed)
@@ -216,14 +217,14 @@ class Service:
         with self._editing(name, during_training=True) as recogniser:
             if (key := self.setups.named(camera).key) != recogniser.camera:
                 recogniser.move_to_camera(key)
-                self._take_off_cameras(name)
+                self._take_off_cameras(recogniser.name)
                 self.go_live(recogniser)
 
     def delete(self, name: str) -> None:
         """Move a recogniser to the trash."""
         with self._editing(name) as recogniser:
             key = self._move_folder(recogniser, lambda: self.folder.delete(name))
-            self.journal.rename(name, _hidden(key))
+            self.journal.rename(recogniser.name, _hidden(key))
 
     def undelete(self, key: str) -> Recogniser:
         """Bring a recogniser back from the trash."""
@@ -248,13 +249,13 @@ class Service:
         if recogniser.has_regions:
             raise InputError("A whole frame is no example here. Label its regions instead")
         recogniser.collection.place_of(label)  # before waiting for the camera
-        with self.collector.skipping(name):  # or the inbox would keep the same pair
+        with self.collector.skipping(recogniser.name):  # or the inbox would keep the same pair
             pair = self.setups[recogniser.camera].take_pair().pair
             pair.require_light()
             collection = self.recogniser(name).collection  # it may have gone meanwhile
             notes = {"captured": True} | pair.notes
             stored = collection.add(pair, collection.place_of(label), notes)
-            self.collector.settle(name, pair)
+            self.collector.settle(recogniser.name, pair)
         self.examples_changed(name)
         return stored
 
@@ -272,6 +273,7 @@ class Service:
 
     def examples_changed(self, name: str) -> None:
         """Call after adding or moving examples: it gets training ready, as Train may follow."""
+        name = self.folder.name_of(name)
         self.trainer.forget_failure(name)
         if not self._follow_usual_views(name):
             self.trainer.get_ready()
@@ -337,6 +339,7 @@ class Service:
     @contextmanager
     def _editing(self, name: str, *, during_training: bool = False) -> Iterator[Recogniser]:
         with self._editing_lock:
+            name = self.folder.name_of(name)
             if not during_training:
                 self._refuse_during_training(name)
             try:
@@ -362,7 +365,7 @@ class Service:
             return True
 
     def _refuse_during_training(self, name: str) -> None:
-        if self.trainer.busy_with == name:
+        if self.trainer.busy_with == (name := self.folder.name_of(name)):
             raise ConflictError(f"{name!r} is training; try again when it is done")
 
     def _reopen(self) -> None:

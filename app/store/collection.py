@@ -7,6 +7,7 @@ import os
 import secrets
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.errors import InputError
 from nirscene.store.disk import DISK_FULL, disk_is_full, remove_empty_folders, subfolders
 from nirscene.store.errors import DiskFullError, DuplicateError, MissingError
+from nirscene.store.identity import ID_FILE, id_from_name, identify, new_id, rename_folder, write_id
 from nirscene.store.layout import class_homes, steps_to_gather
 from nirscene.store.names import new_class_name
 from nirscene.store.saving import encode_halves, finish_interrupted_saves, save_halves
@@ -57,6 +59,7 @@ class Collection:
         self._lock = RLock()
         self.edits = 0  # rises with every change
         self._fault = ""
+        self.class_ids: dict[str, str] = {}  # by the class's name; replaced, never changed
         self._folders: dict[str, Path] = {}  # by place
         self._pairs: dict[str, StoredPair] = {}  # by id
         self._passed_over: dict[str, list[Problem]] = {}  # by place
@@ -120,10 +123,19 @@ class Collection:
         return Counter(pair.place for pair in list(self._pairs.values()))
 
     def place_of(self, label: str) -> str:
-        """The place that holds the examples of an existing class."""
-        if (place := f"{DATASET}/{printable(label)}") not in self._folders:
-            raise MissingError(f"There is no class called {label!r}")
-        return place
+        """The place that holds the examples of an existing class, given by its name or its id."""
+        for name, class_id in self.class_ids.items():
+            if printable(label) in (name, class_id):
+                return f"{DATASET}/{name}"
+        raise MissingError(f"There is no class called {label!r}")
+
+    def class_now(self, name: str, class_id: str | None = None) -> str | None:
+        """The present name of the class that a record calls `name`; None if it has gone.
+
+        Records of earlier releases have no `class_id`.
+        """
+        names = {id_: label for label, id_ in self.class_ids.items()}
+        return names.get(class_id or id_from_name(name), name if name in self.class_ids else None)
 
     def deletion(self, pair: StoredPair) -> Deletion | None:
         """When and from where the pair was deleted; None unless it is in the trash."""
@@ -181,7 +193,9 @@ class Collection:
         """Send each id to its place, all or none. Returns the moves that undo it."""
         with self._lock:
             self.scan({self.get(key).place for key in places})  # a half may have been copied in
-            return self._move(places)
+            labels = {key: label_of(place) for key, place in places.items()}
+            named = {key: self.place_of(label) for key, label in labels.items() if label}
+            return self._move({**places, **named})
 
     def restore(self, pair_ids: Iterable[str]) -> dict[str, str]:
         """Put pairs back from the trash to where they were, adding a removed class again."""
@@ -209,10 +223,10 @@ class Collection:
         with self._lock:
             self.erase({pair.id for pair in self.pairs(INBOX)}.intersection(pair_ids), INBOX)
 
-    def move_away(self, target: Path) -> None:
+    def move_away(self, target: Path, recogniser_id: str) -> None:
         """Move the whole folder, between two saves. This object is of no use afterwards."""
         with self._lock:
-            self.root.rename(target)
+            rename_folder(self.root, target, recogniser_id)
 
     def age_trash(self, elapsed_s: float) -> None:
         """Count time towards the end of what is in the trash, and erase what is due."""
@@ -227,7 +241,9 @@ class Collection:
             name = new_class_name(name, self.classes)
             if len(self.classes) >= MAX_CLASSES:
                 raise InputError(f"The page teaches at most {MAX_CLASSES} classes")
-            (self.root / DATASET / name).mkdir(exist_ok=True)
+            (folder := self.root / DATASET / name).mkdir(exist_ok=True)
+            with suppress(OSError):  # it then has the id that follows from its name
+                write_id(folder, new_id())
             self._find_classes()
             self.scan([self.place_of(name)])
             return name
@@ -242,8 +258,9 @@ class Collection:
         with self._lock:
             self.scan()
             old = self.place_of(label)
-            name = new_class_name(name, set(self.classes) - {label_of(old) or ""})
-            self._folders[old].rename(self.root / DATASET / name)
+            label = label_of(old) or ""
+            name = new_class_name(name, set(self.classes) - {label})
+            rename_folder(self._folders[old], self.root / DATASET / name, self.class_ids[label])
             self.scan()
             self._deletions.rename_origin(old, self.place_of(name))
 
@@ -256,6 +273,7 @@ class Collection:
             rest = self.root / SET_ASIDE / f"{folder.name[:50]}-{secrets.token_hex(4)}"
             last = Step("erase", folder) if folder.is_symlink() else Step("move", folder, rest)
             undo = self._move({pair.id: TRASH for pair in self.pairs(place)}, removal=last)
+            (rest / ID_FILE).unlink(missing_ok=True)
             remove_empty_folders(self.root / SET_ASIDE)
             self.scan()
             return undo
@@ -313,6 +331,8 @@ class Collection:
         classes = class_homes(self.root / DATASET)
         folders = {f"{DATASET}/{label}": folder for label, folder in classes.items()}
         self._folders = folders | {place: self.root / place for place in (INBOX, TRASH)}
+        ids = identify(classes.values())
+        self.class_ids = {label: ids[folder] for label, folder in classes.items()}
         cause = "it is in no class. A restart sorts in folders such as rgb/ and train/"
         entries = (self.root / DATASET).glob("[!.@_]*")
         strays = [Problem(entry, cause) for entry in entries if entry not in classes.values()]

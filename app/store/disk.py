@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from nirscene.offline.pairing import is_hidden
+from nirscene.store.identity import ID_FILE
 
 RESERVE_BYTES = 200 << 20  # left for models, settings and the system
 DISK_FULL = (
@@ -30,13 +31,18 @@ def subfolders(folder: Path) -> list[Path]:
     return sorted(entry for entry in entries if entry.is_dir() and not is_hidden(entry.name))
 
 
+def is_content(name: str) -> bool:
+    """Whether a backup holds a file of that name. Other hidden files are leftovers."""
+    return name == ID_FILE or not is_hidden(name)
+
+
 def entries_under(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Every visible file and folder at any depth. Links are followed, but not in a circle."""
     if (real := folder.resolve()) in above:
         return
     with suppress(FileNotFoundError):  # another process has just moved it
         for entry in sorted(folder.iterdir()):
-            if not is_hidden(entry.name) and (entry.is_file() or entry.is_dir()):
+            if is_content(entry.name) and (entry.is_file() or entry.is_dir()):
                 yield entry
                 if entry.is_dir():
                     yield from entries_under(entry, above | {real})

@@ -8,6 +8,7 @@ from nirscene.offline.region_tables import CUT_OUTS, FRAMES, REGIONS, SIDES
 from nirscene.spreadsheet import csv_row
 from nirscene.store.archive import Member, members_of
 from nirscene.store.collection import DATASET
+from nirscene.store.identity import ID_FILE
 from nirscene.store.recogniser import SETTINGS, Recogniser
 
 
@@ -23,5 +24,5 @@ def dataset_members(recogniser: Recogniser) -> Iterator[Member]:
         yield Member.of(f"{DATASET}/{REGIONS}", "".join(map(csv_row, rows)).encode())
     for member in members_of(recogniser.folder, homes):
         top, _, rest = member.name.partition("/")
-        if not member.name.endswith("/"):  # a class without examples would stop `train`
+        if not member.name.endswith(("/", ID_FILE)):  # a class without examples would stop `train`
             yield member._replace(name=f"{homes[top]}/{rest}")

@@ -1,7 +1,6 @@
 """The data folder: the lock on it, its recognisers, and the trash for whole recognisers."""
 
 import os
-import secrets
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,9 +10,10 @@ from nirscene.offline.pairing import printable
 from nirscene.pipeline.errors import InputError, NirsceneError
 from nirscene.store.disk import erase_tree, subfolders
 from nirscene.store.errors import ConflictError, MissingError
+from nirscene.store.identity import id_from_name, identify, new_id, rename_folder, write_id
 from nirscene.store.names import free_recogniser_name, new_recogniser_name
 from nirscene.store.recogniser import Recogniser, write_camera
-from nirscene.store.steps import Step, finish_interrupted_steps, take_steps
+from nirscene.store.steps import finish_interrupted_steps
 from nirscene.store.trash import Deletion, TrashRecord
 
 RECOGNISERS, DELETED, DELETIONS = "recognisers", "trash", "trash.json"
@@ -47,6 +47,15 @@ def locked(data: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
+def recogniser_ids(data: Path) -> dict[Path, str]:
+    """The id of each recogniser's folder, in a data folder or an unpacked backup.
+
+    Those in the trash are included. There a folder's name is the id.
+    """
+    deleted = {folder: folder.name for folder in subfolders(data / DELETED)}
+    return identify(subfolders(data / RECOGNISERS), deleted.values()) | deleted
+
+
 class DataFolder:
     """The recognisers in a data folder. Hold `locked` meanwhile, and make one change at a time.
 
@@ -68,44 +77,59 @@ class DataFolder:
         """Read everything afresh. A recogniser that cannot be opened does not stop the others."""
         self._deletions = TrashRecord(self.path / DELETIONS)
         opened: dict[str, Recogniser] = {}
-        faults = {}
+        faults, ids = {}, recogniser_ids(self.path)
         for folder in subfolders(self.path / RECOGNISERS):
             name = printable(folder.name)
             try:
                 new_recogniser_name(name, [*opened, *self._reserved])
-                opened[name] = Recogniser(folder)
+                opened[name] = Recogniser(folder, ids[folder])
             except (NirsceneError, OSError, ValueError) as error:
                 faults[folder] = f"The recogniser in the folder {name!r} is not running: {error}"
         self.recognisers, self.faults = opened, faults
+        self._reserved_ids = {name: id_from_name(name, ids.values()) for name in self._reserved}
 
     @property
     def names(self) -> list[str]:
         """Every name that is taken."""
         return [*self.recognisers, *self._reserved, *(printable(f.name) for f in self.faults)]
 
+    @property
+    def ids(self) -> dict[str, str]:
+        """The id of each recogniser and each reserved model, by its present name."""
+        return self._reserved_ids | {name: each.id for name, each in self.recognisers.items()}
+
+    def name_of(self, name_or_id: str) -> str:
+        """The present name of what has that id. Anything else is taken to be a name already."""
+        return next((name for name, id_ in self.ids.items() if id_ == name_or_id), name_or_id)
+
     def get(self, name: str) -> Recogniser:
-        if found := self.recognisers.get(name):
+        """The recogniser with that name or id."""
+        if found := self.recognisers.get(self.name_of(name)):
             return found
         raise MissingError(f"There is no recogniser called {name!r} to teach")
 
     def create(self, name: str, camera: str = "") -> Recogniser:
         folder = self._new_folder(name)
         folder.mkdir(parents=True)
+        write_id(folder, id_ := new_id())
         write_camera(folder, camera)
-        return self._open(folder)
+        return self._open(folder, id_)
 
     def rename(self, name: str, new_name: str) -> Recogniser:
         recogniser = self.get(name)
         new_name = new_recogniser_name(new_name, set(self.names) - {name})
-        recogniser.collection.move_away(folder := recogniser.folder.with_name(new_name))
-        return self._open(folder, replacing=name)
+        recogniser.collection.move_away(
+            folder := recogniser.folder.with_name(new_name), recogniser.id
+        )
+        return self._open(folder, recogniser.id, replacing=name)
 
     def delete(self, name: str) -> str:
         """Move a recogniser to the trash, with its examples and models. Returns its id there."""
-        recogniser, key = self.get(name), secrets.token_hex(8)
+        recogniser = self.get(name)
+        key = recogniser.id
         self._deletions.enter({key: name})
         (self.path / DELETED).mkdir(exist_ok=True)
-        recogniser.collection.move_away(self.path / DELETED / key)
+        recogniser.collection.move_away(self.path / DELETED / key, key)
         self.recognisers = {n: r for n, r in self.recognisers.items() if n != name}
         return key
 
@@ -120,8 +144,8 @@ class DataFolder:
         folder = self._new_folder(
             free_recogniser_name(self._deletions[key].origin or "restored", self.names)
         )
-        take_steps(self.path, [Step("move", source, folder)])
-        return self._open(folder)
+        rename_folder(source, folder, key)
+        return self._open(folder, key)
 
     def erase(self, key: str) -> None:
         """Erase a recogniser in the trash for good."""
@@ -143,8 +167,8 @@ class DataFolder:
             raise InputError(f"The limit is {MAX_RECOGNISERS} recognisers")
         return self.path / RECOGNISERS / name
 
-    def _open(self, folder: Path, replacing: str | None = None) -> Recogniser:
-        recogniser = Recogniser(folder)
+    def _open(self, folder: Path, id_: str, replacing: str | None = None) -> Recogniser:
+        recogniser = Recogniser(folder, id_)
         others = {name: other for name, other in self.recognisers.items() if name != replacing}
         self.recognisers = others | {recogniser.name: recogniser}
         return recogniser

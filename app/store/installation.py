@@ -1,6 +1,5 @@
 """`installation.json`: what tells this installation from others on the same MQTT broker."""
 
-import secrets
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -8,13 +7,10 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from nirscene.pipeline.atomic import write_atomically
+from nirscene.store.identity import new_id
 
 INSTALLATION = "installation.json"
 _SUFFIX_LETTERS = 6
-
-
-def new_id() -> str:
-    return secrets.token_hex(8)
 
 
 class Installation(BaseModel, frozen=True):

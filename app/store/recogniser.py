@@ -23,6 +23,7 @@ from nirscene.pipeline.settings import PRESETS, Region, Settings, resolve_settin
 from nirscene.pipeline.view import fit_within, shrink
 from nirscene.store.binary_sensor import BinarySensor, read_binary_sensor, write_binary_sensor
 from nirscene.store.collection import DATASET, Collection
+from nirscene.store.identity import id_from_name
 from nirscene.store.region_frames import kept_frames
 from nirscene.store.shelf import MODELS, Shelf
 from nirscene.store.stored import StoredPair, halves_of
@@ -73,8 +74,9 @@ def write_camera(folder: Path, key: str) -> None:
 class Recogniser:
     """Opens the folder. Faults in it are listed in `problems`, and the rest stays usable."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, id_: str = "") -> None:
         self.name, self.folder = printable(folder.name), folder
+        self.id = id_ or id_from_name(self.name)  # lasts through renames, the trash and backups
         self.camera = read_text(folder / CAMERA).strip() if (folder / CAMERA).exists() else ""
         self.collection = Collection(folder)
         self.shelf = Shelf(folder / MODELS)
@@ -187,6 +189,7 @@ class Recogniser:
         self.binary_sensor = sensor
 
     def rename_class(self, label: str, name: str) -> None:
+        label = self.collection.place_of(label).removeprefix(f"{DATASET}/")
         self.collection.rename_class(label, name)
         if sensor := self.binary_sensor:
             self.set_binary_sensor(sensor.after_renaming(label, printable(name).strip()))

@@ -11,7 +11,6 @@ import zlib
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-from nirscene.offline.pairing import is_hidden
 from nirscene.pipeline.errors import InputError
 from nirscene.store.disk import spare_bytes
 from nirscene.store.errors import DiskFullError
@@ -75,7 +74,7 @@ def _name_of(info: zipfile.ZipInfo) -> str:
 
 def _unpack_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, folder: Path) -> None:
     *parents, file_name = parts = _name_of(info).split("/")  # a folder has no file name
-    if any(is_hidden(part) for part in parts if part != "."):
+    if not all(is_content(part) for part in parts if part != "."):
         return
     if too_long := [name for name in parents if name != short_enough(name)]:
         raise InputError(f"The name of the folder {too_long[0]!r} is too long; shorten it")

@@ -19,6 +19,7 @@ from nirscene.service.service import Service
 from nirscene.service.training import Training
 from nirscene.store.binary_sensor import BinarySensor
 from nirscene.store.collection import DATASET, INBOX, TRASH
+from nirscene.store.identity import id_from_name
 from nirscene.store.recogniser import Recogniser
 from nirscene.web.answers import Answer, RegionsAnswer, answer_of
 from nirscene.web.site import Site
@@ -80,6 +81,7 @@ class Teaching(BaseModel):
     binary_sensor: BinarySensor | None
     unusual: UnusualSettings | None = Field(description="Null unless it reports what is unusual")
     examples: dict[str, int]
+    class_ids: dict[str, str] = Field(description="Each outlasts a rename, and can stand for it")
     labels: list[str] = Field(description="The classes, then any others of an uploaded model")
     inbox: int
     trash: int
@@ -90,6 +92,7 @@ class Teaching(BaseModel):
 
 
 class RecogniserStatus(BaseModel):
+    id: str = Field(description="Outlasts a rename. An address takes it in place of the name")
     name: str
     camera: str | None = Field(description="Its camera's name; null if that is not running")
     state: str | None = Field(
@@ -185,6 +188,7 @@ def recogniser_status(service: Service, outlook: Outlook, name: str) -> Recognis
     reading = live.reading if live else None
     result = reading.results.get(name) if reading else None
     return RecogniserStatus(
+        id=service.folder.ids.get(name) or id_from_name(name),
         name=name,
         camera=camera.name if camera else None,
         state=live.state if live else None,
@@ -229,6 +233,7 @@ def _teaching(recogniser: Recogniser) -> Teaching:
         binary_sensor=recogniser.binary_sensor,
         unusual=settings.unusual if recogniser.finds_unusual else None,
         examples={label: sizes[f"{DATASET}/{label}"] for label in collection.classes},
+        class_ids=collection.class_ids,
         labels=list(dict.fromkeys([*collection.classes, *uploaded])),
         inbox=sizes[INBOX],
         trash=sizes[TRASH],

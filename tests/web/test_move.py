@@ -129,6 +129,7 @@ def test_a_download_holds_the_examples_as_they_were_though_they_move_meanwhile(c
     later = garden.collection.add(pair_of(2), "dataset/shut")
     os.utime(later.files.nir, (0, 0))  # as on a Pi that has not found the time
     before = contents(garden.folder / "dataset")
+    del before["shut/.id"]  # which is erased
     pieces = zip_stream(members_of(garden.folder, ["dataset"]))
     first = next(pieces)
     garden.collection.remove_class("shut")

@@ -128,7 +128,7 @@ def test_a_crash_at_every_step_leaves_a_whole_model_and_every_example(
         assert set(pairs.classes) <= {"open", "shut", "closed", "ajar"}
         assert {level for place in pairs.sizes() for level in levels(pairs, place)} >= wanted
         assert len(list((folder / "inbox").iterdir())) == 3 * len(pairs.pairs("inbox"))
-        assert not list(folder.rglob(".*"))
+        assert {path.name for path in folder.rglob(".*")} == {".id"}
 
 
 def test_a_move_that_fails_half_way_is_taken_back(garden, monkeypatch):
@@ -152,7 +152,7 @@ def test_pairs_move_to_and_from_a_class_on_another_disk(garden, monkeypatch):
     pairs = garden.collection
     pairs.move({pairs.pairs("dataset/open")[0].id: "dataset/shut"})
     assert levels(Recogniser(garden.folder).collection, "dataset/shut") == [1, 2]
-    assert not list((garden.folder / "dataset/open").iterdir())
+    assert [path.name for path in (garden.folder / "dataset/open").iterdir()] == [".id"]
 
 
 def test_a_damaged_model_gives_way_to_the_one_before(garden, synthetic_model_path):
@@ -169,7 +169,7 @@ def test_files_copied_in_by_hand_are_examples_and_are_never_overwritten(
     synthetic_dataset, tmp_path
 ):
     def contents(folder):
-        return sorted(path.read_bytes() for path in folder.iterdir())
+        return sorted(path.read_bytes() for path in folder.glob("[!.]*"))
 
     shutil.copytree(synthetic_dataset, tmp_path / "dataset")
     pairs = Recogniser(tmp_path).collection
