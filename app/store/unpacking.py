@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from nirscene.pipeline.errors import InputError
-from nirscene.store.disk import spare_bytes
+from nirscene.store.disk import is_content, spare_bytes
 from nirscene.store.errors import DiskFullError
 
 _MAX_NAME_BYTES = 255  # of a file or folder on Linux
