@@ -12,7 +12,7 @@ import { setupView } from "./setup/view.js";
 import { hasOverview, throughCamera } from "./shared/cameras.js";
 import { connection, followStatus } from "./shared/connection.js";
 import { ignoreStrayTaps } from "./shared/controls.js";
-import { changeDetector, linkTo } from "./shared/dom.js";
+import { changeDetector, keepingFocus, linkTo } from "./shared/dom.js";
 import { createView } from "./teach/create.js";
 import { teachRegionsView, teachView } from "./teach/view.js";
 import { teachUnusualView } from "./unusual/teach.js";
@@ -34,7 +34,8 @@ const PAGES = {
   move: () => moveView,
 };
 
-const viewChanged = changeDetector();
+const main = document.querySelector("main");
+const [viewChanged, moreChanged] = [changeDetector(), changeDetector()];
 let shown, lastName;
 
 function route() {
@@ -68,12 +69,16 @@ function draw() {
   const anyCamera = !recogniser || view === setupView || view === createView;
   const status = throughCamera(connection.status, camera ?? recogniser?.camera, anyCamera);
   lastName = recogniser?.name;
-  if (viewChanged(view.name, recogniser?.name ?? name, more, view === setupView && status.camera)) {
-    shown = view(recogniser ?? { name }, more);
-    document.querySelector("main").replaceChildren(shown.element);
-    scrollTo(0, 0);
-  }
-  if (!document.hidden) shown.update(status, recogniser);
+  const isAnother = viewChanged(view.name, recogniser?.name ?? name, view === setupView && status.camera);
+  const hasMoved = moreChanged(more);
+  keepingFocus(main, () => {
+    if (isAnother || (hasMoved && !shown.go)) {
+      shown = view(recogniser ?? { name }, more);
+      main.replaceChildren(shown.element);
+      scrollTo(0, 0);
+    } else if (hasMoved) shown.go(more);
+    if (!document.hidden) shown.update(status, recogniser);
+  });
   showFrame(page, status, recogniser, isOverview);
 }
 

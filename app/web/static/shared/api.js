@@ -1,38 +1,49 @@
 // Calls to the HTTP API. A failure is thrown as an Error whose message can be shown.
 
-export const UNREACHABLE = "The camera cannot be reached.";
+export const UNREACHABLE = "nirscene cannot be reached.";
 const MAX_UPLOAD_MB = 128; // as in guard.py
 
-let underWay = new AbortController();
+const underWay = new Set();
 
 /** path`recognisers/${name}`: each value stays one segment, whatever it holds. */
 export const path = (parts, ...values) =>
   `api/${String.raw({ raw: parts }, ...values.map(encodeURIComponent))}`;
 
 /** Fail every call that is waiting. On a silent network they would wait for minutes. */
-export function abandonCalls() {
-  underWay.abort();
-  underWay = new AbortController();
+export const abandonCalls = () => underWay.forEach((request) => request.abort());
+
+/**
+ * `body` is a FormData, a zip File, or a value to send as JSON. Returns the answer's JSON.
+ * `follow` gets the XMLHttpRequest, which unlike `fetch` tells how much of an upload has gone.
+ */
+export async function call(method, url, body, follow) {
+  const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+  request.open(method, url);
+  if (body instanceof File) request.setRequestHeader("Content-Type", "application/zip");
+  else if (body && !(body instanceof FormData)) {
+    body = JSON.stringify(body);
+    request.setRequestHeader("Content-Type", "application/json");
+  }
+  follow?.(request);
+  underWay.add(request);
+  await new Promise((resolve) => {
+    request.onloadend = resolve;
+    request.send(body);
+  });
+  underWay.delete(request);
+  const { status, response } = request;
+  if (!status) throw new Error(UNREACHABLE);
+  if (status >= 400) throw new Error(response?.detail ?? `The request failed (${status}).`);
+  return response;
 }
 
-/** `body` is a FormData, a zip File, or a value to send as JSON. Returns the answer's JSON. */
-export async function call(method, url, body) {
-  const request = { method, body, signal: underWay.signal };
-  if (body instanceof File) request.headers = { "Content-Type": "application/zip" };
-  else if (body !== undefined && !(body instanceof FormData)) {
-    request.body = JSON.stringify(body);
-    request.headers = { "Content-Type": "application/json" };
-  }
-  let response, text;
-  try {
-    response = await fetch(url, request);
-    text = await response.text();
-  } catch {
-    throw new Error(UNREACHABLE);
-  }
-  const isJson = text && response.headers.get("Content-Type")?.includes("json");
-  const answer = isJson ? JSON.parse(text) : null;
-  if (!response.ok) throw new Error(answer?.detail ?? `The request failed (${response.status}).`);
+/** Settles once every edit so far has been answered. Each new edit replaces it. */
+export let editsDone = Promise.resolve();
+
+/** A `call` for a quick change. Edits go out one by one, so a slow link cannot reorder them. */
+export function edit(method, url, body) {
+  const answer = editsDone.then(() => call(method, url, body));
+  editsDone = answer.catch(() => {});
   return answer;
 }
 

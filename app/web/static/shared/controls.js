@@ -1,6 +1,8 @@
 // Buttons and forms. Each runs its action once at a time, and puts a failure in words.
 
-import { h } from "./dom.js";
+import { edit, UNREACHABLE } from "./api.js";
+import { connection } from "./connection.js";
+import { h, slot } from "./dom.js";
 import { closeToast, complain, toast } from "./toast.js";
 import { inPlainWords } from "./wording.js";
 
@@ -28,9 +30,17 @@ export function ignoreStrayTaps() {
   addEventListener("click", judge, { capture: true });
 }
 
+/** Someone is trying anew at `control`, so what went wrong last time is no longer news. */
+function forgetRefusals(control) {
+  if (document.querySelector(".toast.failed")) closeToast();
+  for (const refusal of control.closest(".card")?.querySelectorAll("form > .refusal") ?? [])
+    refusal.replaceChildren();
+}
+
 /** Run `action` with `element` shown busy, unless it is busy already. */
 export async function attempt(element, action, report = complain) {
-  if (element.ariaBusy === "true") return;
+  if (element.ariaBusy === "true" || element.ariaDisabled === "true") return;
+  forgetRefusals(element);
   element.ariaBusy = "true";
   try {
     await action();
@@ -51,9 +61,39 @@ export function button(text, action, kind = "", properties = {}) {
 /** A toast with an Undo button, which stays on offer if undoing fails. */
 export function toastWithUndo(message, undo) {
   const action = button("Undo", () =>
-    undo().then(closeToast, (error) => toast(error.message, { action, failed: true })),
+    undo().then(
+      () => action.isConnected && closeToast(),
+      (error) => toast(error.message, { action, failed: true }),
+    ),
   );
   toast(message, { action });
+}
+
+/** A link that saves a file. The page stays, whatever the service answers. */
+export function downloadLink(text, href, kind = "") {
+  function onclick(event) {
+    forgetRefusals(event.target);
+    if (!connection.lost) return;
+    event.preventDefault();
+    complain(new Error(UNREACHABLE));
+  }
+  return h(`a.button${kind}`, { href, download: "", onclick }, text);
+}
+
+/**
+ * A `slot` of controls that save at once. `draw` gets `save(method, url, body)` before its values.
+ * After a refusal the controls show what is saved again.
+ */
+export function savedChoices(draw) {
+  function save(...request) {
+    forgetRefusals(element);
+    edit(...request).catch((error) => {
+      complain(error);
+      element.redraw();
+    });
+  }
+  const element = slot(".stack", (...values) => draw(save, ...values));
+  return element;
 }
 
 /** A button that asks for files and passes them to `action`. */
@@ -76,7 +116,6 @@ export function form(selector, action, submitText, fields, ...otherButtons) {
   const element = h(`form${selector}`, fields, h(".row", submit, otherButtons), refusal);
   element.onsubmit = (event) => {
     event.preventDefault();
-    refusal.replaceChildren();
     attempt(submit, action, (error) => refusal.replaceChildren(...inPlainWords(error.message)));
   };
   return element;
@@ -85,7 +124,13 @@ export function form(selector, action, submitText, fields, ...otherButtons) {
 export const field = (text, control, hint) =>
   h(".field", h("label", h("span", text), control), hint && h("small", hint));
 
+export const checkbox = (properties = {}) => h("input", { type: "checkbox", ...properties });
+
 export const tick = (text, control) => h("label.tick", control, text);
+
+/** Why something could not be done, if there is a `message`. */
+export const refusalOf = (message) =>
+  message && h("p.refusal", { role: "alert" }, inPlainWords(message));
 
 export const nameInput = (properties = {}) =>
   h("input", { required: true, autocapitalize: "none", autocomplete: "off", ...properties });

@@ -29,16 +29,51 @@ export function changeDetector() {
   };
 }
 
-/** An element whose `show(...values)` redraws it only if they changed, keeping the focus. */
+/** Run `change`, which redraws `element`. The keyboard's focus stays on the same control, or near. */
+export function keepingFocus(element, change) {
+  const controls = () => [...element.querySelectorAll("a, button, input, select, summary")];
+  const [focused, before] = [document.activeElement, controls()];
+  change();
+  if (!before.includes(focused) || document.activeElement !== document.body) return;
+  const after = controls();
+  const nameOf = (control) => control.ariaLabel ?? control.textContent;
+  const inItsPlace = after.length === before.length ? [after[before.indexOf(focused)]] : [];
+  const same = [...inItsPlace, ...after].find((control) => nameOf(control) === nameOf(focused));
+  const heir = same ?? inItsPlace[0];
+  if (heir && !heir.disabled) heir.focus({ preventScroll: true });
+  else Object.assign(element, { tabIndex: -1 }).focus({ preventScroll: true });
+}
+
+/** An element whose `show(...values)` draws it again only if they changed. `redraw()` always does. */
 export function slot(selector, draw) {
   const element = h(selector);
-  const controls = () => [...element.querySelectorAll("a, button, select")];
   const changed = changeDetector();
   element.show = (...values) => {
-    if (!changed(...values)) return;
-    const focused = controls().indexOf(document.activeElement);
-    element.replaceChildren(...present(draw(...values)));
-    controls()[focused]?.focus({ preventScroll: true });
+    element.redraw = () =>
+      keepingFocus(element, () => element.replaceChildren(...present(draw(...values))));
+    if (changed(...values)) element.redraw();
+  };
+  return element;
+}
+
+/**
+ * An element with a child for each key, made once by `make(key)`, so that nothing changes under a
+ * finger. `show(keys)` returns the children by their keys.
+ */
+export function keyedList(selector, make) {
+  const element = h(selector);
+  let children = new Map();
+  element.show = (keys) => {
+    keepingFocus(element, () => {
+      const before = children;
+      children = new Map(keys.map((key) => [key, before.get(key) ?? make(key)]));
+      for (const [key, child] of before) if (!children.has(key)) child.remove();
+      [...children.values()].forEach((child, index) => {
+        const there = element.children[index] ?? null;
+        if (child !== there) element.insertBefore(child, there);
+      });
+    });
+    return children;
   };
   return element;
 }

@@ -1,6 +1,6 @@
 // Lists and pictures that keep trying until they have loaded.
 
-import { call } from "./api.js";
+import { call, editsDone } from "./api.js";
 import { connection } from "./connection.js";
 import { changeDetector, h } from "./dom.js";
 
@@ -9,37 +9,36 @@ const RETRY_MS = 3000;
 /**
  * A line that says "Loading…" or why loading failed, and is hidden otherwise.
  * Its `load(url, version)` passes the answer to `use`, and again whenever an argument changes.
+ * `reload()` asks again in any case.
  */
 export function loader(use) {
   const element = h("small.loading", "Loading…");
   const changed = changeDetector();
-  let wanted,
-    timer,
-    busy = false;
+  let wanted, timer, busy;
 
   async function fetchWanted() {
     if (busy) return; // one call at a time, so that an old answer cannot follow a new one
     clearTimeout(timer);
     busy = true;
+    const editsBefore = editsDone;
+    await editsBefore;
     const asked = wanted;
-    const outcome = await call("GET", asked.url).then(
-      (answer) => ({ answer }),
-      (error) => ({ error }),
-    );
+    const answer = await call("GET", asked.url).catch((error) => error);
     busy = false;
+    // An answer from before the latest edit would undo it on the screen.
+    if (asked.url !== wanted.url || editsBefore !== editsDone) return fetchWanted();
     if (asked !== wanted) fetchWanted();
-    if (asked.url !== wanted.url) return;
-    element.hidden = !outcome.error;
-    if (!outcome.error) return use(outcome.answer);
-    element.textContent = `${outcome.error.message.replace(/\.$/, "")}. Trying again…`;
+    element.hidden = !(answer instanceof Error);
+    if (element.hidden) return use(answer);
+    element.textContent = `${answer.message.replace(/\.$/, "")}. Trying again…`;
     timer = setTimeout(() => element.isConnected && fetchWanted(), RETRY_MS);
   }
 
-  element.load = (url, version) => {
-    if (!changed(url, version, connection.number)) return;
+  element.reload = (url = wanted.url) => {
     wanted = { url };
     fetchWanted();
   };
+  element.load = (url, version) => changed(url, version, connection.number) && element.reload(url);
   return element;
 }
 

@@ -3,25 +3,25 @@
 import { h } from "./dom.js";
 import { inPlainWords } from "./wording.js";
 
-const SHOWN_MS = { plain: 4000, failed: 20_000 };
+const SHOWN_MS = { plain: 4000, withAction: 10_000 };
 
 const holder = document.getElementById("toast");
 let timer;
 
 export const closeToast = () => holder.replaceChildren();
 
-/** With an `action`, a button or a link, it stays until it is closed or replaced. */
+function closeAfter(ms) {
+  const isInUse = () => holder.querySelector(":focus-visible, [aria-busy=true]");
+  timer = setTimeout(() => (isInUse() ? closeAfter(ms) : closeToast()), ms);
+}
+
+/** `action` is a button. News leaves by itself; a failure stays until the person does more. */
 export function toast(message, { action, failed } = {}) {
-  holder.replaceChildren(
-    h(
-      failed ? ".toast.failed" : ".toast",
-      h("span", inPlainWords(message)),
-      action,
-      h("button", { onclick: closeToast, "aria-label": "Close" }, "×"),
-    ),
-  );
+  const close = h("button", { onclick: closeToast, "aria-label": "Close" }, "×");
+  const text = h("span", inPlainWords(message));
+  holder.replaceChildren(h(failed ? ".toast.failed" : ".toast", text, action, close));
   clearTimeout(timer);
-  if (!action) timer = setTimeout(closeToast, failed ? SHOWN_MS.failed : SHOWN_MS.plain);
+  if (!failed) closeAfter(action ? SHOWN_MS.withAction : SHOWN_MS.plain);
 }
 
 export const complain = (error) => toast(error.message, { failed: true });
