@@ -22,6 +22,7 @@ _ANY_WORD = re.compile(
     rf"(?<![^\W\d_])(?:{'|'.join(f'(?P<{b}>{w})' for b, w in _WORDS.items())})(?![^\W\d_])"
 )
 _NIR_BETWEEN_SEPARATORS = re.compile(rf"(?<![^\W_])(?:{_WORDS['nir']})\d*(?![^\W_])")
+_NOIR_IN_A_PHRASE = re.compile(r"(?<=[^\W\d_] )noir|noir(?= [^\W\d_])")
 _CAMEL_CASE_JOIN = re.compile(r"(?<=[a-z])(?=RGB|NIR|VIS|Rgb|Nir|Vis)|(?<=[a-z])(?<![Nn]o)(?=IR)")
 # Also allows the marks that a file manager adds to a copy: "a_rgb (2)", "a_nir copy".
 _BAND_ENDING = re.compile(
@@ -34,6 +35,7 @@ class Meaning(NamedTuple):
 
     identity: str  # the name without its band word, which the two halves of a pair share
     band: NamedBand | None  # None: the name is taken whole
+    is_prose: bool = False  # as "chat noir" is: a half only beside one that is marked as visible
 
 
 def fold_name(name: str) -> str:
@@ -60,7 +62,8 @@ def meanings(stem: str) -> list[Meaning]:
     name = fold_name(_CAMEL_CASE_JOIN.sub("_", stem))
     for word in reversed(list(_ANY_WORD.finditer(name))):
         band: NamedBand = "visible" if word["visible"] else "nir" if word["nir"] else "other"
-        found.append(Meaning(_joined(name[: word.start()], name[word.end() :]), band))
+        is_prose = "NoIR" not in stem and bool(_NOIR_IN_A_PHRASE.match(name, word.start()))
+        found.append(Meaning(_joined(name[: word.start()], name[word.end() :]), band, is_prose))
     if name.endswith("_d"):  # a DJI drone writes x_D.JPG beside x_MS_NIR.TIF
         found.append(Meaning(f"{name.removesuffix('_d')}_ms", "visible"))
     return [*found, ending]
@@ -69,7 +72,8 @@ def meanings(stem: str) -> list[Meaning]:
 def is_named_like_nir(stem: str) -> bool:
     """Whether a word for NIR stands on its own in a stem that does not end in a visible one."""
     has_word = _NIR_BETWEEN_SEPARATORS.search(fold_name(stem)) is not None
-    return has_word and split_band(stem).band != "visible"
+    is_prose = all(meaning.is_prose for meaning in meanings(stem) if meaning.band == "nir")
+    return has_word and not is_prose and split_band(stem).band != "visible"
 
 
 def is_nir_word(name: str) -> bool:

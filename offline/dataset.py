@@ -16,7 +16,7 @@ from nirscene.offline.band_names import (
     meanings,
 )
 from nirscene.offline.images import with_fourth_band
-from nirscene.offline.layout import class_folders, class_key, find_parts
+from nirscene.offline.layout import class_folders, class_key, find_parts, refuse_data_folder
 from nirscene.offline.pairing import (
     PairFiles,
     Problem,
@@ -98,6 +98,7 @@ def read_dataset(
     """
     if not root.is_dir():
         raise InputError(f"{root}: no such folder")
+    refuse_data_folder(root)
     parts = find_parts(root)
     if part == "test" and parts.test:
         used, left_out, purpose = parts.test, parts.train, "training"
@@ -190,7 +191,9 @@ class _Found:
         lone = [files.visible for files in used.values() if files.nir is None]
         like_nir = [path for path in lone if _seems_nir(path, self._root, self.searched)]
         if use_nir:
-            self.problems += _missing_partners(lone, set(like_nir), len(pairs) - len(lone))
+            self.problems += _missing_partners(
+                lone, set(like_nir), [f for f in used.values() if f.nir]
+            )
         else:
             cause = "NIR, which this model does not use"
             self.passed_over += [Problem(files.nir, cause) for files in pairs if files.nir]
@@ -249,17 +252,19 @@ def _seems_nir(path: Path, root: Path, classes: set[Path]) -> bool:
     return is_named_like_nir(path.stem) or any(map(is_nir_word, folder.relative_to(root).parts))
 
 
-def _missing_partners(lone: list[Path], like_nir: set[Path], pairs: int) -> list[Problem]:
+def _missing_partners(
+    lone: list[Path], like_nir: set[Path], pairs: list[PairFiles]
+) -> list[Problem]:
     """The lone images, if the dataset seems meant to hold pairs."""
     no_visible = (
         "named like a NIR image, but no visible partner was found; name the halves like a_rgb "
         "and a_nir, or rgb/a and nir/a, or set 'bands: rgb' if this is an ordinary picture"
     )
-    no_nir = (
-        f"no NIR partner, though {pairs} other images have one; add it, remove this image, "
-        "or set 'bands: rgb'"
-    )
     if pairs:
+        no_nir = (
+            f"no NIR partner, though {len(pairs)} other images have one, such as "
+            f"{pairs[0].visible.name}; add it, remove this image, or set 'bands: rgb'"
+        )
         return [Problem(path, no_visible if path in like_nir else no_nir) for path in lone]
     all_alike = len(like_nir) == len(lone)  # then the word only names the camera
     return [] if all_alike else [Problem(path, no_visible) for path in sorted(like_nir)]

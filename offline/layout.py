@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nirscene.offline.band_names import BAND_WORDS, fold_name
 from nirscene.offline.pairing import band_folders, is_hidden, printable
+from nirscene.pipeline.errors import InputError
 
 _PART_WORDS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -21,6 +22,15 @@ class Parts:
 
     train: list[Path]
     test: list[Path]
+
+
+def refuse_data_folder(root: Path) -> None:
+    """Its folders, such as `journal/`, would otherwise be taken for classes."""
+    if (root / "nirscene-backup.json").exists() or any(root.glob("recognisers/*/dataset")):
+        raise InputError(
+            "This is a nirscene backup or data folder, not a set of examples. Restore a backup "
+            "under Move. One recogniser's examples are in its recognisers/NAME/dataset"
+        )
 
 
 def find_parts(root: Path) -> Parts:

@@ -95,6 +95,12 @@ def sidecar_of(files: PairFiles) -> Path:
     return files.visible.with_name(f"{files.visible.stem.removesuffix('_rgb')}.json")
 
 
+def is_paired_by_one_name(files: PairFiles) -> bool:
+    """Whether only the NIR half is marked, as in `a.jpg` and `a_ir.jpg`. That can be chance."""
+    is_beside = files.nir is not None and files.nir.parent == files.visible.parent
+    return is_beside and all(each.band != "visible" for each in meanings(files.visible.stem))
+
+
 def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in _SYSTEM_FOLDERS
 
@@ -141,7 +147,7 @@ def band_folders(folders: Sequence[Path]) -> list[dict[Path, NamedBand]]:
     """Among sibling folders, each set that is named for both bands, such as `rgb/` and `nir/`."""
     by_identity: dict[str, dict[Path, NamedBand]] = defaultdict(dict)
     for folder in folders:
-        identity, band = meanings(folder.name)[0]
+        identity, band, _ = meanings(folder.name)[0]
         if band in ("visible", "nir"):
             by_identity[identity][folder] = band
     return [bands for bands in by_identity.values() if len(set(bands.values())) == 2]
@@ -206,16 +212,17 @@ def _group_halves(folders: _Neighbourhood) -> dict[Path, dict[NamedBand | None, 
         for path in sorted(folder.glob("*"))
         if path.suffix.lower() in IMAGE_SUFFIXES and not why_passed_over(Path(path.name))
     }
-    offered = {meaning for found in options.values() for meaning in found}
+    offered = {(each.identity, each.band) for found in options.values() for each in found}
 
     def has_partner(meaning: Meaning) -> bool:
-        wanted = ("visible", None) if meaning.band == "nir" else ("nir",)
+        visible = ("visible",) if meaning.is_prose else ("visible", None)
+        wanted = visible if meaning.band == "nir" else ("nir",)
         return any((meaning.identity, band) in offered for band in wanted)
 
     groups: dict[str, dict[NamedBand | None, list[Path]]] = defaultdict(lambda: defaultdict(list))
     group_of = {}
     for path, found in options.items():
-        identity, band = next(filter(has_partner, found), found[-1])
+        identity, band, _ = next(filter(has_partner, found), found[-1])
         groups[identity][band].append(path)
         group_of[path] = groups[identity]
     return group_of

@@ -9,8 +9,16 @@ from typing import Any
 
 from nirscene.config import read_yaml
 from nirscene.offline.images import memory_limit, read_pair
-from nirscene.offline.layout import class_folders, find_parts
-from nirscene.offline.pairing import PairFiles, Problem, find_pairs, is_picture, scan
+from nirscene.offline.layout import class_folders, find_parts, refuse_data_folder
+from nirscene.offline.pairing import (
+    PairFiles,
+    Problem,
+    find_pairs,
+    is_paired_by_one_name,
+    is_picture,
+    printable,
+    scan,
+)
 from nirscene.offline.region_tables import (
     CUT_OUTS,
     FRAMES,
@@ -20,6 +28,8 @@ from nirscene.offline.region_tables import (
     read_regions,
 )
 from nirscene.pipeline.errors import InputError
+from nirscene.pipeline.registration import align
+from nirscene.pipeline.registration.fitting import WORKING_PX
 from nirscene.store.collection import DATASET
 from nirscene.store.disk import entries_under, subfolders
 from nirscene.store.errors import DiskFullError, DuplicateError
@@ -41,7 +51,7 @@ class Imported:
 class UnpackedDataset:
     """What an uploaded zip holds."""
 
-    classes: dict[str, list[PairFiles | Problem]]
+    classes: dict[str, list[PairFiles]]  # none is empty
     settings: dict[str, Any]
     has_nir: bool
     passed_over: list[Problem]  # pictures that are in none of `classes`
@@ -50,40 +60,45 @@ class UnpackedDataset:
 
 def read_unpacked(folder: Path) -> UnpackedDataset:
     """A downloaded dataset, or a zip of class folders, with or without a folder around them."""
-    pictures = [path for path in entries_under(folder) if path.is_file() and is_picture(path)]
-    while len(inner := subfolders(folder)) == 1 and inner[0].name != DATASET:
-        if not subfolders(inner[0]):
-            break
-        folder = inner[0]
-    root = folder / DATASET if (folder / DATASET).is_dir() else folder
+    root = _dataset_within(folder)
     regions = read_regions(root / REGIONS) if _is_for_regions(root) else {}
     found_frames = find_pairs([root / FRAMES]) if regions else []
     frames = [files for files in found_frames if isinstance(files, PairFiles)]
     parts = find_parts(root / CUT_OUTS if regions else root)
-    folders = class_folders([*parts.train, *parts.test])
-    listings = {label: scan(paths) for label, paths in folders.items()}
-    classes = {label: listing.found for label, listing in listings.items()}
-    passed_over = [
-        problem
-        for listing in listings.values()
-        for problem in listing.passed_over
-        if is_picture(problem.path)
+    classes, passed_over = {}, []
+    for label, folders in class_folders([*parts.train, *parts.test]).items():
+        listing = scan(folders)
+        passed_over += [problem for problem in listing.passed_over if is_picture(problem.path)]
+        passed_over += [entry for entry in listing.found if isinstance(entry, Problem)]
+        if pairs := [entry for entry in listing.found if isinstance(entry, PairFiles)]:
+            classes[label] = pairs  # an empty class would stop training
+    if not classes:
+        such_as = "".join(f" ({each.path.name}: {each.cause})" for each in passed_over[:1])
+        raise InputError(printable(f"The zip holds no pictures in class folders{such_as}"))
+    pairs = list(chain.from_iterable(classes.values()))
+    named = {half for pair in (*pairs, *frames) for half in halves_of(pair)}
+    named |= {problem.path for problem in passed_over}
+    passed_over += [
+        Problem(path, "it is in no class folder")
+        for path in entries_under(folder)
+        if path not in named and is_picture(path) and path.is_file()
     ]
-    pairs = [found for batch in classes.values() for found in batch if isinstance(found, PairFiles)]
-    if not pairs:
-        raise InputError("The zip holds no pictures in class folders")
-    has_nir = any(pair.nir for pair in pairs)
-    settings = read_yaml(folder / SETTINGS) if (folder / SETTINGS).is_file() else {}
+    settings_file = (root.parent if root.name == DATASET else root) / SETTINGS
+    settings = read_yaml(settings_file) if settings_file.is_file() else {}
     settings.pop("regions", None)  # without the layout for regions, the pictures are whole frames
     if regions:
         settings["regions"] = {name: box.model_dump() for name, box in regions.items()}
-    named = {half for pair in (*pairs, *frames) for half in halves_of(pair)}
-    found = [*passed_over, *chain.from_iterable(classes.values())]
-    named |= {problem.path for problem in found if isinstance(problem, Problem)}
-    passed_over += [
-        Problem(path, "it is in no class folder") for path in pictures if path not in named
-    ]
-    return UnpackedDataset(classes, settings, has_nir, passed_over, frames)
+    return UnpackedDataset(classes, settings, any(pair.nir for pair in pairs), passed_over, frames)
+
+
+def _dataset_within(folder: Path) -> Path:
+    """The folder that holds the classes, below any that only wrap them."""
+    refuse_data_folder(folder)
+    if (folder / SETTINGS).is_file() and class_folders(folder.glob(f"{DATASET}/")):
+        return folder / DATASET  # as Move hands it out
+    inner = subfolders(folder)
+    is_wrapper = len(inner) == 1 and class_folders(inner) and not (folder / REGIONS).exists()
+    return _dataset_within(inner[0]) if is_wrapper else folder
 
 
 def _is_for_regions(root: Path) -> bool:
@@ -107,7 +122,8 @@ def import_pairs(
 ) -> Imported:
     """Add each pair to the place that is given with it, within `memory_limit`."""
     outcome, disk_full = Imported(), ""
-    for found, place in placed:
+    examples = ((each, place) for files, place in placed for each in _examples_in(files))
+    for found, place in examples:
         if isinstance(found, Problem):
             outcome.refused.append(str(found))
             continue
@@ -127,3 +143,12 @@ def import_pairs(
             disk_full = str(error)
             outcome.refused.append(f"{found.visible}: {disk_full}")
     return outcome
+
+
+def _examples_in(found: PairFiles | Problem) -> list[PairFiles | Problem]:
+    """Two pictures, if only a word such as `noir` joined them and they show different scenes."""
+    if isinstance(found, PairFiles) and is_paired_by_one_name(found):
+        with suppress(InputError), memory_limit():  # adding the pair reports a damaged file
+            if not align(read_pair(found, short_side_px=WORKING_PX)).same_scene:
+                return [PairFiles(half) for half in halves_of(found)]
+    return [found]

@@ -1,4 +1,4 @@
-"""JPEG, decoded strictly: libjpeg would otherwise paper over damage with a warning."""
+"""JPEG, shrunk while it is decoded, and refused if its picture data is damaged."""
 
 import math
 import re
@@ -21,10 +21,7 @@ _END_MARKER = b"\xff\xd9"
 _SCAN_OF_SOME_CHANNELS = re.compile(rb"\xff\xda\x00(?:\x08\x01|\x0a\x02)")
 _SAMPLES_PER_PIXEL = {1: 2, 2: 1.5}  # by Pillow's code for 4:2:2 and 4:2:0 subsampling
 _SLACK_BYTES = 8  # cameras leave a few bytes unused when they align a marker to a machine word
-# libjpeg's wording, from its jerror.h.
-_EXTRA_BYTES = re.compile(r"(\d+) extraneous bytes before marker 0x(\w\w)")
-_NO_END = "Premature end of JPEG file"
-_CORRUPT = "Corrupt JPEG data"
+_UNREAD = re.compile(r"(\d+) extraneous bytes before marker 0x(d\d)")  # at a restart, or the end
 
 
 def read_header(
@@ -57,55 +54,29 @@ def read_header(
 
 
 def _decode(content: bytes, opened: JpegImageFile, reduction: int) -> Pixels:
-    def by_libjpeg(data: bytes, strict: bool = True) -> Pixels:
-        width, height = (math.ceil(side / reduction) for side in opened.size)
-        space = "GRAY" if opened.mode == "L" else "RGB"
-        pixels: Pixels = simplejpeg.decode_jpeg(
-            data, space, min_width=width, min_height=height, strict=strict
-        )
-        return pixels[..., 0] if space == "GRAY" else pixels
-
-    def by_opencv() -> Pixels:
-        return decode_by_opencv(content, _OPENCV_FLAGS[reduction] | cv2.IMREAD_IGNORE_ORIENTATION)
-
+    width, height = (math.ceil(side / reduction) for side in opened.size)
+    space = "GRAY" if opened.mode == "L" else "RGB"
+    # IP cameras leave the end marker out. A progressive file that lacks it may lack whole scans.
+    is_ended = content.endswith(_END_MARKER) or opened.info.get("progressive")
+    ended = content if is_ended else content + _END_MARKER
     try:
-        pixels = by_libjpeg(content)
-    except ValueError as error:
-        complaint = str(error)
-    else:  # only OpenCV allows for the inverted inks of a CMYK file
-        return by_opencv() if opened.mode == "CMYK" else pixels
-
-    # IP cameras leave the end marker out. If picture data is missing too, this still fails. A
-    # progressive file gets no such chance, since one cut between two scans would pass.
-    if _NO_END in complaint and not opened.info.get("progressive"):
-        content += _END_MARKER
-        try:
-            return by_libjpeg(content)
-        except ValueError as error:
-            extra = _EXTRA_BYTES.search(complaint := str(error))
-            if not (extra and extra[2] == "d9" and int(extra[1]) <= _SLACK_BYTES):
-                raise
-    if extra := _EXTRA_BYTES.search(complaint):
-        count, marker = int(extra[1]), bytes.fromhex(f"ff{extra[2]}")
-        if marker == _END_MARKER and _is_padding(content, count, marker):
-            return by_libjpeg(content, strict=False)
-        ends_picture_data = b"\xff\xd0" <= marker <= _END_MARKER  # a restart marker, or the end
-        if ends_picture_data and not _is_padding(content, count, marker):
-            raise ValueError(complaint)
-    elif _CORRUPT in complaint or _NO_END in complaint:
-        raise ValueError(complaint)
-    return by_opencv()  # an oddity of the header, which leaves the picture whole
+        pixels: Pixels = simplejpeg.decode_jpeg(ended, space, min_width=width, min_height=height)
+    except ValueError as complaint:
+        if _is_damage(str(complaint), ended):
+            raise
+    else:
+        if opened.mode != "CMYK":  # only OpenCV allows for its inverted inks
+            return pixels[..., 0] if space == "GRAY" else pixels
+    return decode_by_opencv(content, _OPENCV_FLAGS[reduction] | cv2.IMREAD_IGNORE_ORIENTATION)
 
 
-def _is_padding(content: bytes, count: int, marker: bytes) -> bool:
-    """Whether the `count` bytes that libjpeg did not need before `marker` are harmless.
+def _is_damage(complaint: str, content: bytes) -> bool:
+    """Only libjpeg's words tell a garbled picture from a camera's whole but padded one.
 
-    Damage in mid-scan usually draws the same warning as padding: the decoder loses its place,
-    finishes early and leaves the end of the real data unread. That data looks random, whereas
-    padding is short, or one repeated value, or text.
+    Both leave bytes unread. Lost picture data looks random; padding is short, plain or text.
     """
-    if count <= _SLACK_BYTES:
-        return True
-    ends = (found.start() for found in re.finditer(re.escape(marker), content))
-    candidates = (content[end - count : end] for end in ends if end > count)
-    return any(extra.isascii() or len(set(extra)) <= 2 for extra in candidates)
+    if not (unread := _UNREAD.search(complaint)):
+        return "Corrupt" in complaint and "extraneous" not in complaint
+    count, marker = int(unread[1]), re.compile(bytes.fromhex(f"ff{unread[2]}"))
+    tails = (content[at.start() - count : at.start()] for at in marker.finditer(content, count))
+    return count > _SLACK_BYTES and not any(t.isascii() or len(set(t)) <= 2 for t in tails)

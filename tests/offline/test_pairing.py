@@ -46,6 +46,11 @@ def touch(root, *names):
         ("pondRGB.jpg", "pondNIR.jpg"),
         ("1.jfif", "1_noir.jfif"),
         ("1_rgb.jpg", "1_NoIR.jpg"),
+        ("pond.jpg", "pond_noir.jpg"),
+        ("pond.jpg", "pond NoIR.jpg"),
+        ("pond 1.jpg", "pond 1 noir.jpg"),
+        ("pond rgb.jpg", "pond noir.jpg"),
+        ("chat noir.jpg", "chat noir infrared.jpg"),
         ("a colour.jpg", "a near-infrared.jpg"),
         ("x_D.JPG", "x_MS_NIR.TIF"),
         ("noir_cam_1.jpg", "noir_cam_IR_1.jpg"),
@@ -66,6 +71,20 @@ def test_either_half_or_their_folder_finds_the_pair(tmp_path, monkeypatch, visib
 def test_a_name_that_only_ends_like_a_band_is_a_plain_image(tmp_path):
     files = touch(tmp_path, "chair.jpg", "chair.png", "elvis.jpg", "rgb/alone.jpg")
     assert find_pairs([tmp_path]) == [PairFiles(file) for file in files]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["chat noir.jpg", "chat.jpg"],
+        ["Chat (2).jpg", "Chat Noir (2).jpg"],
+        ["cafe\u0301 noir 1.jpg", "cafe\u0301 vert 1.jpg", "noir et blanc.jpg"],
+    ],
+)
+def test_noir_in_a_phrase_is_only_a_colour(tmp_path, names):
+    files = touch(tmp_path / "a", *names)
+    dataset = read_dataset(tmp_path)
+    assert (dataset.files, dataset.notes) == (tuple(map(PairFiles, files)), ())
 
 
 @pytest.mark.parametrize(
@@ -252,6 +271,12 @@ def test_every_fault_of_a_dataset_is_named_at_once(tmp_path):
         read_dataset(tmp_path)
     for fault in ("2_rgb.jpg: no NIR partner", "3_nir.jpg: this NIR image", "empty: no images"):
         assert fault in str(refusal.value)
+
+
+def test_a_data_folder_is_no_dataset(tmp_path):
+    touch(tmp_path, "journal/1.jpg", "recognisers/gate/dataset/open/1.jpg")
+    with pytest.raises(InputError, match="backup or data folder"):
+        read_dataset(tmp_path)
 
 
 def test_too_many_classes_are_refused(tmp_path):
