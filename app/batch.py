@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from nirscene.offline.band_names import fold_name
-from nirscene.offline.images import read_for
+from nirscene.offline.images import read_for_model
 from nirscene.offline.pairing import PairFiles, Problem, printable
 from nirscene.offline.recordings.catalogue import recording_of
 from nirscene.offline.recordings.moments import Moment, problem_with
@@ -42,7 +42,7 @@ def classify_pairs(
         if isinstance(files, Problem):
             return files
         try:
-            pair = read_for(files if model.needs_nir else PairFiles(files.visible), settings)
+            pair = read_for_model(files, model, settings)
             if not explain_into:
                 return files.visible, model.classify_pair(pair, register=not aligned), {}
             explain = partial(model.explain_pair, pair, register=not aligned)

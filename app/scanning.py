@@ -10,8 +10,8 @@ from itertools import takewhile
 from pathlib import Path
 from threading import Event
 
-from nirscene.offline.images import read_for
-from nirscene.offline.pairing import PairFiles, Problem
+from nirscene.offline.images import read_for_model
+from nirscene.offline.pairing import Problem
 from nirscene.offline.recordings.catalogue import Recording
 from nirscene.offline.recordings.episodes import Episode, Timeline, extend, longest_pause_s
 from nirscene.offline.recordings.moments import Moment, problem_with
@@ -69,8 +69,6 @@ class VideoReading:
 
         model, recording = self._model, self._recording
         with Video(path := Path(recording.path), on_progress) as video:
-            if model.needs_nir:
-                raise InputError("a video has no NIR half, and this model was taught with NIR")
             if self._time_lapse_s:
                 recording = replace(recording, speed=self._time_lapse_s / video.frame_s)
             self.is_time_lapse = bool(self._time_lapse_s) or is_time_lapse(path)
@@ -180,9 +178,8 @@ class _Work:
         return part
 
     def _scan_picture(self, recording: Recording, part: _Part) -> None:
-        model, files = self._model, recording.files
-        pair = read_for(files if model.needs_nir else PairFiles(files.visible), model.settings)
-        result = model.classify_pair(pair, register=not self._options.aligned)
+        pair = read_for_model(recording.files, self._model)
+        result = self._model.classify_pair(pair, register=not self._options.aligned)
         self._note(part, Moment(recording), pair, result)
 
     def _scan_video(

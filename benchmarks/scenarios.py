@@ -87,7 +87,7 @@ class Scripted:
         self.classes = tuple(sorted({label for label in labels if label}))
         self._labels, self._calls = labels, 0
 
-    def classify(self, rgb, nir, **_):
+    def classify_pair(self, pair, **_):
         label = self._labels[self._calls % len(self._labels)]
         self._calls += 1
         best = label or self.classes[0]

@@ -168,7 +168,7 @@ def _score(
         try:
             pair = read_for(files, judge.settings)
             with naming(files.visible):
-                result = judge.classify_pair(pair, register=not aligned)
+                result = judge.classify_pair(judge.require_halves(pair), register=not aligned)
         except InputError as error:
             return error
         actual = (dataset.classes[dataset.labels[index]] for index in indices)

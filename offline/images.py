@@ -19,6 +19,7 @@ from nirscene.offline.pairing import PairFiles
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.describer import enough_px
 from nirscene.pipeline.errors import InputError
+from nirscene.pipeline.model import Model
 from nirscene.pipeline.pair import MAX_PIXELS, Pair, as_pair, check_size
 from nirscene.pipeline.settings import Settings
 
@@ -68,6 +69,12 @@ def read_for(files: PairFiles, settings: Settings) -> Pair:
         short_side_px=enough_px(settings),
     )
     return replace(pair, nir=None) if settings.bands == "rgb" else pair
+
+
+def read_for_model(files: PairFiles, model: Model, settings: Settings | None = None) -> Pair:
+    """Read the halves that `model` uses, and refuse a pair that lacks one of them."""
+    used = files if model.needs_nir else PairFiles(files.visible)
+    return model.require_halves(read_for(used, settings or model.settings))
 
 
 def with_fourth_band(files: PairFiles) -> PairFiles:

@@ -50,8 +50,8 @@ def narrowed(settings: Settings, region: str | None) -> Settings:
 class Framer:
     """Cuts from each pair the views that one model wants."""
 
-    def __init__(self, settings: Settings, needs_nir: bool, weights: Weights) -> None:
-        self._settings, self._needs_nir = settings, needs_nir
+    def __init__(self, settings: Settings, uses_nir: bool, weights: Weights) -> None:
+        self._settings, self._uses_nir = settings, uses_nir
         reference = Reference.read(weights)
         self._steadier = reference and Steadier(reference, self._settings.watched)
 
@@ -59,10 +59,8 @@ class Framer:
         self, pair: Pair, register: bool | Alignment, last_pose: Pose | None, stopwatch: Stopwatch
     ) -> Located:
         """`register` and `last_pose` are as in `Model.classify`."""
-        if not self._needs_nir:
+        if pair.nir is None or not self._uses_nir:
             pair, register = Pair(pair.rgb, None, pair.reduction), False
-        elif pair.nir is None:
-            raise InputError("this model was trained on RGB+NIR pairs, and the NIR half is missing")
         if not isinstance(register, Alignment):
             if register:  # shrink a large pair once, for both registering and resizing
                 pair = pair.reduced(enough_px(self._settings))

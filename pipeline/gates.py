@@ -28,6 +28,6 @@ def reason_for_unknown(
         return "different scenes"
     if pose and pose.moved and not finds_news:
         return "moved"
-    if light.lighting not in manifest.readers:
+    if manifest.reader_in(light.lighting) is None:
         return "unfamiliar light"
     return decision.doubt

@@ -86,6 +86,16 @@ class Manifest(Strict):
     settings: Settings
     summary: Summary
 
+    @property
+    def answers_without_nir(self) -> bool:
+        """Whether it works on a colour camera. A format-1 or keypoint model of pairs does not."""
+        has_reader = self.readers.get("visible") == "visible" or self.settings.head == "unusual"
+        return self.bands == "rgb" or has_reader
+
+    def reader_in(self, light: LightKind) -> ReaderName | None:
+        """None for an unfamiliar light. To a model of pairs, a grey night picture is like NIR."""
+        return self.readers.get(light) or (self.readers.get("nir") if light == "grey" else None)
+
     @model_validator(mode="before")
     @classmethod
     def _single_reader_by_default(cls, values: Any) -> Any:

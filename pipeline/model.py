@@ -22,7 +22,7 @@ from nirscene.pipeline.arrays import WIDTH, XY
 from nirscene.pipeline.assembly import view_size
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.describer import Observation
-from nirscene.pipeline.errors import ModelError, SettingsError
+from nirscene.pipeline.errors import InputError, ModelError, SettingsError
 from nirscene.pipeline.framing import Framed, Framer, Located
 from nirscene.pipeline.gates import reason_for_unknown
 from nirscene.pipeline.graphs import shared_content
@@ -56,7 +56,8 @@ class Model:
 
     Attributes:
         classes: the names that it can give, in the order of `Result.scores`.
-        needs_nir: whether it was trained on pairs, and so must be given both halves.
+        needs_nir: whether it was trained on pairs, and so must be given both halves. Only on a
+            colour camera or a video, which have no NIR to give, does it answer from colour alone.
         settings: every setting that it was trained with. `settings.regions` has its regions.
         summary: how training went: cross-validated accuracy, confusions and advice.
     """
@@ -204,7 +205,7 @@ class Model:
         The arguments are those of `explain`. One model gives descriptors and vectors of the same
         lengths for every picture, so they can go straight to OpenCV's matchers or scikit-learn.
         """
-        located = self._framer.locate(self._pair(rgb, nir), register, None, Stopwatch())
+        located = self._locate(self._pair(rgb, nir), register, None, Stopwatch())
         framed = self._framer.cut(located, region, Stopwatch())
         view = framed.view
         features = self._main_reader.look(view, measure_light(view)).features
@@ -217,7 +218,7 @@ class Model:
     def classify_pair(
         self, pair: Pair, *, register: bool | Alignment = True, last_pose: Pose | None = None
     ) -> Result:
-        """`classify` for a pair that is already checked."""
+        """`classify` for a pair that is already checked. With no NIR, it answers from colour."""
         return self._classify(pair, register, last_pose, Stopwatch())
 
     def explain_pair(
@@ -230,7 +231,7 @@ class Model:
     ) -> Explanation:
         """`explain` for a pair that is already checked."""
         stopwatch = Stopwatch()
-        located = self._framer.locate(pair, register, last_pose, stopwatch)
+        located = self._locate(pair, register, last_pose, stopwatch)
         result, framed, (reader, seen, decision) = self._answer(located, region, stopwatch)
         best, *others = np.argsort(-decision.probabilities, kind="stable").tolist()
         runner_up = others[0] if others else best
@@ -255,13 +256,19 @@ class Model:
         region: str | None = None,
     ) -> View:
         """The part of a checked pair that the model would judge. The rest is as in `explain`."""
-        located = self._framer.locate(pair, register, last_pose, Stopwatch())
+        located = self._locate(pair, register, last_pose, Stopwatch())
         return self._framer.cut(located, region, Stopwatch()).view
+
+    def require_halves(self, pair: Pair) -> Pair:
+        """Refuse a pair that lacks NIR which this model uses. Outside a camera, that is a slip."""
+        if self.needs_nir and pair.nir is None:
+            raise InputError("this model was trained on RGB+NIR pairs, and the NIR half is missing")
+        return pair
 
     def judge_view(self, view: View, stopwatch: Stopwatch | None = None) -> Judgement:
         """Let the reader for the view's light judge it. The checks in `gates` are not applied."""
         light = measure_light(view)
-        name = self.manifest.readers.get(light.lighting)
+        name = self.manifest.reader_in(light.lighting)
         reader = self._readers[name] if name else self._main_reader
         seen = reader.look(view, light, stopwatch)
         return Judgement(reader, replace(seen, light=light), reader.decide(seen.features))
@@ -281,12 +288,21 @@ class Model:
 
     def _pair(self, rgb: Any, nir: Any) -> Pair:
         depths = self.settings.bit_depth, self.settings.nir_bit_depth
-        return as_pair(rgb, nir if self.needs_nir else None, *depths)
+        return self.require_halves(as_pair(rgb, nir if self.needs_nir else None, *depths))
+
+    def _locate(
+        self, pair: Pair, register: bool | Alignment, last_pose: Pose | None, stopwatch: Stopwatch
+    ) -> Located:
+        if pair.nir is None and not self.manifest.answers_without_nir:
+            raise InputError(
+                "this model needs NIR, which this camera does not give; teach it again without NIR"
+            )
+        return self._framer.locate(pair, register, last_pose, stopwatch)
 
     def _classify(
         self, pair: Pair, register: bool | Alignment, last_pose: Pose | None, stopwatch: Stopwatch
     ) -> Result:
-        located = self._framer.locate(pair, register, last_pose, stopwatch)
+        located = self._locate(pair, register, last_pose, stopwatch)
         if not self.settings.regions:
             return self._answer(located, None, stopwatch)[0]
         answers = {

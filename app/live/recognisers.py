@@ -20,8 +20,6 @@ from nirscene.pipeline.settings import Region
 from nirscene.pipeline.states import CAMERA_FAULT, TOO_DARK, UNKNOWN
 from nirscene.pipeline.steadying import Pose
 
-NEEDS_NIR = "It was taught with NIR, which this camera does not give. Teach it again with this one"
-
 Transition = tuple[str, str, str]  # a state's name, what it was and what it is
 
 
@@ -160,13 +158,11 @@ def _answer(entry: _Entry, pair: CapturedPair) -> Result | str:
     model = entry.model
     if pair.fault:
         return str(pair.fault)
-    if model.needs_nir and pair.nir is None:
-        return NEEDS_NIR
     dark = pair.too_dark or (not model.needs_nir and Band.VISIBLE in pair.dark_bands)
     if dark and not any(plain.blind for plain in model.manifest.plain_classes):
         return TOO_DARK
     try:
-        result = model.classify(pair.rgb, pair.nir, register=pair.alignment, last_pose=entry.pose)
+        result = model.classify_pair(pair.pixels, register=pair.alignment, last_pose=entry.pose)
     except InputError as error:  # such as a region too small for this camera
         return str(error)
     # A class may have been taught from black pictures, such as those inside a shut box.

@@ -227,7 +227,7 @@ class Recogniser:
         stored = [pair for pairs in examples.values() for pair in pairs]
         files = tuple(with_fourth_band(pair.files) for pair in stored)
         lone = sum(pair.nir is None for pair in files)
-        if self.settings.bands == "rgb" or (lone and not camera_has_nir):
+        if self.settings.bands == "rgb" or not camera_has_nir:
             files = tuple(PairFiles(pair.visible) for pair in files)
         elif 0 < lone < len(files):
             raise InputError(f"{lone} example(s) have no NIR half: delete them, or use colour only")

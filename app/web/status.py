@@ -95,9 +95,7 @@ class RecogniserStatus(BaseModel):
     id: str = Field(description="Outlasts a rename. An address takes it in place of the name")
     name: str
     camera: str | None = Field(description="Its camera's name; null if that is not running")
-    state: str | None = Field(
-        description="Its state, or the counts in words; null untaught"
-    )
+    state: str | None = Field(description="Its state, or the counts in words; null untaught")
     regions: list[RegionStatus]
     counts: dict[str, int] | None = Field(description="Null while no region is in any class")
     result: RegionsAnswer | Answer | None = Field(

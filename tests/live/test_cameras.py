@@ -4,6 +4,7 @@ import ssl
 import subprocess
 from contextlib import closing
 from datetime import datetime
+from pathlib import Path
 
 import av
 import cv2
@@ -19,6 +20,7 @@ from nirscene.device.sources import backlog, checks, receiver
 from nirscene.live.settings_file import load_settings, save_settings
 from nirscene.live.sources import source_for
 from nirscene.offline.synthetic import render_scene
+from nirscene.pipeline.pair import as_rgb
 from nirscene.store.saving import save_pair
 from tests.live.test_source_contract import keep_trying, shows
 
@@ -208,10 +210,19 @@ def test_what_is_no_camera_is_refused_in_a_line(cli, name, words, tmp_path, monk
     assert (finished.status, words in finished.err.splitlines()[-1]) == (1, True)
 
 
-def test_a_model_that_needs_nir_says_so_on_a_colour_camera(cli, synthetic_model_path, tmp_path):
+@pytest.mark.parametrize("night", [False, True])
+def test_a_model_of_pairs_answers_on_a_colour_camera(cli, synthetic_model_path, tmp_path, night):
+    rgb, nir = render_scene("lake", 100)
+    video = write_video(tmp_path / "a.mp4", [(as_rgb(nir) if night else rgb, 8)])
+    for command in ("run", "--camera", video, "--model"), ("scan",):
+        rest = [video] if command == ("scan",) else []
+        assert cli(*command, synthetic_model_path, *rest, "--json").lines[-1]["state"] == "lake"
+
+
+def test_a_model_that_has_no_reader_for_colour_says_so_on_a_colour_camera(cli, tmp_path):
     video = write_video(tmp_path / "a.mp4", [(VIEW, 3), (VIEW * 0, 6)])
-    finished = cli("run", "--camera", video, "--model", synthetic_model_path)
-    assert finished.err.count("taught with NIR") == 1
+    model = Path(__file__).parents[1] / "released" / "scene-format1.nirscene"
+    assert cli("run", "--camera", video, "--model", model).err.count("needs NIR") == 1
 
 
 def test_darkness_is_a_state_unless_it_was_taught_as_a_class(cli, tmp_path):

@@ -40,9 +40,9 @@ def test_a_swap_is_made_on_the_loops_thread_and_a_removed_model_is_heard_no_more
         return really_classify(*arguments, **options)
 
     swapped_on, recognising, removed, heard = set(), Event(), Event(), []
-    really_set, really_classify = Recognisers.set, (model := Scripted("a", "b")).classify
+    really_set, really_classify = Recognisers.set, (model := Scripted("a", "b")).classify_pair
     monkeypatch.setattr(Recognisers, "set", set_and_note)
-    model.classify, model.needs_nir = classify_slowly, False
+    model.classify_pair, model.needs_nir = classify_slowly, False
     cameras = Cameras(pytest.fail)
     loop = cameras.add(MAIN, source_of(plain_camera(pace={"mode": "continuous"})[0]))
     with cameras.running():

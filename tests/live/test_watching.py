@@ -109,9 +109,9 @@ def test_an_ir_cut_filter_stuck_in_dim_light_is_unconfirmed(stuck):
 
 def test_the_last_pose_is_handed_back_and_a_moved_camera_is_reported_once():
     class Knocked(Scripted):
-        def classify(self, rgb, nir, register, last_pose):
+        def classify_pair(self, pair, register, last_pose):
             poses.append(last_pose)
-            result = super().classify(rgb, nir)
+            result = super().classify_pair(pair)
             return replace(result, reason="moved", pose=len(poses))
 
     poses = []

@@ -57,6 +57,21 @@ def test_pictures_events_examples_and_inboxes_stay_with_their_camera(three_camer
     assert (change["camera"], change["model"]) == ("drive", "car")
 
 
+def test_pairs_and_their_model_serve_a_colour_camera(
+    three_cameras, synthetic_dataset, synthetic_model_path
+):
+    site = three_cameras
+    site.create("uploaded", model=synthetic_model_path, camera="porch")
+    site.create("taught", ["lake", "street"], camera="porch", preset="scene")
+    for label in "lake", "street":
+        files = [("files", (p.name, p.read_bytes())) for p in (synthetic_dataset / label).iterdir()]
+        site.ok("POST", f"/recognisers/taught/classes/{label}/examples", files=files)
+    site.ok("POST", "/recognisers/taught/train")
+    eventually(lambda: site.states()["uploaded"] == site.states()["taught"] == "lake")
+    assert not site.service.recogniser("taught").shelf.model.needs_nir  # so its report is true here
+    assert site.http.get("/live/evidence.jpg?recogniser=uploaded").is_success
+
+
 def test_a_camera_that_hangs_delays_nothing_else(three_cameras, porch, colour_model_path):
     site, hanging, mended = three_cameras, Event(), Event()
     with ExitStack() as stack:

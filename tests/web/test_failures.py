@@ -42,7 +42,7 @@ def test_a_models_error_leaves_its_neighbour_running_and_goes_when_it_is_mended(
     for name in "garden", "gate":
         site.create(name, model=synthetic_model_path)
     eventually(lambda: site.states() == {"garden": "forest", "gate": "forest"})
-    monkeypatch.setattr(site.service.recogniser("garden").shelf.model, "classify", crash)
+    monkeypatch.setattr(site.service.recogniser("garden").shelf.model, "classify_pair", crash)
     for scene in "lake", "street":
         site.show(scene)
         assert site.states() == {"garden": "unknown", "gate": scene}

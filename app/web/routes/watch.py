@@ -82,10 +82,12 @@ def classify(
     aligned: bool = False,
 ) -> RegionsAnswer | Answer:
     """Classify an uploaded pair. It is not kept, and changes no state."""
-    model = _model(service, recogniser).model
-    with as_files([visible, nir] if nir and model.needs_nir else [visible]) as paths:
-        pair = read_for(PairFiles(*paths), model.settings)
-        return answer_of(model.classify_pair(pair, register=not aligned))
+    live = _model(service, recogniser)
+    with as_files([visible, nir] if nir and live.model.needs_nir else [visible]) as paths:
+        pair = read_for(PairFiles(*paths), live.model.settings)
+    if live.camera and live.camera.has_nir:
+        live.model.require_halves(pair)
+    return answer_of(live.model.classify_pair(pair, register=not aligned))
 
 
 def _model(service: Service, name: str | None, camera: str | None = None) -> LiveModel:
