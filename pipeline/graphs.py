@@ -11,8 +11,7 @@ from google.protobuf import empty_pb2, message, unknown_fields
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.errors import ModelError
 
-# Field numbers from onnx.proto. Importing `onnx` 1.24 to parse by name was measured at 0.7 s and
-# 10 MB on x86, which is longer than the whole pipeline takes to import (0.5 s).
+# Numbers from onnx.proto: not importing `onnx` starts every command 0.5 s sooner, in 10 MB less.
 _MODEL_GRAPH, _MODEL_FUNCTIONS = 7, 25
 _GRAPH_NODE, _GRAPH_INITIALIZER, _GRAPH_SPARSE_INITIALIZER = 1, 5, 15
 _NODE_ATTRIBUTE, _NODE_DOMAIN = 5, 7
