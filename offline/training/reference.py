@@ -81,7 +81,7 @@ class _Frames:
         poses = {}
         for index in indices:
             for grey in self.bands(index):
-                if fit := fit_view(Matcher(edges, grey)).winner():
+                if fit := fit_view(Matcher(edges, grey)):
                     poses[index] = fit.matrix
                     break
         return poses

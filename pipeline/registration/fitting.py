@@ -101,6 +101,17 @@ class Fitting:
         best = max(self.fits, key=lambda fit: fit.support)
         return best if self.is_sound(best, leniency=2) and self._stands_alone(best) else None
 
+    def rough_fit_near(self, expected: Floats) -> Fit | None:
+        """The best supported fit so far, if it is nearly sound, and close to the `expected` map.
+
+        Other shifts may match almost as well. A view that repeats itself is far likelier to have
+        stayed put than to have moved by exactly one repeat.
+        """
+        best = max(self.fits, key=lambda fit: fit.support)
+        stayed = self.matcher.apart_px(best.matrix, expected) < 2 * _DISTINCT_PX
+        near = stayed and self.is_sound(best, leniency=2)
+        return best if near and self._stands_alone(best, may_repeat=True) else None
+
     def is_sound(self, fit: Fit, leniency: float = 1) -> bool:
         """Whether the fit is well supported, exact and within reach, taken by itself."""
         if not fit.settled or fit.support < _MIN_SUPPORT / leniency:
@@ -109,12 +120,12 @@ class Fitting:
         shift = max(abs(dx) / width, abs(dy) / height)
         return bool(fit.error_px <= _MAX_ERROR_PX * leniency and shift <= MAX_SHIFT * leniency)
 
-    def _stands_alone(self, fit: Fit) -> bool:
+    def _stands_alone(self, fit: Fit, *, may_repeat: bool = False) -> bool:
         """Whether the frame as a whole matches at the fit's shift, and at no other.
 
         Another shift may match somewhat. The fewer blocks agree with the fit, the less it may.
         """
-        allowed = min(_CLEAR_RUNNER_UP, fit.inliers / fit.blocks)
+        allowed = 1 if may_repeat else min(_CLEAR_RUNNER_UP, fit.inliers / fit.blocks)
 
         def confirms(guess: Guess, within_px: float) -> bool:
             return (

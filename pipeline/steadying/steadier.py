@@ -11,7 +11,7 @@ from nirscene.pipeline.light import measure_exposure
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.registration.align import small_grey
 from nirscene.pipeline.registration.fitting import Fitting
-from nirscene.pipeline.registration.search import Matcher
+from nirscene.pipeline.registration.search import Fit, Matcher
 from nirscene.pipeline.settings import Region
 from nirscene.pipeline.steadying.pose import Pose
 from nirscene.pipeline.steadying.reference import Reference
@@ -49,9 +49,7 @@ class Steadier:
         still_there, elsewhere = False, False
         for grey in lit_bands(pair, to_nir, self._size):
             matcher = Matcher(self._reference.edges, grey)
-            fitting = fit_view(matcher, expected)
-            # A fit that may be a pixel out is still far better than leaving a knock uncorrected.
-            if fit := fitting.winner() or fitting.rough_winner():
+            if fit := fit_view(matcher, expected, roughly=True):
                 return self._pose_of(fit.matrix, matcher)
             bright = cv2.mean(grey)[0] >= _LEAST_BRIGHTNESS * self._reference.dimmest_level
             still_there |= matcher.likeness_at(expected) > _MOST_CHANCE_MATCH
@@ -77,12 +75,19 @@ class Steadier:
         return all(pose.share_in_sight(region) < _LEAST_IN_SIGHT for region in regions)
 
 
-def fit_view(matcher: Matcher, expected: Floats = _AS_TAUGHT) -> Fitting:
-    """Search from the (2, 3) `expected` map outwards, until a fit is beyond doubt."""
+def fit_view(
+    matcher: Matcher, expected: Floats = _AS_TAUGHT, *, roughly: bool = False
+) -> Fit | None:
+    """Search from the (2, 3) `expected` map outwards, until a fit is beyond doubt.
+
+    `roughly` also takes one that may be a pixel out, which beats leaving a knock uncorrected.
+    """
     fitting = Fitting(matcher)
     if not (fitting.try_exactly(expected) or fitting.try_shifts()):
+        if roughly and (fit := fitting.rough_fit_near(expected)):
+            return fit  # the search of turns takes several times as long as all the rest
         fitting.try_turns()
-    return fitting
+    return fitting.winner() or (fitting.rough_winner() if roughly else None)
 
 
 def lit_bands(pair: Pair, to_nir: Floats | None, size: Size) -> Iterator[Bytes]:
