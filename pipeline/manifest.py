@@ -83,6 +83,7 @@ class Manifest(Strict):
     readers: dict[LightKind, ReaderName] = Field(min_length=1)
     telling_bands: tuple[BandName, ...]  # the bands in which every change of class can be seen
     plain_classes: tuple[PlainClass, ...] = ()
+    credit: str | None = None  # who made the pretrained network inside, and its licence
     settings: Settings
     summary: Summary
 

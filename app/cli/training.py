@@ -222,5 +222,7 @@ def inspect(model_path: ModelArgument, json: Json = False) -> None:
         show_json(manifest)
         return
     show(describe_model(model, model_path))
+    if model.manifest.credit:
+        show(model.manifest.credit)
     shown = {key: manifest[key] for key in ("format_version", "settings")}
     show(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True).rstrip())

@@ -37,6 +37,21 @@ def fetch_network(settings: NetworkSettings) -> "Network":
     return Network(graph, normalise.astype(np.float32))
 
 
+def credit_for(settings: NetworkSettings) -> str | None:
+    """What a model that holds this network says of its makers. None for a user's own file."""
+    if settings.name == DEFAULT_NETWORK:
+        return (
+            "Holds MobileNetV4 (Qin and others, 2024), trained by Ross Wightman for timm: "
+            f"https://huggingface.co/{DEFAULT_NETWORK}. It is used under the Apache-2.0 licence, "
+            "https://www.apache.org/licenses/LICENSE-2.0, and was changed: its classifier is "
+            "removed, and its weights are rounded to 8 or 16 bits."
+        )
+    if settings.name.lower().endswith(".onnx"):
+        return None
+    page = f"https://huggingface.co/timm/{settings.name.removeprefix('timm/')}"
+    return f"Holds a network from timm, converted to ONNX. Its makers and licence are at {page}"
+
+
 def default_weights(folder: str | None = None, *, download: bool = True) -> Path:
     """The default network's weights: in the folder that the user names, or from Hugging Face.
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from nirscene.offline.dataset import read_dataset
+from nirscene.offline.export.network import credit_for
 from nirscene.offline.recordings.catalogue import Recording
 from nirscene.offline.training.examples import Examples, load_examples
 from nirscene.offline.training.plain import find_plain_classes
@@ -61,6 +62,8 @@ def fit_model(
         "settings": examples.settings.model_copy(update={"network": network}),
         "summary": Summary(examples={}),
     }
+    if "network" in weights.graphs:
+        facts["credit"] = credit_for(network)
     if head.readers:
         facts["readers"], facts["telling_bands"] = head.readers, head.telling_bands
     if head.readers and not head.classes:

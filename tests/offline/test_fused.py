@@ -31,6 +31,11 @@ def local_network(tmp_path):
     return path
 
 
+def test_a_model_credits_the_makers_of_its_network(cli, synthetic_model_path):
+    shown = cli("inspect", synthetic_model_path).out
+    assert "MobileNetV4" in shown and "Ross Wightman" in shown and "Apache-2.0" in shown
+
+
 def test_a_local_network_is_embedded(root, local_network):
     network = {"name": str(local_network), "side_px": 64}
     config = {"network": network}
@@ -40,6 +45,7 @@ def test_a_local_network_is_embedded(root, local_network):
     local_network.unlink()
     model, names = nirscene.Model.from_bytes(content), ["lake", "street"] * 3
     assert [model.classify(*render_scene(n, 50 + i)).label for i, n in enumerate(names)] == names
+    assert model.manifest.credit is None
 
 
 @pytest.mark.parametrize(
