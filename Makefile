@@ -14,8 +14,9 @@ MEASURE := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m
 demo: $(VENV)/has-plain
 	$(BIN)/nirscene demo
 
+# A test runs on each core, so more threads for matrices would only wait for one another.
 test: $(VENV)/has-test $(VENV)/has-picamera2
-	$(BIN)/pytest -n auto --dist worksteal $(PYTEST_ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal $(PYTEST_ARGS)
 
 lint: $(VENV)/has-lint
 	$(BIN)/ruff check .
