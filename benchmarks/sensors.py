@@ -82,7 +82,8 @@ def healthy_outcomes(sensor, lighting, view, kind, long_pass_nm):
     """The verdicts on three live pairs, and doctor's outcome."""
     with build(sensor, lighting, view, kind, long_pass_nm)[0] as rig:
         verdicts = [judge_filter(rig.expose(), rig.settings) for _ in range(3)]
-        return verdicts, check_filter(rig).outcome
+        live = ["fault" if verdict.fault(rig.settings) else verdict for verdict in verdicts]
+        return live, check_filter(rig).outcome
 
 
 def doctor_outcome(*arguments):
@@ -112,7 +113,7 @@ def filter_checks(scenes):
         for number, (sensor, parts) in enumerate(product(SENSORS.values(), BUILDS)):
             for view in scenes[(turn + number + number // 3) % 3 :: 3]:
                 verdicts, outcome = healthy_outcomes(sensor, lighting, view, *parts)
-                live.update("fault" if verdict.fault else verdict for verdict in verdicts)
+                live.update(verdicts)
                 healthy[outcome] += 1
                 wrong.update(doctor_outcome(sensor, lighting, view, *parts, m) for m in MISTAKES)
         rows.append(

@@ -48,7 +48,7 @@ def _find_polarity_and_kind(rig: Rig) -> None:
         verdict, settings = filter_verdict(rig), rig.settings
         if verdict is Verdict.WORKS:
             return
-        if verdict is Verdict.REVERSED:
+        if verdict is Verdict.REVERSED and settings.switcher.kind != "manual":
             rig.configure(settings.changed(switcher={"reversed": not settings.switcher.reversed}))
         elif verdict is Verdict.WRONG_KIND:
             other_kind = "nir-pass" if settings.filter == "ir-cut" else "ir-cut"
@@ -56,7 +56,7 @@ def _find_polarity_and_kind(rig: Rig) -> None:
         else:
             break
     problem = "Nothing was calibrated: this view and light do not show what the filter does"
-    raise verdict.fault or RigError("filter", problem, NEEDS_DAYLIGHT)
+    raise verdict.fault(settings) or RigError("filter", problem, NEEDS_DAYLIGHT)
 
 
 def _settle_s(rig: Rig) -> float:

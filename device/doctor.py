@@ -106,13 +106,8 @@ def _pins(rig: Rig) -> Check:
 
 def _filter(rig: Rig) -> Check:
     verdict = filter_verdict(rig)
-    if verdict is Verdict.WRONG_KIND and rig.settings.filter == "nir-pass":
-        problem = (
-            "The filter's second position passes visible light, which a NIR-pass filter does not"
-        )
-        raise RigError("filter", problem, "Set `filter` to `ir-cut`")
-    if verdict.fault:
-        raise verdict.fault
+    if fault := verdict.fault(rig.settings):
+        raise fault
     if verdict is Verdict.UNCONFIRMED:
         return Check("filter", "unsure", UNCONFIRMED_MESSAGE)
     if verdict is Verdict.CANNOT_TELL:

@@ -164,7 +164,7 @@ class Rig:
     def take_pair(self) -> Developed:
         """A finished pair, or a `RigError` if it shows the filter at fault."""
         pair = develop(self.expose(), self.settings)
-        if fault := pair.verdict.fault:
+        if fault := pair.verdict.fault(self.settings):
             raise fault
         return pair
 

@@ -14,13 +14,17 @@ from nirscene.device.settings import RigSettings
 Prompt = Callable[[Band], None]
 
 SERVO_STOP_S = 0.04  # two of its cycles
+_BY_HAND = {
+    Band.VISIBLE: "For colour, hold the IR-cut filter (the clear one) over the lens",
+    Band.NIR: "For NIR, swap it for the long-pass filter (the dark one), if you have one",
+}
 
 
 def ask_person(band: Band) -> None:
     if not sys.stdin.isatty():
         fix = "Set `switcher.kind` and `switcher.pins`, or use a terminal to change filters by hand"
         raise RigError("pins", "No filter switcher is set up", fix)
-    print(f"Put the {band} filter in place and press Enter.", file=sys.stderr)
+    print(f"{_BY_HAND[band]}, and press Enter.", file=sys.stderr)
     sys.stdin.readline()
 
 

@@ -23,9 +23,12 @@ class Verdict(StrEnum):
     UNCONFIRMED = "unconfirmed"  # it changed nothing, in light that may hold nothing to change
     CANNOT_TELL = "cannot tell"  # too dark, or the view's own colours are like NIR's
 
-    @property
-    def fault(self) -> RigError | None:
-        return RigError("filter", *_FAULTS[self]) if self in _FAULTS else None
+    def fault(self, settings: RigSettings) -> RigError | None:
+        """What is wrong with a rig of these settings, and how to mend it."""
+        if self is Verdict.WRONG_KIND:
+            return RigError("filter", *_WRONG_KIND[settings.filter])
+        faults = _FAULTS_BY_HAND if settings.switcher.kind == "manual" else _FAULTS
+        return RigError("filter", *faults[self]) if self in faults else None
 
 
 _FAULTS = {
@@ -37,9 +40,22 @@ _FAULTS = {
         "The filter is reversed: its two positions are swapped",
         "Run `nirscene calibrate`, or change `switcher.reversed`",
     ),
-    Verdict.WRONG_KIND: (
+}
+_FAULTS_BY_HAND = {
+    Verdict.STUCK: ("Both shots look the same", "Try again, and change the filter at each prompt"),
+    Verdict.REVERSED: (
+        "The two filters were swapped",
+        "Try again: the IR-cut filter looks clear, and the long-pass one black or deep red",
+    ),
+}
+_WRONG_KIND = {  # by the `filter` that was set
+    "ir-cut": (
         "The filter's second position blocks visible light, which an IR-cut module does not",
         "Set `filter` to `nir-pass`",
+    ),
+    "nir-pass": (
+        "The filter's second position passes visible light, which a NIR-pass filter does not",
+        "Set `filter` to `ir-cut`",
     ),
 }
 

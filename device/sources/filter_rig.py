@@ -144,7 +144,7 @@ class FilterRig(PiSource):
             turned(developed.nir, rotation),
             developed.dark_bands,
             alignment,
-            developed.verdict.fault,
+            developed.verdict.fault(self.settings),
             developed.metadata,
             timings_ms={"develop": develop_ms, "register": registrar.spent_ms},
         )

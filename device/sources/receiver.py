@@ -56,9 +56,7 @@ class Receiver(ABC):
             raise self.explain_silence(self._patience_s)
 
     def explain_silence(self, seconds: float) -> RigError:
-        layer = "network" if self._camera.kind == "network" else "stall"
-        problem = f"{self._name} has sent nothing for {seconds:.0f} s"
-        return self._setback or RigError(layer, problem, "Check its power and its connection")
+        return self._setback or self._silent(seconds)
 
     @property
     def _patience_s(self) -> float:
@@ -125,6 +123,11 @@ class Receiver(ABC):
         self._heard_s, self._setback = time.monotonic(), None
         self.arrivals += 1
         self.arrived.set()
+
+    def _silent(self, seconds: float) -> SetbackError:
+        layer = "network" if self._camera.kind == "network" else "stall"
+        problem = f"{self._name} has sent nothing for {seconds:.0f} s"
+        return SetbackError(layer, problem, "Check its power and its connection, or restart it")
 
     def _no_picture(self) -> SetbackError:
         fix = "Set `camera.source` to its video stream or snapshot, not to its web page or settings"

@@ -2,13 +2,14 @@
 
 import socket
 import ssl
+import time
 from urllib.parse import urlsplit
 
 import av
 
 from nirscene.device.errors import RigError
 from nirscene.device.sources.logins import note_refusal
-from nirscene.device.sources.receiver import QUICK_START, SILENCE_S, Receiver
+from nirscene.device.sources.receiver import QUICK_START, SILENCE_S, Receiver, SetbackError
 from nirscene.pipeline.decoding import open_video
 
 _RTSPS_PORT = 322
@@ -23,7 +24,7 @@ class RtspReceiver(Receiver):
     """A dropped connection gets one more try before it is a failure."""
 
     def _receive(self) -> None:
-        options = dict(_OPTIONS)
+        options, self._began_s = dict(_OPTIONS), time.monotonic()
         if self._camera.source.startswith("rtsps"):
             options["tls_verify"] = str(int(self._camera.verify_tls))
             if authorities := ssl.get_default_verify_paths().cafile:
@@ -35,6 +36,11 @@ class RtspReceiver(Receiver):
                 self._play(container)
         except av.FFmpegError as error:
             raise self._explain(error) from None
+
+    def _no_picture(self) -> SetbackError:
+        """FFmpeg reports a camera that it gave up waiting for as it does one that sent nonsense."""
+        has_timed_out = time.monotonic() - self._began_s >= SILENCE_S
+        return self._silent(SILENCE_S) if has_timed_out else super()._no_picture()
 
     def _check_certificate(self) -> None:
         """Before release 8 FFmpeg ignores `tls_verify` for RTSP, and since then gives no reason."""

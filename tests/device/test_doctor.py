@@ -62,6 +62,14 @@ def test_the_wrong_filter_setting_fails_doctor_and_is_mended_by_calibration(buil
     assert calibrate(rig).filter == built
 
 
+def test_filters_that_were_swapped_by_hand_are_not_blamed_on_wiring():
+    rig, world = simulated_rig(filter="nir-pass", switcher={"kind": "manual", "pins": []})
+    rig.hardware = replace(rig.hardware, prompt=lambda b: world.mechanism.move_by_hand(b.other))
+    for attempt in rig.take_pair, lambda: calibrate(rig):
+        with pytest.raises(RigError, match=r"swapped\. Try again: the IR-cut filter looks clear"):
+            attempt()
+
+
 def test_a_camera_without_a_switcher_is_checked_and_focused():
     rig, world = simulated_rig(sensor="imx708", switcher={"kind": "none", "pins": []})
     world.optics.sharp_dioptres = (2.0, 2.0)

@@ -118,7 +118,9 @@ def test_a_healthy_rig_is_never_faulted_in_front_of_real_views(lighting, shared_
     rigs = product(SENSORS.values(), bench.BUILDS)
     for (sensor, parts), view in zip(rigs, real_views(shared_data), strict=True):
         rig, _ = bench.build(sensor, bench.LIGHTS[lighting], view, *parts)
-        assert not any(judge_filter(rig.expose(), rig.settings).fault for _ in range(2))
+        assert not any(
+            judge_filter(rig.expose(), rig.settings).fault(rig.settings) for _ in range(2)
+        )
 
 
 @pytest.mark.parametrize("mistake", bench.MISTAKES)
@@ -136,7 +138,7 @@ def test_no_wrong_rig_passes_doctor_in_front_of_real_views(mistake, shared_data)
 def test_a_porch_light_beside_the_ir_lamp_is_no_fault(porch_light):
     lighting = replace(bench.LIGHTS["IR lamp and a porch light"], visible=porch_light)
     rig, _ = bench.build(SENSORS["imx477"], lighting, render_scene("forest", 0))
-    assert not any(judge_filter(rig.expose(), rig.settings).fault for _ in range(6))
+    assert not any(judge_filter(rig.expose(), rig.settings).fault(rig.settings) for _ in range(6))
 
 
 def real_views(shared_data):

@@ -93,7 +93,7 @@ def test_the_manual_switcher_asks_a_person_and_needs_one(monkeypatch, capsys):
         ask_person(Band.NIR)
     typed.isatty = lambda: True
     ask_person(Band.NIR)
-    assert "nir filter" in capsys.readouterr().err
+    assert "long-pass filter" in capsys.readouterr().err
     assert typed.read() == "rest"
 
 

@@ -1,5 +1,6 @@
 """RTSP streams that are awkward, or go bad."""
 
+import socket
 import time
 
 import cv2
@@ -46,6 +47,14 @@ def test_frames_that_turn_undecodable_are_a_fault(tmp_path, monkeypatch, amount)
         source.take()
         fault = glance_until_fault(source)
     assert "damaged" in str(fault) or fault.layer == "keyframe"
+
+
+def test_a_camera_that_connects_and_then_freezes_is_not_blamed_on_its_address(monkeypatch):
+    monkeypatch.setattr(rtsp, "SILENCE_S", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as frozen:
+        address = f"rtsp://127.0.0.1:{frozen.getsockname()[1]}/stream"
+        with opened(address) as source, pytest.raises(RigError, match="has sent nothing"):
+            source.take()
 
 
 def test_a_refused_login_pauses_that_camera_alone_and_a_wrong_path_is_named(tmp_path, monkeypatch):
