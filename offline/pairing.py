@@ -29,6 +29,7 @@ _UNREAD_SUFFIXES = frozenset({
     ".dng", ".raw", ".cr2", ".cr3", ".nef", ".arw", ".orf", ".raf", ".rw2", ".jp2", ".psd", ".exr",
     ".tga", ".svg",
 })  # fmt: skip
+NOT_A_PICTURE = "not a picture"
 _UNREAD_FORMAT = "this format cannot be read; export it as JPEG or PNG"
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir"})
 _EXPLANATION = re.compile(r"\.explained(\.\d+)?\.png$")
@@ -140,7 +141,7 @@ def why_passed_over(path: Path) -> str | None:
         return "drawn by --explain"
     if path.suffix.lower() in _UNREAD_SUFFIXES:
         return _UNREAD_FORMAT
-    return None if is_picture(path) else "not a picture"
+    return None if is_picture(path) else NOT_A_PICTURE
 
 
 def band_folders(folders: Sequence[Path]) -> list[dict[Path, NamedBand]]:

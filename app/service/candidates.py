@@ -11,9 +11,10 @@ from typing import NamedTuple
 from nirscene.device.captured import CapturedPair
 from nirscene.offline.images import memory_limit, read_for
 from nirscene.offline.pairing import Problem
-from nirscene.offline.questions import Fingerprinter
+from nirscene.offline.questions import MOST_VIEWS, Fingerprinter
 from nirscene.offline.recordings.catalogue import Recording
-from nirscene.offline.recordings.moments import Moment, read_moments
+from nirscene.offline.recordings.moments import Moment
+from nirscene.offline.recordings.samples import shares_of
 from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.pair import Pair
@@ -24,7 +25,6 @@ from nirscene.store.collection import INBOX
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import StoredPair, digest, read_notes
 
-MOST_RECORDED = 4000  # views of recordings: a fair sample of however many there are
 MOST_EXAMPLES = 100  # of each class, the newest
 _VECTORS_BETWEEN_TRIMS = 32
 ORIGIN = "origin"  # in an example's notes: the id of the recorded view that it was made from
@@ -62,18 +62,18 @@ class Candidates:
         # What a recogniser of regions stores are cut-outs, each of which is looked at whole.
         self._whole = self.settings.model_copy(update={"regions": {}})
         has_nothing_to_cut = recogniser.has_regions and not self.settings.regions
-        self._recordings = [] if has_nothing_to_cut else list(recordings)
-        self._random = random.Random(0)
-        self._random.shuffle(self._recordings)  # so that the first few hundred show the whole span
+        frames = 0 if has_nothing_to_cut else MOST_VIEWS // max(1, len(self.settings.regions))
+        self._shares = shares_of(recordings, frames)
+        random.Random(0).shuffle(self._shares)  # so that the first few hundred show the whole span
         self._unread = self._read_recordings()
         self._stored: dict[str, StoredView] = {}  # by the pair's id
-        self._recorded: list[tuple[str, RecordedView]] = []
+        self._recorded: dict[str, RecordedView] = {}
         self._fingerprinter: Fingerprinter | None = None
         self._vectors_made = count(1)
         self._lock = Lock()
         self._thread: Thread | None = None
         self._closed = False
-        self.files, self.files_read, self.views_seen = len(self._recordings), 0, 0
+        self.files, self.files_read = len(self._shares), 0
         self.problems: list[Problem] = []
 
     @property
@@ -152,27 +152,19 @@ class Candidates:
 
     def _read_recordings(self) -> Iterator[bool]:
         """Reads one more pair at each step."""
-        for recording in self._recordings:
-            # The order is random, so further pictures would make the sample no fairer.
-            is_needed = recording.is_video or len(self._recorded) < MOST_RECORDED
-            for entry in read_moments([recording] * is_needed, self.settings):
+        for share in self._shares:
+            for entry in share.read(self.settings):
                 if isinstance(entry, Problem):
                     self.problems.append(entry)
                 else:
-                    self._consider(*entry)
+                    self._keep(*entry)
                 yield True
             self.files_read += 1
 
-    def _consider(self, moment: Moment, pair: Pair) -> None:
-        """Reservoir sampling: every view has the same chance of being kept."""
+    def _keep(self, moment: Moment, pair: Pair) -> None:
         regions = self.settings.regions
         captured = as_captured(pair) if regions else None
         for region in regions or (None,):
-            self.views_seen += 1
-            place = min(len(self._recorded), MOST_RECORDED)
-            place = self._random.randrange(self.views_seen) if place == MOST_RECORDED else place
-            if place >= MOST_RECORDED:
-                continue
             try:
                 seen = cut_out(captured, regions[region], None) if captured and region else pair
                 view = RecordedView(moment, region, self._vector_of(seen))
@@ -180,7 +172,7 @@ class Candidates:
                 self.problems.append(Problem(moment.path, str(error)))
                 return
             with self._lock:
-                self._recorded[place : place + 1] = [(_id_of(moment, region), view)]
+                self._recorded[_id_of(moment, region)] = view
 
     def _vector_of(self, pair: Pair) -> Floats:
         assert self._fingerprinter is not None

@@ -195,7 +195,9 @@ class Questions:
     def _has_read_enough(self) -> bool:
         candidates = self.candidates
         has_waited = time.monotonic() - self._began_s > _ENOUGH_WAITING_S
-        is_varied = candidates.views_seen >= (2 * FIRST_PICTURES if has_waited else _ENOUGH_VIEWS)
+        is_varied = len(candidates.recorded()) >= (
+            2 * FIRST_PICTURES if has_waited else _ENOUGH_VIEWS
+        )
         return not candidates.is_reading or (is_varied and candidates.has_all_stored)
 
     def _waiting(self) -> dict[str, StoredPair | RecordedView]:

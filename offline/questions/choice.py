@@ -14,6 +14,7 @@ from nirscene.pipeline.arrays import Floats, Indices
 
 Class = TypeVar("Class", bound=Hashable)
 
+MOST_VIEWS = 4000  # to choose among: a fair sample of however many there are
 _NOISE = 0.1  # the ridge's penalty, against fingerprints of total variance one
 _BIAS_FEATURE = 10  # the square of a constant feature, large enough that the bias is nearly free
 _DOUBT_FALL = 4  # a picture's doubt is exp(−this × the best class's lead in score)
@@ -29,7 +30,7 @@ def choose_questions(
     """
     waiting = np.setdiff1d(np.arange(len(vectors)), [*labelled, *skipped]).astype(int)
     if len(set(labelled.values())) < 2 or not len(waiting):
-        return [int(waiting[row]) for row in most_different(vectors[waiting], count)]
+        return [int(waiting[row]) for row in _most_different(vectors[waiting], count)]
     regression = _Regression(vectors, labelled)
     second, first = np.sort(regression.scores[waiting], axis=1)[:, -2:].T
     doubt = np.exp(-_DOUBT_FALL * (first - second))
@@ -54,7 +55,7 @@ def guess(vectors: Floats, labelled: Mapping[int, Class], rows: Sequence[int]) -
     return [regression.classes[best] for best in regression.scores[list(rows)].argmax(axis=1)]
 
 
-def most_different(vectors: Floats, count: int) -> list[int]:
+def _most_different(vectors: Floats, count: int) -> list[int]:
     """Up to `count` rows such that every row is near one of them: typical views, not oddities."""
     if not len(vectors):
         return []

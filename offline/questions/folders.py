@@ -7,15 +7,13 @@ import numpy as np
 
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.images import read_for
-from nirscene.offline.questions.choice import choose_questions
+from nirscene.offline.questions.choice import MOST_VIEWS, choose_questions
 from nirscene.offline.questions.fingerprint import Fingerprinter
 from nirscene.offline.recordings.catalogue import Recording
 from nirscene.offline.recordings.samples import sample_views
 from nirscene.offline.work import in_parallel, no_progress
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.settings import Settings
-
-MOST_PICTURES = 4000  # a fair sample of however many there are
 
 
 def choose_pictures(
@@ -33,7 +31,7 @@ def choose_pictures(
     examples = list(
         in_parallel(lambda files: fingerprint(read_for(files, settings)), dataset.files)
     )
-    found, _ = sample_views(pictures, settings, MOST_PICTURES, fingerprint, no_progress)
+    found, _ = sample_views(pictures, settings, MOST_VIEWS, fingerprint, no_progress)
     vectors = np.array([vector for _, vector in found] + examples)
     labelled = dict(enumerate(dataset.labels, len(found)))
     return [found[row][0].path for row in choose_questions(vectors, labelled, count)]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from nirscene.offline.pairing import Listing, PairFiles, Problem, scan
+from nirscene.offline.pairing import NOT_A_PICTURE, Listing, PairFiles, Problem, scan
 from nirscene.offline.times import TimeTaken, time_begun, time_taken
 from nirscene.offline.work import Progress, no_progress
 from nirscene.pipeline.errors import InputError
@@ -18,7 +18,6 @@ VIDEO_SUFFIXES = frozenset({
     ".flv", ".wmv", ".asf", ".3gp", ".ogv", ".dav", ".h264", ".264", ".h265", ".265", ".hevc",
     ".mjpeg", ".mjpg",
 })  # fmt: skip
-_NO_PICTURE = "not a picture"  # why `scan` passes a video over
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +67,7 @@ def list_with_videos(paths: Iterable[Path]) -> tuple[Listing, list[Path]]:
     """What `pairing.scan` finds, less the videos; and those."""
     listing = scan(paths)
     named = [e.visible for e in listing.found if isinstance(e, PairFiles) and is_video(e.visible)]
-    met = [e.path for e in listing.passed_over if e.cause == _NO_PICTURE and is_video(e.path)]
+    met = [e.path for e in listing.passed_over if e.cause == NOT_A_PICTURE and is_video(e.path)]
     videos = dict.fromkeys([*named, *met])
     # A folder of videos is not at fault for holding no pictures.
     dealt_with = {place for video in videos for place in (video, *video.parents)}

@@ -1,7 +1,6 @@
 """The pairs that recordings hold, and a way back to each."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -13,8 +12,6 @@ from nirscene.pipeline.describer import enough_px
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.settings import Settings
-
-_KEYFRAMES_APART_S = 2.0  # as most cameras write them
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,20 +45,6 @@ class Moment:
             return Pair(video.picture(frame, short_side_px), None)
 
 
-def read_moments(
-    recordings: Iterable[Recording], settings: Settings
-) -> Iterator[tuple[Moment, Pair] | Problem]:
-    """Each picture, and each video where its view changes. A bad file stops nothing."""
-    for recording in recordings:
-        if recording.is_video:
-            yield from video_moments(recording, enough_px(settings))
-            continue
-        try:
-            yield (moment := Moment(recording)), moment.read(settings)
-        except InputError as error:
-            yield problem_with(recording, error)
-
-
 def video_moments(
     recording: Recording, short_side_px: int
 ) -> Iterator[tuple[Moment, Pair] | Problem]:
@@ -82,22 +65,6 @@ def video_moments(
                 yield Problem(path, video.loss)
     except InputError as error:
         yield problem_with(recording, error)
-
-
-def spread_moments(
-    recording: Recording, settings: Settings, wanted: int
-) -> Iterator[tuple[Moment, Pair] | Problem]:
-    """Like `read_moments`, but of a long video only about `wanted` keyframes are read."""
-    if recording.is_video:
-        from nirscene.offline.recordings.video import Video
-
-        with suppress(InputError), Video(Path(recording.path)) as video:
-            if (apart_s := video.stated_length_s / wanted) >= _KEYFRAMES_APART_S:
-                for position_s, frame in video.keyframes(apart_s):
-                    picture = video.picture(frame, enough_px(settings))
-                    yield Moment(recording, position_s), Pair(picture, None)
-                return
-    yield from read_moments([recording], settings)  # which also reports any error
 
 
 def problem_with(recording: Recording, error: InputError) -> Problem:

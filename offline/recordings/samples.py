@@ -1,19 +1,71 @@
-"""A fair sample of what recordings show, in memory that does not grow with their number."""
+"""A fair sample of what recordings show, in time and memory that do not grow with their length."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
-
-import numpy as np
+import random
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from nirscene.offline.pairing import Problem
 from nirscene.offline.recordings.catalogue import Recording
-from nirscene.offline.recordings.moments import Moment, problem_with, spread_moments
+from nirscene.offline.recordings.moments import Moment, problem_with, video_moments
 from nirscene.offline.work import Progress, in_parallel
+from nirscene.pipeline.describer import enough_px
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.settings import Settings
 
+_KEYFRAMES_APART_S = 2.0  # as most cameras write them
+
 Kept = TypeVar("Kept")
+
+
+class Share(NamedTuple):
+    """A recording, and how many of its views a sample has room for."""
+
+    recording: Recording
+    views: int
+
+    def read(self, settings: Settings) -> Iterator[tuple[Moment, Pair] | Problem]:
+        """The picture, or views from all along the video; and what could not be read."""
+        try:
+            if self.recording.is_video:
+                yield from self._along_video(enough_px(settings))
+            else:
+                yield (moment := Moment(self.recording)), moment.read(settings)
+        except InputError as error:
+            yield problem_with(self.recording, error)
+
+    def _along_video(self, short_side_px: int) -> Iterator[tuple[Moment, Pair] | Problem]:
+        """Keyframes if they are enough; otherwise the last change of view in each equal part."""
+        from nirscene.offline.recordings.video import Video  # pictures need no PyAV
+
+        with Video(Path(self.recording.path)) as video:
+            part_s, frame = video.measure_length_s() / self.views, None
+            if part_s >= _KEYFRAMES_APART_S:
+                for position_s, frame in video.keyframes(part_s):
+                    picture = video.picture(frame, short_side_px)
+                    yield Moment(self.recording, position_s), Pair(picture, None)
+        if frame:
+            return
+
+        def part_of(entry: tuple[Moment, Pair] | Problem) -> int | None:
+            if isinstance(entry, Problem):
+                return None
+            return min(int((entry[0].position_s or 0) / (part_s or 1)), self.views - 1)
+
+        for _, entries in groupby(video_moments(self.recording, short_side_px), part_of):
+            yield deque(entries, maxlen=1)[0]
+
+
+def shares_of(recordings: Sequence[Recording], most: int) -> list[Share]:
+    """Divide `most` views among the recordings, or among a random choice if there are more."""
+    count = min(len(recordings), most)
+    places = random.Random(0).sample(range(len(recordings)), count)
+    chosen = [recordings[place] for place in sorted(places)]
+    videos = sum(recording.is_video for recording in chosen)
+    return [Share(each, 1 + (most - count) // videos if each.is_video else 1) for each in chosen]
 
 
 def sample_views(
@@ -23,26 +75,17 @@ def sample_views(
     keep: Callable[[Pair], Kept],
     progress: Progress,
 ) -> tuple[list[tuple[Moment, Kept]], list[Problem]]:
-    """What `keep` makes of at most `most` pairs, spread over the recordings; and the bad files."""
-    count = min(len(recordings), most)
-    chosen = [recordings[round(at)] for at in np.linspace(0, len(recordings) - 1, count)]
-    share = most // max(1, sum(recording.is_video for recording in chosen))  # of one video
+    """What `keep` makes of at most `most` pairs, read on all cores; and the bad files."""
 
-    def read(recording: Recording) -> tuple[list[tuple[Moment, Kept]], list[Problem]]:
-        kept, problems, stride = list[tuple[Moment, Kept]](), [], 1
+    def read(share: Share) -> list[tuple[Moment, Kept] | Problem]:
         try:
-            for number, entry in enumerate(spread_moments(recording, settings, share)):
-                if isinstance(entry, Problem):
-                    problems.append(entry)
-                elif number % stride == 0:
-                    kept.append((entry[0], keep(entry[1])))
-                if len(kept) > share:  # a video's length in views is known only at its end
-                    kept, stride = kept[::2], 2 * stride
+            return [
+                e if isinstance(e, Problem) else (e[0], keep(e[1])) for e in share.read(settings)
+            ]
         except InputError as error:
-            problems.append(problem_with(recording, error))
-        return kept, problems
+            return [problem_with(share.recording, error)]
 
-    results = list(in_parallel(read, chosen, "Reading the unlabelled", progress))
-    views = [view for kept, _ in results for view in kept]
-    thinned = np.linspace(0, len(views) - 1, min(len(views), most))
-    return [views[round(at)] for at in thinned], [one for _, some in results for one in some]
+    results = in_parallel(read, shares_of(recordings, most), "Reading the unlabelled", progress)
+    entries = [entry for result in results for entry in result]
+    problems = [entry for entry in entries if isinstance(entry, Problem)]
+    return [entry for entry in entries if not isinstance(entry, Problem)], problems

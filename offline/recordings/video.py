@@ -82,6 +82,13 @@ class Video:
             return float(self._stream.frames * self._stream.time_base)
         return (self._container.duration or 0) / av.time_base
 
+    def measure_length_s(self) -> float:
+        """The stated length, or else that found by reading through the file."""
+        if self.stated_length_s:
+            return self.stated_length_s
+        with Video(self.path) as other:
+            return max((timed.position_s for timed in other.packets()), default=0)
+
     @property
     def loss(self) -> str | None:
         """Once every packet has been read: what was missing, if anything."""
@@ -143,14 +150,14 @@ class Video:
         yield from self.finish()
 
     def keyframes(self, apart_s: float) -> Iterator[TimedFrame]:
-        """Keyframes at least so far apart. Where the file has an index, the rest is not read."""
-        due_s = 0.0
-        while due_s < self.stated_length_s:
+        """A keyframe from about the middle of each stretch so long. An index spares the rest."""
+        due_s = apart_s / 2
+        while due_s < (self.stated_length_s or math.inf):
             later = (timed for timed in self.packets(due_s) if timed.position_s >= due_s)
             if not (key := next((timed for timed in later if timed.packet.is_keyframe), None)):
                 return
             yield from [*self.decode([key], all_frames=True), *self.finish()]
-            due_s = key.position_s + apart_s
+            due_s += apart_s * (1 + (key.position_s - due_s) // apart_s)
 
     def frame_at(self, position_s: float) -> TimedFrame:
         """The first whole frame from that position on."""

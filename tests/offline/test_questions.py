@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import nirscene
 from benchmarks import tasks
 from benchmarks.questions import Teacher
-from nirscene.offline.questions import choose_questions, estimate, guess, most_different
+from nirscene.offline.questions import choose_questions, estimate, guess
 from nirscene.offline.synthetic import write_dataset
 
 
@@ -23,7 +23,7 @@ def clusters(sizes, seed=0):
 
 def test_the_first_pictures_show_each_common_view_once():
     vectors, groups = clusters([900, 300, 100, 1])
-    assert sorted(groups[most_different(vectors, 3)]) == [0, 1, 2]
+    assert sorted(groups[choose_questions(vectors, {}, 3)]) == [0, 1, 2]
 
 
 def test_questions_go_to_the_common_views_that_have_no_label_yet():

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.recordings import record
 from nirscene.offline.pairing import Problem
 from nirscene.offline.recordings.catalogue import find_recordings
-from nirscene.offline.recordings.moments import read_moments, spread_moments
+from nirscene.offline.recordings.samples import Share, shares_of
 from nirscene.offline.recordings.sampling import Sampler, is_time_lapse
 from nirscene.offline.recordings.video import Video
 from nirscene.pipeline.settings import Settings
@@ -19,7 +19,8 @@ TAGGED = "-movflags use_metadata_tags -metadata"
 
 
 def moments_of(*paths):
-    return list(read_moments(find_recordings(paths).recordings, Settings()))
+    shares = shares_of(find_recordings(paths).recordings, 4000)
+    return [entry for share in shares for entry in share.read(Settings())]
 
 
 @pytest.mark.parametrize(
@@ -130,14 +131,24 @@ def test_no_state_of_ten_seconds_is_missed_however_noise_hides_it(
     assert changes == pytest.approx([20.5, 30.5, 55.2, 65.2], abs=0.7)
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.ts"])
+@pytest.mark.parametrize("name", ["a.mp4", "a.ts", "a.h264"])
 def test_a_few_views_of_a_long_video_are_spread_along_it(tmp_path, parking, name):
     scenes = [(picture, 10) for picture in parking["occupied"][:10]]
     record(tmp_path / name, scenes, "-c:v libx264 -g 10", fps=2)
     (recording,) = find_recordings([tmp_path]).recordings
-    found = list(spread_moments(recording, Settings(), 4))
-    assert [moment.position_s for moment, _ in found] == pytest.approx([0, 25, 50, 75], abs=5)
+    found = list(Share(recording, 4).read(Settings()))
+    assert [moment.position_s for moment, _ in found] == pytest.approx([15, 40, 65, 90], abs=3)
     assert all(np.array_equal(moment.read(Settings()).rgb, pair.rgb) for moment, pair in found)
+
+
+@pytest.mark.parametrize("most", [1, 3, 7, 20])
+def test_a_sample_of_pictures_and_videos_keeps_to_its_size(tmp_path, parking, most):
+    scenes = [(picture, 1) for picture in parking["occupied"][:12]]
+    record(tmp_path / "one keyframe.mp4", scenes, "-sc_threshold 0", fps=4)
+    for picture in parking["empty"][:2]:
+        shutil.copy(picture, tmp_path)
+    shares = shares_of(find_recordings([tmp_path]).recordings, most)
+    assert min(most, 14) <= sum(len(list(share.read(Settings()))) for share in shares) <= most
 
 
 def test_a_time_lapse_is_told_from_people_walking_and_read_frame_by_frame(tmp_path, shared_data):

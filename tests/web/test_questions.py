@@ -110,7 +110,7 @@ def test_answers_at_random_are_not_flattered(shared_data, tmp_path):
 
 
 def test_the_sample_is_bounded_and_reaches_the_end_of_a_video(clip, tmp_path, monkeypatch):
-    monkeypatch.setattr(candidates, "MOST_RECORDED", 6)
+    monkeypatch.setattr(candidates, "MOST_VIEWS", 6)
     with teaching([clip], tmp_path / "data") as site:
         sheet = sheet_of(site)
         assert sheet.waiting == 6
