@@ -96,7 +96,7 @@ def test_two_cameras_in_one_folder_are_pointed_out(clip, scan):
 
 
 def test_pairs_hold_until_the_next_and_bad_files_stop_nothing(
-    cli, tmp_path, synthetic_dataset, synthetic_model_path, clip
+    cli, tmp_path, synthetic_dataset, synthetic_model_path
 ):
     (folder := tmp_path / "in").mkdir()
     states = ["lake"] * 3 + ["street"] * 4
@@ -107,7 +107,7 @@ def test_pairs_hold_until_the_next_and_bad_files_stop_nothing(
             shutil.copy(half, folder / f"2026-06-01_12{minute:02}_{band}{half.suffix}")
     next(folder.glob("*1201_nir*")).unlink()
     next(folder.glob("*1204_rgb*")).write_text("damaged")
-    clip("v.mp4", ("empty", 1))
+    (folder / "v.mp4").write_text("damaged")
     finished = cli("scan", synthetic_model_path, folder, tmp_path / "absent", "--json")
     assert spans(finished) == [
         ("lake", "12:00:00", "12:03:00"),
@@ -115,9 +115,18 @@ def test_pairs_hold_until_the_next_and_bad_files_stop_nothing(
         ("street", "12:50:00", "12:50:00"),
     ]
     errors = [line for line in finished.err.splitlines() if line.startswith("error: ")]
-    causes = "absent: no such", "1201_rgb.*NIR", "1204_rgb.*damaged", "v.mp4: .*NIR"
+    causes = "absent: no such", "1201_rgb.*NIR", "1204_rgb.*damaged", "v.mp4: .*damaged"
     assert finished.status == 1
     assert all(re.search(cause, line) for cause, line in zip(causes, errors, strict=True))
+
+
+def test_a_model_of_pairs_answers_a_video_from_colour(
+    cli, tmp_path, synthetic_dataset, synthetic_model_path
+):
+    lake = min((synthetic_dataset / "lake").glob("*_rgb.*"))
+    video = record(tmp_path / "v.mp4", [(lake, 1)], size="480:360")
+    finished = cli("scan", synthetic_model_path, video, "--json")
+    assert [episode["state"] for episode in finished.lines] == ["lake"]
 
 
 def test_each_region_has_its_own_episodes(cli, tmp_path, parking, parking_model, clip):
