@@ -28,6 +28,7 @@ from benchmarks.rigs import SIZE, simulated_rig
 from benchmarks.scenarios import audit_frames
 from nirscene.device.simulated.light import Lighting
 from nirscene.device.sources.choice import source_of
+from nirscene.live import held
 from nirscene.live.cameras import MAIN, Cameras
 from nirscene.live.events import Reading
 from nirscene.mqtt.connector import MqttConnector
@@ -38,6 +39,7 @@ from nirscene.pipeline.states import CAMERA_FAULT
 from nirscene.service.memory import share_one_heap
 from nirscene.service.service import Service
 from nirscene.store.collection import INBOX
+from nirscene.store.journal_rows import Reader
 from nirscene.store.mqtt_settings import MqttSettings
 from nirscene.web.server import serving
 
@@ -245,7 +247,9 @@ def lend_clocks(week):
         def now(tz=None):
             return datetime.fromtimestamp(wall_s(), tz)
 
-    virtual = SimpleNamespace(**vars(time) | {"monotonic": now, "time": wall_s})
+    clocks = {"monotonic": now, "clock_gettime": lambda _: now(), "time": wall_s}
+    virtual = SimpleNamespace(**vars(time) | clocks)
+    held.LAPSE_S += QUIET_GLANCE_S  # quiet times are skipped, and are no lapse
     for name, module in sys.modules.items():
         if name.startswith("nirscene."):
             for attribute, real, lent in ("time", time, virtual), ("datetime", datetime, Jumping):
@@ -265,7 +269,7 @@ def figures(days, day_s, views, scratch):
     ):
         service.mqtt.configure(MqttSettings(**broker.settings))
         week.play(service, broker, http)
-        journalled = service.journal.count()
+        journalled = len(service.journal.read(Reader.period).changes)
     counts, frames = week.counts, week.frames
     yield f"wrong frames of {frames['all']}", frames["wrong"], 0
     yield f"answers through a stuck filter, of {counts['pairs']} pairs", counts["stuck answers"], 0

@@ -5,6 +5,13 @@ from threading import Event
 from typing import Protocol
 
 
+def uptime_s() -> float:
+    """Seconds on a clock that is never set, and that runs on while the computer sleeps."""
+    if hasattr(time, "CLOCK_BOOTTIME"):  # Linux, whose monotonic clock sleeps too
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+    return time.monotonic()
+
+
 class Clock(Protocol):
     """All waiting goes through one of these, so that a simulation need not really wait."""
 

@@ -18,12 +18,13 @@ class RigError(NirsceneError):
     keyframe.
 
     `problem` and `fix` put each setting or command in backticks, as in `switcher.reversed`, so
-    that the page can show the name of its own control instead.
+    that the page can show the name of its own control instead. `unnoticed_s` is how long the
+    fault had lasted before it could be told.
     """
 
-    def __init__(self, layer: str, problem: str, fix: str) -> None:
+    def __init__(self, layer: str, problem: str, fix: str, unnoticed_s: float = 0) -> None:
         super().__init__(f"{problem}. {fix}.")
-        self.layer = layer
+        self.layer, self.unnoticed_s = layer, unnoticed_s
 
     def retry_after_s(self, last_wait_s: float) -> float:
         """How long to wait before trying again, given the wait before the try that just failed."""

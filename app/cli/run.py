@@ -132,8 +132,6 @@ def run(
         output.systemd.send("READY=1\nSTATUS=Watching")
         with cameras.running(pairs):
             cameras.wait(output.systemd.beat)
-        if data and pairs:
-            service.journal.record_unchanged()
         if output.error:
             raise output.error
 

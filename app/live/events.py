@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Any
 
 from nirscene.device.captured import CapturedPair
-from nirscene.device.source import Notice, Stretch
+from nirscene.device.source import Notice
 from nirscene.live.region_states import overall_state, region_states, split_name
 from nirscene.pipeline.result import Result
 
-__all__ = ["CameraNotice", "Changed", "Health", "Notice", "Played", "Reading", "StateChange"]
+__all__ = ["CameraNotice", "Changed", "Health", "Held", "Notice", "Reading", "StateChange"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,11 +105,15 @@ class CameraNotice:
 
 
 @dataclass(frozen=True)
-class Played:
-    """Recordings have begun a stretch, or reached its end. What lies between has its true time."""
+class Held:
+    """From `since` on, these are all the states that one loop vouches for. The journal hears it."""
 
-    camera: str
-    stretch: Stretch
+    loop: object  # tells the loops apart, even if a camera is renamed
+    since: float | datetime  # on `uptime_s`; in recordings, the true time
+    states: dict[str, str]  # empty while the loop is not looking
+    before: dict[str, str]  # the states that it had last
+    reading: Reading | None  # the pair that led to them, if one did
+    fault: str  # the camera's, if it has one
 
 
 @dataclass(frozen=True)

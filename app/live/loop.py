@@ -17,9 +17,10 @@ from typing import Any, TypeVar
 from nirscene.device.captured import CapturedPair
 from nirscene.device.errors import RigError, VideoEndedError
 from nirscene.device.settings import RigSettings
-from nirscene.device.source import Source, Stretch
+from nirscene.device.source import Source
 from nirscene.live.bus import Bus
-from nirscene.live.events import CameraNotice, Changed, Health, Played, Reading, StateChange
+from nirscene.live.events import CameraNotice, Changed, Health, Reading, StateChange
+from nirscene.live.held import HeldStates
 from nirscene.live.jobs import Jobs
 from nirscene.live.pace import Pace
 from nirscene.live.recognisers import Recognisers, Transition, states_kept_by
@@ -47,6 +48,7 @@ class LiveLoop:
         settings = source.settings
         self.snapshot = Snapshot(settings, source.has_nir, Health(settings.shown_name))
         self._cue, self._clock = cue or (lambda: None), source.hardware.clock
+        self.held = HeldStates(self.events.publish)
         self._recognisers = Recognisers()
         self._swaps: list[tuple[str, Model | None]] = []  # that the loop has yet to make
         # Held to replace the snapshot or announce a state, and never while waiting for the camera.
@@ -57,7 +59,6 @@ class LiveLoop:
         self._stopping = False
         self._pairs_taken, self._pairs_wanted = 0, math.inf
         self._retry_at_s = self._retry_s = 0.0
-        self._stretch: Stretch | None = None
 
     def set_model(self, name: str, model: Model | None) -> None:
         """Add or swap the model called `name`; None removes it.
@@ -75,6 +76,7 @@ class LiveLoop:
             else:
                 models.pop(name, None)
             self._share(models=models, states=states)
+            self.held.keep(states)
             self.events.failures.clear(_part_of(name))
         self.events.publish(Changed())
         self.submit(lambda source: None)  # for the pair that follows every job
@@ -127,8 +129,8 @@ class LiveLoop:
                     except Exception as error:
                         self._fail(error)
         finally:
-            self._follow_playback(self.source.stretch)
-            self._follow_playback(None)
+            self.held.note_step(self.source.stretch)
+            self.held.keep({})
             self._jobs.close()
             self.source.close()
 
@@ -147,7 +149,7 @@ class LiveLoop:
         else:
             self._cue()
             self._clock.sleep(self._pace.glance(), self._wake)
-        self._follow_playback(self.source.stretch)
+        self.held.note_step(self.source.stretch)
         self._update_notices()
 
     def _swap_models(self) -> None:
@@ -164,7 +166,7 @@ class LiveLoop:
         pair = self.source.take(asked=asked, back_to_back=endless and not asked)
         timings_ms = {"capture": 1000 * (self._clock.now() - began_s)} | pair.timings_ms
         self._pairs_taken += 1
-        self._follow_playback(self.source.stretch)
+        self.held.note_step(self.source.stretch)
         self._judge_health(pair)
 
         with self._sharing:
@@ -188,6 +190,7 @@ class LiveLoop:
                 self.events.failures.report(_part_of(name), error)
             for name in answers.results:
                 self.events.failures.clear(_part_of(name))
+            self.held.see(answers.states, reading)
             self._announce(answers.changes, pair.time, reading)
             self.events.publish(reading)
 
@@ -231,7 +234,10 @@ class LiveLoop:
             problem = failures.log(f"The camera {name!r}", error)
             fault = RigError("program", problem, "The log says more")
             message = str(fault)
-        self._set_health(Health(name, fault.layer, message), datetime.now(UTC))
+        with self._sharing:
+            self.held.note_step(self.source.stretch)
+            self.held.fail(self.snapshot.states, message, fault.unnoticed_s)
+            self._set_health(Health(name, fault.layer, message), datetime.now(UTC))
         with failures.containing(f"Closing the camera {name!r}"):
             self.source.recover(fault)  # only after reporting, because closing a camera can hang
         self._retry_s = fault.retry_after_s(self._retry_s)
@@ -245,12 +251,6 @@ class LiveLoop:
                 self._share(health=health, states=self._recognisers.states)
                 self.events.publish(health)
                 self._announce(changes, when)
-
-    def _follow_playback(self, stretch: Stretch | None) -> None:
-        before, self._stretch = self._stretch, stretch
-        if (before and before.start) != (stretch and stretch.start):
-            for each in filter(None, (before, stretch)):
-                self.events.publish(Played(self.snapshot.name, each))
 
     def _update_notices(self) -> None:
         before, notices = self.snapshot.notices, self.source.notices + self._recognisers.notices

@@ -1,11 +1,11 @@
-"""Write the cameras' changes of state into the journal, on a thread of its own."""
+"""Write the cameras' states into the journal on a thread of its own, and lend it to the others."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
-from pathlib import Path
 from threading import Event as Flag
 from threading import RLock, Thread
 from typing import Any, Self, TypeVar
@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from nirscene.device.captured import CapturedPair
 from nirscene.live.cameras import Cameras
-from nirscene.live.events import Changed, Health, Played, Reading, StateChange
+from nirscene.live.events import Changed, Held
 from nirscene.live.region_states import split_name
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.result import Result
@@ -22,166 +22,145 @@ from nirscene.service.cut_outs import cut_out
 from nirscene.service.outlines import Outline, outline_in
 from nirscene.service.reasons import reason_for
 from nirscene.store.disk import disk_is_full
-from nirscene.store.journal import Journal, KeptPair
+from nirscene.store.errors import MissingError
+from nirscene.store.folder import DataFolder
+from nirscene.store.journal import Change, Journal, KeptPair
 from nirscene.store.journal_pictures import JpegPair, to_jpeg
-from nirscene.store.journal_rows import Change, Entry, Period
+from nirscene.store.journal_rows import Entry, Names, Reader
 
 _T = TypeVar("_T")
 _TICK_S = 30.0
-_WAITING_CHANGES = 2048  # while the disk stalls; a fault changes up to 1,024 regions at once
+_MOST_WAITING = 256  # events, while the disk stalls
 
 
 class JournalKeeper:
-    """Records changes of state for the length of a `with` block, and the last ones on leaving."""
+    """Records states for the length of a `with` block. Safe from any thread.
+
+    Without a real camera it records nothing: what is seen then never happened.
+    """
 
     def __init__(
-        self, data: Path, cameras: Cameras, say: Callable[[str], None], has_camera: bool = True
+        self,
+        folder: DataFolder,
+        cameras: Cameras,
+        say: Callable[[str], None],
+        has_camera: bool = True,
     ) -> None:
-        self._has_camera = has_camera  # what is seen without one never happened
-        self._data, self._cameras, self._say = data, cameras, say
-        self._lock = RLock()
+        self._folder, self._cameras, self._say, self._has_camera = folder, cameras, say, has_camera
+        self._lock, self._wake, self._stopping = RLock(), Flag(), False
+        self._waiting: deque[tuple[Held, dict[str, str]]] = deque(maxlen=_MOST_WAITING)
         self._pictures: WeakKeyDictionary[CapturedPair, JpegPair] = WeakKeyDictionary()
-        self._changed_models: set[str] = set()
-        self._last_faults: dict[str, str] = {}  # by camera
-        self._wake, self._stopping = Flag(), False
-        self._stack = ExitStack()
-        self._open()
+        self._journal = Journal(folder.path, self._names)
+        self._listening = ExitStack()
+        self.problem = ""
+        self.last_change: datetime | None = None
+        self._report()
 
     def __enter__(self) -> Self:
-        events, enter = self._cameras.events, self._stack.enter_context
-        self._stack.callback(lambda: self._journal.close())
-        self._mailbox = enter(
-            events.subscribe(
-                StateChange, Health, Played, capacity=_WAITING_CHANGES, wake=self._wake.set
-            )
-        )
-        enter(events.listen(lambda _: self._wake.set(), Reading))
+        self._listening.enter_context(self._cameras.events.listen(self._hear, Held))
         self._thread = Thread(target=self._run, name="journal", daemon=True)
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._listening.close()
         self._stopping = True
         self._wake.set()
         self._thread.join()
-        self._catch_up()
-        self._stack.close()
-
-    def while_closed(self, replace_files: Callable[[], _T]) -> _T:
-        """Call a function that may replace the journal's files."""
         with self._up_to_date() as journal:
             journal.close()
-            try:
-                return replace_files()
-            finally:
-                self._open()
-                for camera in self._cameras.snapshots.values():
-                    for name, state in camera.states.items():
-                        now = datetime.now(UTC)
-                        self._record(StateChange(camera.name, now, name, state, state))
 
-    def count(self) -> int:
+    def read(self, use: Callable[[Reader], _T]) -> _T:
         with self._up_to_date() as journal:
-            return journal.count()
-
-    def latest(self, rows: int) -> list[Entry]:
-        with self._up_to_date() as journal:
-            return journal.latest(rows)
-
-    def period(self, name: str | None, start: datetime | None, end: datetime | None) -> Period:
-        with self._up_to_date() as journal:
-            return journal.period(name, start, end)
+            return journal.read(use)
 
     def entry(self, number: int) -> Entry:
-        with self._up_to_date() as journal:
-            return journal.entry(number)
+        if found := self.read(lambda reader: reader.entry(number)):
+            return found
+        raise MissingError("That change is not in the journal")
 
     def kept_pair(self, number: int) -> tuple[Entry, KeptPair]:
         """The change with that id, and the pair that was kept of it."""
         with self._up_to_date() as journal:
-            return journal.entry(number), journal.pair(number)
+            return self.entry(number), journal.pair(number)
 
     def correct(self, number: int, label: str, fingerprint: str) -> None:
         with self._up_to_date() as journal:
             journal.correct(number, label, fingerprint)
 
-    def rename(self, name: str, new_name: str) -> None:
+    def follow_examples(self, owner: str, labels: Mapping[str, str]) -> None:
         with self._up_to_date() as journal:
-            journal.rename(name, new_name)
+            journal.follow_examples(owner, labels)
 
-    def end(self, name: str) -> None:
+    def rename_region(self, owner: str, old: str, new: str) -> None:
         with self._up_to_date() as journal:
-            journal.end(name)
+            journal.rename_region(owner, self._folder.name_of(owner), old, new)
 
-    def follow_examples(self, name: str, labels: Mapping[str, str]) -> None:
+    def forget(self, owner: str) -> None:
         with self._up_to_date() as journal:
-            journal.follow_examples(name, labels)
+            journal.forget(owner)
 
-    def forget(self, name: str) -> None:
+    def while_saved(self, add_rows: Callable[[], _T]) -> _T:
+        """Call a function that may write to the journal's file. Changes wait meanwhile."""
         with self._up_to_date() as journal:
-            journal.forget(name)
-
-    def record_unchanged(self) -> None:
-        """End a short run: record each recogniser that is still `unknown`, as it started."""
-        with self._up_to_date():
-            for last in filter(None, (each.reading for each in self._cameras.snapshots.values())):
-                for name in last.states.keys() - self._changed_models:
-                    self._record(StateChange(last.camera, last.time, name, UNKNOWN, UNKNOWN, last))
+            journal.save()
+            self._wake.set()
+            return add_rows()
 
     @contextmanager
     def _up_to_date(self) -> Iterator[Journal]:
-        """The journal, once every change announced so far is in it."""
+        """The journal, for this thread alone, once every change announced so far is in it."""
         with self._lock:
-            self._catch_up()
+            for loop in self._cameras.loops.values():
+                loop.held.check_for_lapse()
+            while self._waiting:
+                with self._cameras.events.failures.containing("The journal"):
+                    self._record(*self._waiting.popleft())
+            self._journal.tick()
+            self._report()
             yield self._journal
 
-    def _open(self) -> None:
-        self._journal = Journal(self._data)
-        self.last_change = next((entry.time for entry in self._journal.latest(1)), None)
-        self.problem = ""
-        self._report()
+    def _names(self) -> Names:
+        present = {id_: name for name, id_ in self._folder.ids.items()}
+        return dict.fromkeys(self._folder.deleted()) | present
+
+    def _hear(self, held: Held) -> None:
+        if self._has_camera:
+            self._waiting.append((held, self._folder.ids))  # a name may change while it waits
+            self._wake.set()
 
     def _run(self) -> None:
         while not self._stopping:
             self._wake.wait(_TICK_S)
             self._wake.clear()
             with self._cameras.events.failures.containing("The journal's clock"):
-                self._catch_up()
+                self.read(lambda _: None)
 
-    def _catch_up(self) -> None:
-        with self._lock:
-            for event in self._mailbox.take():
-                if isinstance(event, StateChange):
-                    with self._cameras.events.failures.containing("The journal"):
-                        self._record(event)
-                elif isinstance(event, Played):
-                    self._journal.play(event.camera, *event.stretch)
-                elif not event.ok:
-                    self._last_faults[event.camera] = event.message
-            self._journal.tick()
-            self._report()
+    def _record(self, held: Held, ids: Mapping[str, str]) -> None:
+        has_room = not disk_is_full(self._folder.path)
+        changes = [
+            self._change_of(name, owner, held, has_room)
+            for name in held.states
+            if (owner := ids.get(split_name(name)[0]))
+        ]
+        self._journal.record(held.loop, held.since, changes)
 
-    def _record(self, event: StateChange) -> None:
-        if not self._has_camera:
-            return
-        name, state, reading = event.model, event.state, event.reading
-        confidence = reason = picture = None
-        if reading:
-            reason = reason_for(state, name, reading)
-            if result := reading.result_of(name):
-                confidence = result.scores.get(state, result.confidence)
-            if not reading.pair.too_dark and not disk_is_full(self._data):
-                if split_name(name)[1] is None:
-                    picture = partial(self._picture, reading.pair, outline_in(reading, name))
-                elif result:
-                    picture = partial(_region_picture, reading.pair, result)
+    def _change_of(self, name: str, owner: str, held: Held, has_room: bool) -> Change:
+        state, reading = held.states[name], held.reading
+        change = Change(owner, name, held.before.get(name, UNKNOWN), state)
         if state == CAMERA_FAULT:
-            reason = self._last_faults.get(event.camera)
-        change = Change(event.time, name, event.previous, state, confidence, reason)
-        self._journal.record(change, picture, event.camera)
-        self._changed_models.add(change.model)
-        self.last_change = change.time
-        self._cameras.events.publish(Changed())
+            return replace(change, reason=held.fault)
+        if reading is None:
+            return change
+        result, picture = reading.result_of(name), None
+        if has_room and not reading.pair.too_dark:
+            if split_name(name)[1] is None:
+                picture = partial(self._picture, reading.pair, outline_in(reading, name))
+            elif result:
+                picture = partial(_region_picture, reading.pair, result)
+        confidence = result.scores.get(state, result.confidence) if result else None
+        reason = reason_for(state, name, reading)
+        return replace(change, confidence=confidence, reason=reason, picture=picture)
 
     def _picture(self, pair: CapturedPair, outline: Outline | None) -> JpegPair:
         """The pair as JPEGs. It is encoded once, however many recognisers it changed."""
@@ -191,10 +170,12 @@ class JournalKeeper:
         return replace(shared, notes={**shared.notes, "outline": outline}) if outline else shared
 
     def _report(self) -> None:
-        if (problem := self._journal.problem) != self.problem:
-            self.problem = problem
-            if problem:
-                self._say(problem)
+        latest = self._journal.read(lambda reader: reader.latest(1))
+        now = self._journal.problem, latest[0].time if latest else None
+        if now[0] not in ("", self.problem):
+            self._say(now[0])
+        if now != (self.problem, self.last_change):
+            self.problem, self.last_change = now
             self._cameras.events.publish(Changed())
 
 

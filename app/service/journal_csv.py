@@ -1,33 +1,52 @@
 """The journal as a spreadsheet."""
 
+import io
+import math
+import time
 from datetime import datetime
+from functools import lru_cache
 
 from nirscene.spreadsheet import csv_row
-from nirscene.store.journal_rows import Period
+from nirscene.store.journal_rows import Gap, Reader
 
 _HEADER = (
     *("time", "until", "seconds", "recogniser", "previous", "state"),
     *("confidence", "reason", "corrected", "note"),
 )
-_Cells = tuple[str | float | None, ...]
 
 
-def as_csv(period: Period) -> str:
-    """A row for each change and each gap, by time. Times are local, with their offset."""
-    rows: list[tuple[datetime, datetime, _Cells]] = []
-    for entry in period.changes:
-        confidence = None if entry.confidence is None else round(entry.confidence, 3)
-        note = "clock behind" if entry.clock_behind else None
-        cells = entry.model, entry.previous, entry.state, confidence, entry.reason, entry.corrected
-        rows.append((entry.time, entry.until, (*cells, note)))
-    no_change = (None,) * 6
-    rows += [(gap.start, gap.end, (*no_change, "service off")) for gap in period.gaps]
-    lines = [csv_row(_HEADER)]
-    for start, end, rest in sorted(rows, key=lambda row: row[0]):
-        seconds = round((end - start).total_seconds())
-        lines.append(csv_row((_local(start), _local(end), seconds, *rest)))
-    return "".join(lines)
+def as_csv(
+    reader: Reader, model: str | None, start: datetime | None, end: datetime | None
+) -> bytes:
+    """A row for each state and gap, cut to the period. Times are local, with their offset.
+
+    Times are rounded before they are subtracted, so each recogniser's seconds add up exactly.
+    """
+    start_s = start.timestamp() if start else -math.inf
+    end_s = end.timestamp() if end else math.inf
+    file = io.BytesIO()
+    file.write(csv_row(_HEADER).encode("utf-8-sig"))
+    for row in reader.timeline(model, start, end):
+        if isinstance(row, Gap):
+            began, cells = row.start, _cells(row.model, *[None] * 5, row.reason)
+        else:
+            confidence = None if row.confidence is None else round(row.confidence, 3)
+            note = "clock behind" if row.clock_behind else None
+            said = row.model, row.previous, row.state, confidence, row.reason, row.corrected
+            began, cells = row.time, _cells(*said, note)
+        from_s = int(max(began.timestamp(), start_s))
+        to_s = int(min(row.until.timestamp(), end_s))
+        if to_s > from_s or not isinstance(row, Gap):
+            file.write(f"{_local(from_s)},{_local(to_s)},{to_s - from_s},{cells}".encode())
+    return file.getvalue()
 
 
-def _local(time: datetime) -> str:
-    return time.astimezone().isoformat(timespec="seconds")
+@lru_cache(maxsize=4096)  # most rows say what another has said
+def _cells(*cells: str | float | None) -> str:
+    return csv_row(cells)
+
+
+@lru_cache(maxsize=64)  # one row's end is the next one's start
+def _local(unix_s: int) -> str:
+    text = time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(unix_s))
+    return f"{text[:-2]}:{text[-2:]}"

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from threading import Lock
 
 from nirscene.device.captured import CapturedPair
-from nirscene.live.region_states import state_name
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.result import Result
@@ -97,7 +96,7 @@ class RegionEditor:
             recogniser.set_regions({new_name if n == region else n: regions[n] for n in regions})
             self._service.go_live(recogniser)
             if (stored := list(recogniser.settings.regions)[place]) != region:
-                self._service.journal.rename(state_name(name, region), state_name(name, stored))
+                self._service.journal.rename_region(recogniser.id, region, stored)
 
         self._service.edit(name, change, during_training=True)
 
@@ -108,7 +107,6 @@ class RegionEditor:
             regions = _regions_with(recogniser, region)
             recogniser.set_regions({n: box for n, box in regions.items() if n != region})
             self._service.go_live(recogniser)
-            self._service.journal.end(state_name(name, region))
 
         self._service.edit(name, change, during_training=True)
 

@@ -69,7 +69,8 @@ class Service:
             self.setups = Setups(cameras, CameraFiles(rig_settings, data / CAMERAS), list(faults))
             given = [name for camera in cameras.snapshots.values() for name in camera.models]
             self.folder = DataFolder(data, reserved=given)
-            self.journal = stack.enter_context(JournalKeeper(data, cameras, say, self.has_camera))
+            keeper = JournalKeeper(self.folder, cameras, say, self.has_camera)
+            self.journal = stack.enter_context(keeper)
             self.mqtt = MqttLink(data, self.changed, say)
             for recogniser in self.recognisers.values():
                 self._admit(recogniser)
@@ -209,7 +210,6 @@ class Service:
         with self._editing(name) as recogniser:
             name = recogniser.name
             renamed = self._move_folder(recogniser, lambda: self.folder.rename(name, new_name))
-            self.journal.rename(name, renamed.name)
             self._admit(renamed)
             return renamed
 
@@ -223,14 +223,12 @@ class Service:
     def delete(self, name: str) -> None:
         """Move a recogniser to the trash."""
         with self._editing(name) as recogniser:
-            key = self._move_folder(recogniser, lambda: self.folder.delete(name))
-            self.journal.rename(recogniser.name, _hidden(key))
+            self._move_folder(recogniser, lambda: self.folder.delete(name))
 
     def undelete(self, key: str) -> Recogniser:
         """Bring a recogniser back from the trash."""
         with self._editing_lock:
             recogniser = self.folder.restore(key)
-            self.journal.rename(_hidden(key), recogniser.name)
             self._admit(recogniser)
             return recogniser
 
@@ -238,7 +236,7 @@ class Service:
         """Erase a recogniser in the trash for good."""
         with self._editing_lock:
             self.folder.erase(key)
-            self.journal.forget(_hidden(key))
+            self.journal.forget(key)
         self.changed()
 
     def capture(self, name: str, label: str) -> StoredPair:
@@ -324,7 +322,7 @@ class Service:
                 self.collector.dismiss(name)
             try:
                 main = self.setups.files.main
-                restored = self.journal.while_closed(
+                restored = self.journal.while_saved(
                     lambda: restore(unpacked, self.data, main, from_page=True)
                 )
             finally:
@@ -345,7 +343,7 @@ class Service:
             try:
                 yield (recogniser := self.recogniser(name))
                 self.trainer.forget_failure(name)
-                self.journal.follow_examples(name, recogniser.collection.labels())
+                self.journal.follow_examples(recogniser.id, recogniser.collection.labels())
                 self._follow_usual_views(name)
             finally:
                 self.changed()
@@ -416,7 +414,7 @@ class Service:
             while not stopping.wait(AGE_TRASH_EVERY_S):
                 with self.events.failures.containing("Emptying the trash"), self._editing_lock:
                     for key in self.folder.age_trash(AGE_TRASH_EVERY_S):
-                        self.journal.forget(_hidden(key))
+                        self.journal.forget(key)
                 self.changed()
 
         stopping = Flag()
@@ -434,8 +432,3 @@ def _without_camera(recogniser: Recogniser) -> str:
         f"Recogniser {recogniser.name!r}: its camera, {camera}, is not running. Start that camera, "
         "or choose another under Teach, Options"
     )
-
-
-def _hidden(trash_key: str) -> str:
-    """A deleted recogniser's name in the journal, which lists no name that begins with a dot."""
-    return f".{trash_key}"

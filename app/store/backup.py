@@ -28,6 +28,7 @@ from nirscene.store.errors import ConflictError
 from nirscene.store.file_names import CAMERAS, RIG_SETTINGS, TOKEN_FILE
 from nirscene.store.folder import DELETED, DELETIONS, RECOGNISERS, locked
 from nirscene.store.installation import INSTALLATION
+from nirscene.store.journal_merge import merge_journal
 from nirscene.store.journal_migration import HISTORY
 from nirscene.store.mqtt_settings import MQTT_SETTINGS, Broker
 from nirscene.store.names import topic_level
@@ -41,7 +42,7 @@ _MAX_RECORD_BYTES = 8 << 20  # a record is read whole; the lesson of 50,000 exam
 _MOVE_S = 2  # far longer than the service takes to move whole recognisers
 _DATABASE = f"{journal_file.FOLDER}/{journal_file.DATABASE}"
 # The names in each group make sense only together, so a restore replaces a group as a whole.
-_GROUPS = ((journal_file.FOLDER, HISTORY), (DELETED, DELETIONS), (INSTALLATION,), (TOKEN_FILE,))
+_GROUPS = ((DELETED, DELETIONS), (INSTALLATION,), (TOKEN_FILE,))
 
 Values = dict[str, Any]
 
@@ -166,6 +167,7 @@ def restore(unpacked: Path, data: Path, rig_settings: Path, *, from_page: bool =
         [Step("move", path, kept / path.relative_to(data)) for path in old]
         + [Step("move", path, data / path.relative_to(unpacked)) for path in new],
     )
+    notes += merge_journal(unpacked, data, {})
     names = [printable(folder.name) for folder in recognisers]
     return Restored(names, bool(cameras), cameras, str(kept) if kept.exists() else None, notes)
 

@@ -1,38 +1,49 @@
-"""Every change of state, with its pair, and the times for which the service was on."""
+"""Every change of state with its pair, on a disk that may fill up or fail."""
 
 import json
 import math
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import partial
+from functools import wraps
 from pathlib import Path
-from threading import RLock
-from typing import Any
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from nirscene.offline.pairing import PairFiles
+from nirscene.store import journal_file
 from nirscene.store.errors import MissingError
-from nirscene.store.journal_clock import DAY_S, JournalClock, Run
-from nirscene.store.journal_file import FOLDER, PICTURES, open_database, open_in_memory
-from nirscene.store.journal_migration import HISTORY, import_history
+from nirscene.store.journal_clock import DAY_S, Run, SavedRun
+from nirscene.store.journal_file import FAILURES, FOLDER, PICTURES
 from nirscene.store.journal_pictures import JpegPair, Pictures
-from nirscene.store.journal_playback import Playback
-from nirscene.store.journal_rows import (
-    OF_MODEL,
-    Change,
-    Entry,
-    Period,
-    close_row,
-    insert_row,
-    read_entries,
-    read_period,
+from nirscene.store.journal_rows import Names, Reader
+from nirscene.store.journal_tables import (
+    OF_OWNER,
+    end_states,
+    read_last_run,
+    track_of,
+    write_last_run,
 )
 
 KEPT_DAYS = 400  # a year, and a month to compare with the year before
-KEPT_CHANGES = 500_000  # about 40 MB
+KEPT_CHANGES = 500_000  # about 70 MB
 SAVE_EVERY_S = 300  # the most that a power cut can add to its gap
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Change:
+    """The state that a recogniser, or one of its regions, has come to."""
+
+    owner: str  # the recogniser's id
+    model: str  # its name; for a region, "RECOGNISER/REGION"
+    previous: str
+    state: str
+    confidence: float | None = None
+    reason: str | None = None
+    picture: Callable[[], JpegPair] | None = None  # called only if the budget allows one
 
 
 @dataclass(frozen=True)
@@ -44,256 +55,257 @@ class KeptPair:
     example: str | None  # the fingerprint of the example that a correction made of it
 
 
+class _OpenRow(NamedTuple):
+    id: int
+    is_live: bool
+    carried_on: Change  # for the row that follows it if the run ends and the state does not
+
+
+def _surviving(
+    method: "Callable[Concatenate[Journal, _P], _T]",
+) -> "Callable[Concatenate[Journal, _P], _T]":
+    """Read the clock first. If the file fails, open it afresh; if that fails too, use memory.
+
+    What had not been saved by then becomes a gap.
+    """
+
+    @wraps(method)
+    def call(journal: "Journal", /, *values: _P.args, **named: _P.kwargs) -> _T:
+        for recover in journal._reopen, journal._give_up_file:
+            try:
+                journal._read_clock()
+                return method(journal, *values, **named)
+            except FAILURES as error:
+                recover(error)
+        return method(journal, *values, **named)
+
+    return call
+
+
 class Journal:
-    """Writes and reads the journal, from any thread. A disk that fails only sets `problem`.
+    """Writes and reads the journal, one call at a time. A disk that fails only sets `problem`.
 
     Call `tick` every minute or so, and `close` at the end.
     """
 
-    def __init__(self, data: Path) -> None:
-        self._lock = RLock()
-        self._write_problem = ""
-        fill = partial(import_history, data / HISTORY)
-        try:
-            self._database, self._open_problem = open_database(data / FOLDER, fill)
-            self._on_disk = True
-        except (OSError, sqlite3.Error) as error:
-            self._database, self._on_disk = open_in_memory(fill), False
-            self._open_problem = f"The journal cannot be opened, so none is saved: {error}"
-        self._pictures = Pictures(self._database, data / FOLDER / PICTURES)
-        last = self._database.execute("SELECT * FROM runs ORDER BY id DESC LIMIT 1").fetchone()
-        self._clock = JournalClock(Run(*last) if last else None)
-        self._current: dict[str, tuple[int, Change]] = {}  # each recogniser's last row in this run
-        self._playbacks: dict[str, Playback] = {}  # by camera, for those that play recordings
-        self._last_picture: tuple[JpegPair, str] | None = None
+    def __init__(self, data: Path, names: Callable[[], Names] = dict) -> None:
+        self._data, self._names = data, names
+        self._disk_problem = self._damage = ""
+        self._open_rows: dict[object, dict[int, _OpenRow]] = {}  # by loop, then by track
         self._saved_s = self._saved_change_s = self._pruned_s = -math.inf
+        try:
+            self._use(self._open_file())
+        except FAILURES as error:
+            self._use_memory(error)
         self.tick()
 
     @property
     def problem(self) -> str:
-        return self._write_problem or self._open_problem
+        return self._disk_problem or self._damage
 
     def close(self) -> None:
-        with self._lock:
-            with self._writing():
-                self._save()
-            self._database.close()
+        self.save()
+        self._database.close()
 
+    @_surviving
+    def save(self) -> None:
+        self._save()
+
+    @_surviving
     def tick(self) -> None:
-        """Note now and then that the service is still on, and drop what is too old."""
-        with self._writing() as run:
-            if run.last_s - self._pruned_s >= DAY_S:
-                self._prune()
-            elif run.last_s - self._saved_s >= SAVE_EVERY_S:
-                self._save()
-
-    def play(self, camera: str, start: datetime, end: datetime) -> None:
-        """That camera shows recordings of these times, so its changes keep their own times."""
-        with self._writing() as run:
-            playback = self._playbacks.get(camera)
-            if playback is None or playback.start != start:
-                playback = Playback.begin(self._database, start, run.last_s, playback)
-            playback.reach(end)
-            self._playbacks[camera] = playback
-
-    def record(
-        self, change: Change, picture: Callable[[], JpegPair] | None = None, camera: str = ""
-    ) -> None:
-        """Add a change. `picture` makes its picture, and is called only if the budget allows one.
-
-        A change with a picture is saved at once. The others, which may be a state that flaps, are
-        saved together, so that they cannot wear the card.
-        """
-        with self._writing() as run:
-            name = self._keep(picture, change) if picture else None
-            playback = self._playbacks.get(camera)
-            (playback.insert if playback else self._insert)(change, name)
-            if name and self._pictures.over_size:
-                self._prune()
-            elif name:
-                self._save()
-            elif run.last_s - self._saved_change_s >= SAVE_EVERY_S:
-                self._saved_change_s = run.last_s
-                self._save()
-
-    def correct(self, number: int, label: str, example: str) -> None:
-        """Note that a change's pair is now an example of `label`, with that fingerprint."""
-        with self._writing():
-            self._database.execute(
-                "UPDATE changes SET corrected = ?, example = ? WHERE id = ?",
-                (label, example, number),
-            )
+        """Note now and then that the states still hold, and drop what is too old."""
+        is_due = self._run.last_s - self._saved_s >= SAVE_EVERY_S
+        if is_due and self._disk_problem:
+            with suppress(*FAILURES):
+                database = self._open_file()
+                self._database.close()
+                self._use(database)
+        if self._run.last_s - self._pruned_s >= DAY_S:
+            self._prune()
+        elif is_due:
             self._save()
 
-    def follow_examples(self, model: str, labels: Mapping[str, str]) -> None:
+    @_surviving
+    def record(self, loop: object, since: float | datetime, changes: Iterable[Change]) -> None:
+        """From `since` on, the states of that camera's loop are these and no others.
+
+        `since` is a reading of `uptime_s`, or the true time in a recording. A change with a
+        picture is saved at once. The others, which may be a state that flaps, are saved together,
+        so that they cannot wear the card.
+        """
+        ended, rows = dict(self._open_rows.get(loop, {})), {}
+        for change in changes:
+            track = self._track_of(change)
+            if track in ended and ended[track].carried_on.state == change.state:
+                rows[track] = ended.pop(track)
+            else:
+                rows[track] = self._insert(track, since, change)
+        self._database.executemany(
+            "UPDATE changes SET until_s = max(time_s, ?) WHERE id = ?",
+            [(self._unix_s(since), row.id) for row in ended.values()],
+        )
+        if self._pictures.unsaved:
+            (self._prune if self._pictures.over_size else self._save)()
+        elif self._run.last_s - self._saved_change_s >= SAVE_EVERY_S:
+            self._saved_change_s = self._run.last_s
+            self._save()
+        self._open_rows[loop] = rows
+
+    @_surviving
+    def correct(self, number: int, label: str, example: str) -> None:
+        """Note that a change's pair is now an example of `label`, with that fingerprint."""
+        self._database.execute(
+            "UPDATE changes SET corrected = ?, example = ? WHERE id = ?", (label, example, number)
+        )
+        self._save()
+
+    @_surviving
+    def follow_examples(self, owner: str, labels: Mapping[str, str]) -> None:
         """Keep `corrected` true after examples were relabelled or deleted, or a class renamed.
 
         `labels` has the class of each of the recogniser's examples, by fingerprint.
         """
-        with self._writing():
-            rows = self._database.execute(
-                "SELECT id, example, corrected FROM changes"
-                f" WHERE example IS NOT NULL AND {OF_MODEL}",
-                {"model": model},
-            )
-            stale = [(labels.get(key), n) for n, key, label in rows if labels.get(key) != label]
-            if stale:
-                self._database.executemany("UPDATE changes SET corrected = ? WHERE id = ?", stale)
-                self._save()
-
-    def rename(self, model: str, name: str) -> None:
-        """Rename a recogniser's or a region's changes. A name that starts with a dot hides them."""
-        with self._writing() as run:
-            self._close_rows(model, run.last_s)
-            self._database.execute(
-                "UPDATE changes SET model = :name || substr(model, length(:model) + 1)"
-                f" WHERE {OF_MODEL}",
-                {"model": model, "name": name},
-            )
+        rows = self._database.execute(
+            f"SELECT id, example, corrected FROM changes WHERE example IS NOT NULL AND {OF_OWNER}",
+            (owner,),
+        )
+        if stale := [(labels.get(key), n) for n, key, label in rows if labels.get(key) != label]:
+            self._database.executemany("UPDATE changes SET corrected = ? WHERE id = ?", stale)
             self._save()
 
-    def end(self, model: str) -> None:
-        """Note that a region is no longer watched, so that its last state does not last."""
-        with self._writing() as run:
-            self._close_rows(model, run.last_s)
-            self._save()
+    @_surviving
+    def rename_region(self, owner: str, name: str, old: str, new: str) -> None:
+        """Of the recogniser with that id and name."""
+        tracks = [track_of(self._database, owner, region, name) for region in (new, old)]
+        self._database.execute("UPDATE changes SET track = ? WHERE track = ?", tracks)
+        self._prune()
 
-    def forget(self, model: str) -> None:
+    @_surviving
+    def forget(self, owner: str) -> None:
         """Erase a recogniser's changes and pictures."""
-        with self._writing() as run:
-            self._close_rows(model, run.last_s)
-            self._database.execute(f"DELETE FROM changes WHERE {OF_MODEL}", {"model": model})
-            self._prune()
+        self._database.execute(f"DELETE FROM changes WHERE {OF_OWNER}", (owner,))
+        self._prune()
 
-    def count(self) -> int:
-        with self._lock:
-            return int(self._database.execute("SELECT count(*) FROM changes").fetchone()[0])
+    @_surviving
+    def read(self, use: Callable[[Reader], _T]) -> _T:
+        """Call `use`, which must have finished with the reader when it returns."""
+        return use(Reader(self._database, self._run, self._names()))
 
-    def latest(self, most: int) -> list[Entry]:
-        """The newest `most` changes, oldest first."""
-        with self._lock:
-            return read_entries(self._database, self._now(), "true", most)
-
-    def period(
-        self, model: str | None = None, start: datetime | None = None, end: datetime | None = None
-    ) -> Period:
-        start_s = start.timestamp() if start else -math.inf
-        end_s = end.timestamp() if end else math.inf
-        with self._lock:
-            return read_period(self._database, self._now(), model, start_s, end_s)
-
-    def entry(self, number: int) -> Entry:
-        with self._lock:
-            found = read_entries(
-                self._database, self._now(), "changes.id = :number", 1, number=number
-            )
-        if not found:
-            raise MissingError("That change is not in the journal")
-        return found[0]
-
+    @_surviving
     def pair(self, number: int) -> KeptPair:
-        with self._lock:
-            row = self._database.execute(
-                "SELECT name, has_nir, notes, example FROM changes"
-                " JOIN pictures ON name = picture WHERE id = ?",
-                (number,),
-            ).fetchone()
+        row = self._database.execute(
+            "SELECT name, has_nir, notes, example FROM changes"
+            " JOIN pictures ON name = picture WHERE id = ?",
+            (number,),
+        ).fetchone()
         if row and (files := self._pictures.files(*row[:2])).visible.exists():
             return KeptPair(files, json.loads(row[2]), row[3])
         raise MissingError("The journal has no picture of that change")
 
-    def _now(self) -> Run:
-        with self._writing() as run:
-            return run
-        return self._clock.run  # the disk has failed
-
-    @contextmanager
-    def _writing(self) -> Iterator[Run]:
-        """Hold the lock, with the clock read. Rows that a failure loses become a gap."""
-        with self._lock:
-            if not self._clock.advance():
-                with self._reporting_failure():
-                    self._write_run()
-                self._start_next_run()
-            with self._reporting_failure():
-                yield self._clock.run
-
-    @contextmanager
-    def _reporting_failure(self) -> Iterator[None]:
+    def _open_file(self) -> sqlite3.Connection:
         try:
-            yield
-        except (OSError, sqlite3.Error) as error:
-            self._write_problem = f"The journal cannot be saved: {error}"
-            self._database.rollback()
-            with suppress(OSError):
-                self._pictures.take_back_unsaved()
-            self._last_picture = None
-            self._start_next_run()
+            return journal_file.open_database(self._data)
+        except FAILURES as error:
+            if not journal_file.is_damage(error):
+                raise
+        self._set_aside()
+        return journal_file.open_database(self._data)
 
-    def _start_next_run(self) -> None:
-        """Each state that still holds gets a row in the new run."""
-        self._clock.start_next_run()
-        holding, self._current = self._current, {}
-        with suppress(sqlite3.Error):  # the next save reports it
-            for _, change in holding.values():
-                self._insert(replace(change, previous=change.state), None)
+    def _set_aside(self) -> None:
+        aside = journal_file.set_aside(self._data)
+        self._damage = f"The journal was damaged and starts afresh; it is in {aside}"
 
-    def _keep(self, make: Callable[[], JpegPair], change: Change) -> str | None:
-        now_s = self._clock.run.last_s
-        if not self._on_disk or not self._pictures.has_budget_for(
-            change.model, change.state, now_s
-        ):
-            return None
-        picture = make()
-        if self._last_picture is None or self._last_picture[0] is not picture:
-            try:
-                self._last_picture = picture, self._pictures.add(picture, now_s)
-            except OSError:  # the row is much smaller, and may still fit
-                return None
-        return self._last_picture[1]
+    def _reopen(self, error: Exception) -> None:
+        self._let_go()
+        try:
+            if journal_file.is_damage(error):
+                self._set_aside()
+            self._use(self._open_file())
+        except FAILURES as again:
+            self._use_memory(again)
 
-    def _insert(self, change: Change, picture: str | None) -> None:
-        run = self._clock.run
-        # The change's own time is right unless the clock has jumped since.
-        at_s = change.time.timestamp() - run.offset_s
-        if not max(run.first_s, run.last_s - 1) <= at_s <= run.last_s:
-            at_s = run.last_s
-        self._close_row(change.model, at_s)
-        number = insert_row(self._database, run, at_s, change, picture)
-        self._current[change.model] = number, change
+    def _give_up_file(self, error: Exception) -> None:
+        self._let_go()
+        self._use_memory(error)
 
-    def _close_rows(self, model: str, until_s: float) -> None:
-        """Its own row, and those of any regions."""
-        for name in [name for name in self._current if f"{name}/".startswith(f"{model}/")]:
-            self._close_row(name, until_s)
+    def _let_go(self) -> None:
+        self._database.close()
+        with suppress(OSError):
+            self._pictures.take_back_unsaved()
 
-    def _close_row(self, model: str, until_s: float) -> None:
-        if current := self._current.pop(model, None):
-            close_row(self._database, current[0], until_s)
+    def _use_memory(self, error: Exception) -> None:
+        self._use(journal_file.copy_in_memory(self._data), f"The journal cannot be saved: {error}")
 
-    def _write_run(self) -> None:
-        self._database.execute("REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", astuple(self._clock.run))
+    def _use(self, database: sqlite3.Connection, disk_problem: str = "") -> None:
+        self._database, self._disk_problem = database, disk_problem
+        self._pictures = Pictures(database, self._data / FOLDER / PICTURES)
+        self._start_run_after(read_last_run(database))
+
+    def _start_run_after(self, previous: SavedRun) -> None:
+        """States end with their run. Each that still holds gets a row in the new one."""
+        end_states(self._database, previous.unix_s)
+        self._run = Run(previous)
+        for loop, rows in self._open_rows.items():
+            live = (row.carried_on for row in rows.values() if row.is_live)
+            changes = {self._track_of(change): change for change in live}
+            self._open_rows[loop] = {t: self._insert(t, 0, each) for t, each in changes.items()}
+
+    def _read_clock(self) -> None:
+        jump_s = self._run.advance()
+        if jump_s is None:
+            self._start_run_after(self._run.saved)
+        elif jump_s:
+            self._database.execute(
+                "UPDATE changes SET time_s = time_s + ?1, until_s = until_s + ?1, clock_behind = ?2"
+                " WHERE run = ?3",
+                (jump_s, self._run.clock_behind, self._run.id),
+            )
+
+    def _unix_s(self, since: float | datetime) -> float:
+        return since.timestamp() if isinstance(since, datetime) else self._run.unix_at(since)
+
+    def _track_of(self, change: Change) -> int:
+        name, _, region = change.model.partition("/")
+        return track_of(self._database, change.owner, region, name)
+
+    def _insert(self, track: int, since: float | datetime, change: Change) -> _OpenRow:
+        run, time_s, picture = self._run, self._unix_s(since), None
+        if change.picture and not self._disk_problem:
+            picture = self._pictures.keep(change.picture, track, change.state, run.last_s)
+        is_live = not isinstance(since, datetime)
+        times = (
+            (run.id, run.last_s, time_s, math.inf, run.clock_behind)
+            if is_live
+            else (None, run.last_s, time_s, time_s, False)  # the present means nothing to it
+        )
+        said = change.previous, change.state, change.confidence, change.reason
+        number = self._database.execute(
+            "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
+            (track, *times, *said, picture),
+        ).lastrowid
+        assert number is not None
+        carried_on = replace(change, previous=change.state, picture=None)
+        return _OpenRow(number, is_live, carried_on)
 
     def _save(self) -> None:
-        self._saved_s = self._clock.run.last_s
-        self._write_run()
+        self._saved_s = self._run.last_s
+        write_last_run(self._database, self._run.saved)
         self._database.commit()
-        self._pictures.note_saved()
-        self._write_problem = ""
+        self._pictures.unsaved.clear()
 
     def _prune(self) -> None:
-        self._pruned_s = now_s = self._clock.run.last_s
-        oldest_s, database = now_s - KEPT_DAYS * DAY_S, self._database
-        self._write_run()
-        database.execute("DELETE FROM runs WHERE last_s < ?", (oldest_s,))
-        database.execute(
-            "DELETE FROM changes WHERE until_s < ? OR run NOT IN (SELECT id FROM runs)", (oldest_s,)
+        self._pruned_s = self._run.last_s
+        self._database.execute(
+            "DELETE FROM changes WHERE at_s < ?1 AND at_s + until_s - time_s < ?1",
+            (self._run.last_s - KEPT_DAYS * DAY_S,),
         )
-        database.execute(
-            "DELETE FROM changes WHERE id <="
-            " (SELECT id FROM changes ORDER BY id DESC LIMIT 1 OFFSET ?)",
-            (KEPT_CHANGES,),
+        self._database.execute(
+            "DELETE FROM changes WHERE until_s < ? AND id IN"
+            " (SELECT id FROM changes ORDER BY at_s DESC, id DESC LIMIT -1 OFFSET ?)",
+            (math.inf, KEPT_CHANGES),
+        )
+        self._database.execute(
+            "DELETE FROM tracks WHERE NOT EXISTS (SELECT 1 FROM changes WHERE track = tracks.id)"
         )
         self._pictures.trim()
-        self._last_picture = None
         self._save()

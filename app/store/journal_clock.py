@@ -1,79 +1,72 @@
 """Time for the journal, on a computer whose clock cannot be trusted.
 
 A Pi has no clock of its own: it wakes at the time of its last shutdown, or in 1970, and jumps when
-the network answers. So the journal counts seconds on its own clock, which only goes forward. Order,
-durations and ages come from that. Each run, a stretch of time for which the service was on, has one
-offset from that clock to the calendar, and correcting the offset dates the whole run afresh.
+the network answers. So the journal also counts seconds on a clock of its own, which only goes
+forward, and by which rows age. A run, the time for which the service has been on, has one offset
+from that clock to the calendar. When the offset is corrected, the whole run is dated afresh.
 """
 
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Self
+
+from nirscene.device.clock import uptime_s
 
 DAY_S = 86_400
 _JUMP_S = 2.0  # the two clocks are read a moment apart; a larger difference is a jump
-_SLEEP_S = 60.0  # a computer suspended for longer than this was off
 _EARLIEST_S = datetime(2025, 1, 1, tzinfo=UTC).timestamp()  # older than nirscene: an unset clock
 
 
-@dataclass
+@dataclass(frozen=True)
+class SavedRun:
+    """How far a run had come when it was last saved."""
+
+    id: int = 0
+    last_s: float = 0  # on the journal's clock
+    unix_s: float = 0
+
+
 class Run:
-    """A row of the table `runs`."""
+    """The present run, which follows `previous`."""
 
-    id: int
-    first_s: float
-    last_s: float
-    offset_s: float  # add it to get Unix time
-    clock_behind: bool = False  # by the calendar it starts before the last run ended
+    def __init__(self, previous: SavedRun) -> None:
+        self.id, self._previous_unix_s = previous.id + 1, previous.unix_s
+        unix_s, self._started_s = time.time(), uptime_s()
+        # A gap counts for a day at most, or a clock set years ahead would age everything out.
+        self._first_s = previous.last_s + min(max(unix_s - previous.unix_s, 0), DAY_S)
+        self.last_s = self._first_s  # the present, on the journal's clock
+        self._offset_s = unix_s - self._first_s
 
-    @classmethod
-    def after(cls, previous: "Run | None", unix_s: float) -> Self:
-        """The run that starts at the calendar time `unix_s`."""
-        first_s = 0.0
-        if previous:
-            # A gap counts for a day at most, or a clock set years ahead would age everything out.
-            off_s = unix_s - (previous.last_s + previous.offset_s)
-            first_s = previous.last_s + min(max(off_s, 0), DAY_S)
-        number = previous.id + 1 if previous else 1
-        return cls(number, first_s, first_s, unix_s - first_s, _is_behind(unix_s, previous))
+    @property
+    def unix_s(self) -> float:
+        return self.last_s + self._offset_s
 
+    @property
+    def saved(self) -> SavedRun:
+        return SavedRun(self.id, self.last_s, self.unix_s)
 
-class JournalClock:
-    """Keeps `run` up to date. Its `last_s` is the present."""
+    @property
+    def clock_behind(self) -> bool:
+        """Whether, by the calendar, it starts before the previous run ended."""
+        return self._is_behind(self._offset_s)
 
-    def __init__(self, previous: Run | None) -> None:
-        self._start(previous)
+    def unix_at(self, moment_s: float) -> float:
+        """The calendar time of a reading of `uptime_s`, kept within this run."""
+        return min(self._first_s + max(moment_s - self._started_s, 0), self.last_s) + self._offset_s
 
-    def advance(self) -> bool:
-        """Read the clocks. False means that the run cannot go on: call `start_next_run`."""
-        run = self.run
-        if _slept_s() - self._slept_s > _SLEEP_S:
-            return False
-        run.last_s = run.first_s + time.monotonic() - self._started_s
-        offset_s = time.time() - run.last_s
-        if abs(offset_s - run.offset_s) > _JUMP_S:
-            behind = _is_behind(run.first_s + offset_s, self._previous)
-            if behind and not run.clock_behind:  # the old dates were possible, and these are not
-                return False
-            run.offset_s, run.clock_behind = offset_s, behind
-        return True
+    def advance(self) -> float | None:
+        """Read the clocks. Returns how far the run's dates have moved, which is mostly 0.
 
-    def start_next_run(self) -> None:
-        self._start(self.run)
+        None means that its dates were possible and now would not be: a new run must begin.
+        """
+        self.last_s = self._first_s + uptime_s() - self._started_s
+        jump_s = time.time() - self.unix_s
+        if abs(jump_s) <= _JUMP_S:
+            return 0
+        if self._is_behind(self._offset_s + jump_s) and not self.clock_behind:
+            return None
+        self._offset_s += jump_s
+        return jump_s
 
-    def _start(self, previous: Run | None) -> None:
-        self._previous, self._started_s, self._slept_s = previous, time.monotonic(), _slept_s()
-        self.run = Run.after(previous, time.time())
-
-
-def _is_behind(unix_s: float, previous: Run | None) -> bool:
-    ended_s = previous.last_s + previous.offset_s if previous else 0
-    return unix_s < max(ended_s, _EARLIEST_S) - _JUMP_S
-
-
-def _slept_s() -> float:
-    """How long the computer has been suspended since it booted. Only Linux tells."""
-    if not hasattr(time, "CLOCK_BOOTTIME"):
-        return 0.0
-    return time.clock_gettime(time.CLOCK_BOOTTIME) - time.clock_gettime(time.CLOCK_MONOTONIC)
+    def _is_behind(self, offset_s: float) -> bool:
+        return self._first_s + offset_s < max(self._previous_unix_s, _EARLIEST_S) - _JUMP_S

@@ -1,104 +1,66 @@
-"""The journal's SQLite file: its tables, opening it, and copying it for a backup.
-
-Every time in it (`*_s`) is on the journal's own clock, which `journal_clock` explains.
-"""
+"""The journal's SQLite file: opening it, setting a damaged one aside, and copying it."""
 
 import secrets
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
+from nirscene.store.journal_migration import HISTORY, bring_up_to_date
+from nirscene.store.journal_tables import VERSION
+
 FOLDER, DATABASE, PICTURES = "journal", "journal.sqlite3", "pictures"
-_VERSION = 1
-_TABLES = """
-PRAGMA page_size = 1024;  -- a save rewrites whole pages, and ours change a few bytes of each
-BEGIN;
-CREATE TABLE runs (  -- each stretch of time for which the service was on
-    id INTEGER PRIMARY KEY,
-    first_s REAL NOT NULL,
-    last_s REAL NOT NULL,
-    offset_s REAL NOT NULL,  -- add it to get Unix time
-    clock_behind INTEGER NOT NULL
-);
-CREATE TABLE pictures (
-    name TEXT PRIMARY KEY,
-    at_s REAL NOT NULL,
-    bytes INTEGER NOT NULL,
-    has_nir INTEGER NOT NULL,
-    notes TEXT NOT NULL  -- JSON: what the camera said of the pair
-) WITHOUT ROWID;
-CREATE TABLE changes (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    run INTEGER NOT NULL,
-    at_s REAL NOT NULL,
-    until_s REAL,  -- null: the state lasted to the end of its run
-    model TEXT NOT NULL,
-    previous TEXT NOT NULL,
-    state TEXT NOT NULL,
-    confidence REAL,
-    reason TEXT,
-    picture TEXT,
-    corrected TEXT,  -- the class that holds that example now
-    example TEXT  -- the fingerprint of the example that a correction made of its pair
-);
-CREATE INDEX pictured ON changes (model, state, at_s) WHERE picture IS NOT NULL;
-CREATE INDEX corrections ON changes (model) WHERE example IS NOT NULL;
-"""
-
-Filler = Callable[[sqlite3.Connection], None]
+FAILURES = OSError, sqlite3.Error
 
 
-def open_database(folder: Path, fill: Filler) -> tuple[sqlite3.Connection, str]:
-    """The journal in `folder`, and a sentence if it had to start afresh.
-
-    `fill` adds the first rows of a new journal. Raises `OSError` or `sqlite3.Error` if the
-    folder cannot be used.
-    """
-    try:
-        return _open(folder, fill), ""
-    except sqlite3.OperationalError:  # a full or read-only disk: the file itself is sound
-        raise
-    except sqlite3.DatabaseError:
-        aside = folder.rename(folder.with_name(f"{folder.name}-damaged-{secrets.token_hex(3)}"))
-        return _open(folder, fill), f"The journal was damaged and starts afresh; it is in {aside}"
+def is_damage(error: Exception) -> bool:
+    """A full or read-only disk raises a subclass, and leaves the file itself sound."""
+    return type(error) is sqlite3.DatabaseError
 
 
-def open_in_memory(fill: Filler) -> sqlite3.Connection:
-    return _create(sqlite3.connect(":memory:", check_same_thread=False), fill)
+def open_database(data: Path) -> sqlite3.Connection:
+    """The journal of that data folder, made if need be. Raises unless it can be written."""
+    (data / FOLDER).mkdir(exist_ok=True)
+    return _checked(sqlite3.connect(data / FOLDER / DATABASE, check_same_thread=False), data)
+
+
+def copy_in_memory(data: Path) -> sqlite3.Connection:
+    """The journal of a folder that cannot be written, or an empty one if it cannot be read."""
+    with suppress(*FAILURES):
+        return _checked(_copy_of(data / FOLDER / DATABASE), data)
+    empty = sqlite3.connect(":memory:", check_same_thread=False)
+    bring_up_to_date(empty, 0, data / HISTORY)
+    return empty
+
+
+def set_aside(data: Path) -> Path:
+    """Move the journal away, with its pictures. Returns where to."""
+    return (data / FOLDER).rename(data / f"{FOLDER}-damaged-{secrets.token_hex(3)}")
 
 
 def snapshot(path: Path) -> bytes:
     """A consistent copy of the database at `path`, even while the service writes to it."""
-    with (
-        closing(sqlite3.connect(path)) as source,
-        closing(sqlite3.connect(":memory:")) as copy,
-    ):
-        source.backup(copy)
+    with closing(_copy_of(path)) as copy:
         return copy.serialize()
 
 
-def _open(folder: Path, fill: Filler) -> sqlite3.Connection:
-    folder.mkdir(exist_ok=True)
-    database = sqlite3.connect(folder / DATABASE, check_same_thread=False)
+def _copy_of(path: Path) -> sqlite3.Connection:
+    with closing(sqlite3.connect(path)) as source:
+        source.backup(copy := sqlite3.connect(":memory:", check_same_thread=False))
+    return copy
+
+
+def _checked(database: sqlite3.Connection, data: Path) -> sqlite3.Connection:
     try:
         [version] = database.execute("PRAGMA user_version").fetchone()
-        if version > _VERSION:
+        if version > VERSION:
             raise sqlite3.OperationalError("a later release of nirscene wrote it")
         if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise sqlite3.DatabaseError("damaged")
-        if not version and any((folder / PICTURES).glob("*.jpg")):
-            raise sqlite3.DatabaseError("missing or empty, though there are pictures")
-        return database if version else _create(database, fill)
+            raise sqlite3.DatabaseError("it is damaged")
+        if not version and any((data / FOLDER / PICTURES).glob("*.jpg")):
+            raise sqlite3.DatabaseError("it is missing or empty, though there are pictures")
+        bring_up_to_date(database, version, data / HISTORY)
+        database.commit()
+        return database
     except BaseException:
         database.close()
         raise
-
-
-def _create(database: sqlite3.Connection, fill: Filler) -> sqlite3.Connection:
-    """All in one transaction, so that a power cut cannot leave half a migration."""
-    database.executescript(_TABLES)
-    fill(database)
-    database.execute(f"PRAGMA user_version = {_VERSION}")
-    database.commit()
-    return database

@@ -1,9 +1,10 @@
 """The pairs that go with the journal's changes, as JPEG files within a budget."""
 
 import json
+import math
 import secrets
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,32 +40,46 @@ def to_jpeg(image: Bytes) -> bytes:
 
 
 class Pictures:
-    """The table `pictures` and its files. The journal holds the lock and commits.
+    """The table `pictures` and its files. The journal commits.
 
     A file is never erased because the table lacks it: the table may be the one at fault.
     """
 
     def __init__(self, database: sqlite3.Connection, folder: Path) -> None:
         self._database, self._folder = database, folder
-        self._unsaved: list[str] = []
+        self.unsaved: list[str] = []  # written since the last commit
+        self._last: tuple[JpegPair, str] | None = None
 
     def files(self, name: str, has_nir: bool) -> PairFiles:
         nir = self._folder / f"{name}_nir.jpg" if has_nir else None
         return PairFiles(self._folder / f"{name}_rgb.jpg", nir)
 
-    def has_budget_for(self, model: str, state: str, now_s: float) -> bool:
+    def keep(
+        self, make: Callable[[], JpegPair], track: int, state: str, now_s: float
+    ) -> str | None:
+        """Keep the picture that `make` makes, if there is room. Returns its name."""
+        if not self._has_budget_for(track, state, now_s):
+            return None
+        picture = make()
+        if self._last is None or self._last[0] is not picture:
+            try:
+                self._last = picture, self._add(picture, now_s)
+            except OSError:  # the change's row is much smaller, and may still fit
+                return None
+        return self._last[1]
+
+    def _has_budget_for(self, track: int, state: str, now_s: float) -> bool:
         """Whether a change may get a picture. States that flap do not use up another's share."""
         today, newest_s = self._database.execute(
             "SELECT count(*), max(at_s) FROM changes"
-            " WHERE model = ? AND state = ? AND at_s > ? AND picture IS NOT NULL",
-            (model, state, now_s - DAY_S),
+            " WHERE track = ? AND state = ? AND at_s > ? AND picture IS NOT NULL",
+            (track, state, now_s - DAY_S),
         ).fetchone()
         if today >= FLAPPING_PICTURES and now_s - newest_s < FLAPPING_APART_S:
             return False
         return self._bytes_since(now_s - DAY_S) < BYTES_A_DAY
 
-    def add(self, picture: JpegPair, now_s: float) -> str:
-        """Write the pair's files and its row. Returns the name that a change refers to it by."""
+    def _add(self, picture: JpegPair, now_s: float) -> str:
         name, has_nir = secrets.token_hex(8), picture.nir_jpeg is not None
         files = self.files(name, has_nir)
         self._folder.mkdir(exist_ok=True)
@@ -75,7 +90,7 @@ class Pictures:
         except OSError:
             self._erase_files(name)
             raise
-        self._unsaved.append(name)
+        self.unsaved.append(name)
         size = len(picture.visible_jpeg) + len(picture.nir_jpeg or b"")
         self._database.execute(
             "INSERT INTO pictures VALUES (?, ?, ?, ?, ?)",
@@ -85,19 +100,16 @@ class Pictures:
 
     @property
     def over_size(self) -> bool:
-        return self._bytes_since(-1) > KEPT_BYTES
-
-    def note_saved(self) -> None:
-        """The journal has committed the rows that `add` wrote."""
-        self._unsaved.clear()
+        return self._bytes_since(-math.inf) > KEPT_BYTES
 
     def take_back_unsaved(self) -> None:
         """Erase the files of rows that could not be committed: no budget would count them."""
-        while self._unsaved:
-            self._erase_files(self._unsaved.pop())
+        while self.unsaved:
+            self._erase_files(self.unsaved.pop())
 
     def trim(self) -> None:
         """Erase the pictures that no change uses, and the oldest of too many."""
+        self._last = None
         self._erase(
             "SELECT name FROM pictures"
             " WHERE name NOT IN (SELECT picture FROM changes WHERE picture IS NOT NULL)"

@@ -1,26 +1,24 @@
-"""The journal's rows, and the queries that write and read them."""
+"""Read the journal. For each recogniser and region, every moment is a state or a gap, once.
 
+Only states are stored. The gaps are whatever time they leave over, so none can be missing.
+"""
+
+import heapq
+import math
 import sqlite3
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from itertools import chain, pairwise
+from operator import itemgetter
+from typing import Literal, NamedTuple
 
 from nirscene.store.journal_clock import Run
+from nirscene.store.journal_tables import STILL_HOLDS
 
-MOST_ROWS = 50_000  # in one answer: more than a year of 100 changes a day
-_SHORTEST_GAP_S = 0.1  # runs that were split while the service stayed on lie closer than this
-
-
-@dataclass(frozen=True)
-class Change:
-    """A change of state to be recorded."""
-
-    time: datetime
-    model: str
-    previous: str
-    state: str
-    confidence: float | None = None
-    reason: str | None = None
+MOST_ROWS = 50_000  # in one `Period`: more than a year of 100 changes a day
+Names = Mapping[str, str | None]  # of the recognisers, by id; None for one in the trash
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +27,7 @@ class Entry:
 
     id: int
     time: datetime
-    until: datetime  # the next change, the end of the run, or now
+    until: datetime  # the next change or gap, or now
     model: str  # for a region, "RECOGNISER/REGION"
     previous: str
     state: str
@@ -41,12 +39,16 @@ class Entry:
     clock_behind: bool  # the clock had gone back, so the times are too early
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Gap:
-    """A time for which the service was off."""
+    """A time for which a recogniser or region has no state."""
 
-    start: datetime
+    start: datetime  # like `end`, cut to the period that was asked for
     end: datetime
+    model: str
+    reason: Literal["service off", "not watched"]
+    time: datetime | None  # with `until`, the whole gap; None if no state came before it
+    until: datetime
 
 
 @dataclass(frozen=True)
@@ -59,113 +61,162 @@ class Period:
     truncated: bool  # only the newest `MOST_ROWS` changes and gaps are given
 
 
-# The present run's row is saved seldom, so its values come from memory, as parameters.
-_ENTRIES = """
+class _Row(NamedTuple):
+    id: int
+    track: int
+    run: int | None
+    time_s: float
+    until_s: float
+    previous: str
+    state: str
+    confidence: float | None
+    reason: str | None
+    has_nir: int | None  # None without a picture
+    corrected: str | None
+    clock_behind: int
+
+
+_ROWS = f"""
 SELECT
-    changes.id,
-    changes.at_s + iif(run = :id, :offset_s, offset_s) AS time_s,
-    coalesce(until_s, iif(run = :id, :last_s, last_s)) + iif(run = :id, :offset_s, offset_s)
-        AS ended_s,
-    model, previous, state, confidence, reason, has_nir, corrected,
-    iif(run = :id, :clock_behind, clock_behind)
-FROM changes LEFT JOIN runs ON runs.id = run LEFT JOIN pictures ON name = picture
+    id, track, run, time_s, iif(until_s = {STILL_HOLDS}, max(time_s, ?), until_s) AS ended_s,
+    previous, state, confidence, reason, has_nir, corrected, clock_behind
+FROM changes LEFT JOIN pictures ON name = picture
 """
-# A region's changes are kept under "RECOGNISER/REGION", and belong to its recogniser too.
-OF_MODEL = "(model = :model OR substr(model, 1, length(:model) + 1) = :model || '/')"
-_NOT_HIDDEN = "model NOT LIKE '.%'"  # a deleted recogniser waits in the trash under such a name
 
 
-def calendar(unix_s: float) -> datetime:
-    return datetime.fromtimestamp(unix_s, UTC)
+class Reader:
+    """The journal as it is at one moment of `run`, under the recognisers' present `names`."""
+
+    def __init__(self, database: sqlite3.Connection, run: Run, names: Names) -> None:
+        self._database, self._run_id, self._now_s = database, run.id, run.unix_s
+        self._models = _shown_names(database, names)  # by track
+
+    def latest(self, most: int) -> list[Entry]:
+        """The `most` changes that were written last, oldest first."""
+        shown = ", ".join(map(str, self._models))
+        rows = self._rows(f"+track IN ({shown}) ORDER BY changes.at_s DESC, id DESC LIMIT ?", most)
+        return [self._entry(row, row.time_s, row.until_s) for row in rows][::-1]
+
+    def entry(self, number: int) -> Entry | None:
+        rows = (row for row in self._rows("id = ?", number) if row.track in self._models)
+        return next((self._entry(row, row.time_s, row.until_s) for row in rows), None)
+
+    def timeline(
+        self, model: str | None, start: datetime | None, end: datetime | None
+    ) -> Iterator[Entry | Gap]:
+        """The states and gaps of that period by time, of one recogniser or region or of all."""
+        start_s = start.timestamp() if start else -math.inf
+        end_s = end.timestamp() if end else math.inf
+        tracks = [
+            self._timeline_of(track, start_s, end_s)
+            for track, name in self._models.items()
+            if model in (None, name, name.partition("/")[0])
+        ]
+        return map(itemgetter(1), heapq.merge(*tracks, key=itemgetter(0)))
+
+    def period(
+        self, model: str | None = None, start: datetime | None = None, end: datetime | None = None
+    ) -> Period:
+        newest = deque(self.timeline(model, start, end), MOST_ROWS + 1)
+        if truncated := len(newest) > MOST_ROWS:
+            newest.popleft()
+        changes = [each for each in newest if isinstance(each, Entry)]
+        gaps = [each for each in newest if isinstance(each, Gap)]
+        return Period(_calendar(self._now_s), changes, gaps, truncated)
+
+    def _timeline_of(
+        self, track: int, start_s: float, end_s: float
+    ) -> Iterator[tuple[float, Entry | Gap]]:
+        """Each with the time at which it begins."""
+        before = self._rows("track = ? AND until_s <= ? ORDER BY until_s DESC", track, start_s)
+        within = self._rows(
+            "track = ? AND until_s >= ? AND time_s < ? AND (ended_s > ?3 OR time_s >= ?3)"
+            " ORDER BY time_s, id",
+            *(track, start_s, end_s),
+        )
+        after = self._rows(
+            "track = ? AND until_s >= ? AND time_s >= ?3 ORDER BY until_s", track, end_s
+        )
+        last = next(before, None)
+        covered_s = last.until_s if last else -math.inf
+        for row, from_s, to_s in chain(_without_overlap(within), [(None, math.inf, math.inf)]):
+            off_s, on_s = max(covered_s, start_s), min(from_s, end_s, self._now_s)
+            if on_s - off_s > 1e-6 and off_s > -math.inf:
+                yield off_s, self._gap(track, off_s, on_s, last, row or next(after, None))
+            if row and from_s < end_s and (to_s > start_s or from_s >= start_s):
+                yield from_s, self._entry(row, from_s, to_s)
+            last, covered_s = row, to_s
+
+    def _rows(self, condition: str, *values: float) -> Iterator[_Row]:
+        query = f"{_ROWS} WHERE {condition}"
+        return map(_Row._make, self._database.execute(query, (self._now_s, *values)))
+
+    def _gap(
+        self, track: int, start_s: float, end_s: float, before: _Row | None, after: _Row | None
+    ) -> Gap:
+        restarted = before and before.run != (after.run if after else self._run_id)
+        return Gap(
+            start=_calendar(start_s),
+            end=_calendar(end_s),
+            model=self._models[track],
+            reason="service off" if restarted else "not watched",
+            time=_calendar(before.until_s) if before else None,
+            until=_calendar(min(after.time_s, self._now_s) if after else self._now_s),
+        )
+
+    def _entry(self, row: _Row, from_s: float, to_s: float) -> Entry:
+        return Entry(
+            id=row.id,
+            time=_calendar(from_s),
+            until=_calendar(to_s),
+            model=self._models[row.track],
+            previous=row.previous if from_s == row.time_s else row.state,
+            state=row.state,
+            confidence=row.confidence,
+            reason=row.reason,
+            has_picture=row.has_nir is not None,
+            has_nir=bool(row.has_nir),
+            corrected=row.corrected,
+            clock_behind=bool(row.clock_behind),
+        )
 
 
-def insert_row(
-    database: sqlite3.Connection, run: Run, at_s: float, change: Change, picture: str | None
-) -> int:
-    """Returns the new row's id."""
-    number = database.execute(
-        "INSERT INTO changes (run, at_s, picture, model, previous, state, confidence, reason)"
-        " VALUES (:run, :at_s, :picture, :model, :previous, :state, :confidence, :reason)",
-        vars(change) | {"run": run.id, "at_s": at_s, "picture": picture},
-    ).lastrowid
-    assert number is not None
-    return number
+def _without_overlap(rows: Iterable[_Row]) -> Iterator[tuple[_Row, float, float]]:
+    """Each of these rows, which are in order of time, with the times between which it counts.
 
-
-def close_row(database: sqlite3.Connection, number: int, until_s: float) -> None:
-    database.execute("UPDATE changes SET until_s = max(at_s, ?) WHERE id = ?", (until_s, number))
-
-
-def read_entries(
-    database: sqlite3.Connection, run: Run, condition: str, most: int, **values: Any
-) -> list[Entry]:
-    """The newest `most` that meet the SQL `condition`, oldest first. `run` is the present one."""
-    query = f"{_ENTRIES} WHERE {_NOT_HIDDEN} AND {condition} ORDER BY changes.id DESC LIMIT {most}"
-    return [_entry(*row) for row in database.execute(query, vars(run) | values)][::-1]
-
-
-def read_period(
-    database: sqlite3.Connection, run: Run, model: str | None, start_s: float, end_s: float
-) -> Period:
-    """The changes and gaps from `start_s` to `end_s` in Unix time, of one recogniser or all."""
-    condition = f"(:model IS NULL OR {OF_MODEL}) AND time_s < :end_s AND ended_s >= :start_s"
-    changes = read_entries(
-        database, run, condition, MOST_ROWS + 1, model=model, start_s=start_s, end_s=end_s
-    )
-    gaps = _read_gaps(database, run, start_s, end_s)
-    truncated = max(len(changes), len(gaps)) > MOST_ROWS
-    now = calendar(run.last_s + run.offset_s)
-    return Period(now, changes[-MOST_ROWS:], gaps[-MOST_ROWS:], truncated)
-
-
-def _read_gaps(database: sqlite3.Connection, run: Run, start_s: float, end_s: float) -> list[Gap]:
-    """The times that no run covers, from the first run with a believable clock until now.
-
-    Runs can overlap, where a clock was wrong.
+    Rows overlap after a wrong clock, or a recording that was played twice. The one that began
+    last counts, and an earlier one goes on afterwards if it lasts longer.
     """
-    saved = database.execute(
-        "SELECT first_s + offset_s, last_s + offset_s, clock_behind FROM runs WHERE id != ?",
-        (run.id,),
-    )
-    now_s = run.last_s + run.offset_s
-    gaps, covered_s = [], None
-    for began_s, ended_s, clock_behind in sorted(
-        [*saved, (run.first_s + run.offset_s, now_s, run.clock_behind)]
-    ):
-        if covered_s is not None:
-            off_s, on_s = max(covered_s, start_s), min(began_s, end_s, now_s)
-            if on_s - off_s > _SHORTEST_GAP_S:
-                gaps.append(Gap(calendar(off_s), calendar(on_s)))
-            covered_s = max(covered_s, ended_s)
-        elif not clock_behind:
-            covered_s = ended_s
-    return gaps
+    unfinished: list[_Row] = []
+    for row, following in pairwise(chain(rows, [None])):
+        assert row is not None
+        next_s = following.time_s if following else math.inf
+        reached_s = min(row.until_s, next_s)
+        if not (row.run is None and row.time_s == next_s):  # unless the same recording follows
+            yield row, row.time_s, reached_s
+        for earlier in reversed(unfinished):
+            if (to_s := min(earlier.until_s, next_s)) > reached_s:
+                yield earlier, reached_s, to_s
+                reached_s = to_s
+        unfinished = [each for each in (*unfinished, row) if each.until_s > next_s]
 
 
-def _entry(
-    number: int,
-    time_s: float,
-    ended_s: float,
-    model: str,
-    previous: str,
-    state: str,
-    confidence: float | None,
-    reason: str | None,
-    has_nir: int | None,
-    corrected: str | None,
-    clock_behind: int,
-) -> Entry:
-    return Entry(
-        id=number,
-        time=calendar(time_s),
-        until=calendar(ended_s),
-        model=model,
-        previous=previous,
-        state=state,
-        confidence=confidence,
-        reason=reason,
-        has_picture=has_nir is not None,
-        has_nir=bool(has_nir),
-        corrected=corrected,
-        clock_behind=bool(clock_behind),
-    )
+def _shown_names(database: sqlite3.Connection, names: Names) -> dict[int, str]:
+    """The present name of each track that is shown.
+
+    A model that is not here now, as one given with `--model` may be, keeps its name until a
+    recogniser takes it.
+    """
+    tracks = database.execute("SELECT * FROM tracks ORDER BY id").fetchall()
+    absent = {name: owner for _, owner, _, name in tracks if owner not in names}
+    shown = {owner: name for name, owner in absent.items() if name not in names.values()}
+    shown |= {owner: name for owner, name in names.items() if name}
+    return {
+        track: f"{shown[owner]}/{region}" if region else shown[owner]
+        for track, owner, region, _ in tracks
+        if shown.get(owner)
+    }
+
+
+def _calendar(unix_s: float) -> datetime:
+    return datetime.fromtimestamp(unix_s, UTC)

@@ -23,8 +23,12 @@ class Freshness:
         self._changed_s = time.monotonic()
 
     @property
+    def unchanged_s(self) -> float:
+        return time.monotonic() - self._changed_s
+
+    @property
     def frozen(self) -> bool:
-        return time.monotonic() - self._changed_s > (DOUBT_S if self.in_doubt else FROZEN_S)
+        return self.unchanged_s > (DOUBT_S if self.in_doubt else FROZEN_S)
 
     def note(self, content: bytes, headers: Mapping[str, str]) -> None:
         modified = headers.get("Last-Modified")

@@ -108,7 +108,8 @@ class HttpReceiver(Receiver):
         self._freshness.note(content, answer.headers)
         if self._freshness.frozen:
             problem = f"{self._name} is frozen: its snapshot has not been renewed for minutes"
-            raise RigError("stall", problem, "Restart the camera, or whatever saves its snapshots")
+            fix = "Restart the camera, or whatever saves its snapshots"
+            raise RigError("stall", problem, fix, self._freshness.unchanged_s)
         if codec not in self._decoders:
             decoder = cast(av.VideoCodecContext, av.CodecContext.create(codec, "r"))
             self._decoders[codec] = prepared(decoder)

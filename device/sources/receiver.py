@@ -56,7 +56,9 @@ class Receiver(ABC):
             raise self.explain_silence(self._patience_s)
 
     def explain_silence(self, seconds: float) -> RigError:
-        return self._setback or self._silent(seconds)
+        fault = self._setback or self._silent(seconds)
+        fault.unnoticed_s = seconds
+        return fault
 
     @property
     def _patience_s(self) -> float:

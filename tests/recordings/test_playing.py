@@ -5,13 +5,15 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 from benchmarks.recordings import record
-from nirscene.store.journal import Journal
-from nirscene.store.journal_rows import Change
+from nirscene.device.clock import uptime_s
+from nirscene.store.identity import id_from_name
+from nirscene.store.journal import Change, Journal
+from nirscene.store.journal_rows import Reader
 
 
 def journalled(data):
     with closing(Journal(data)) as journal:
-        period = journal.period()
+        period = journal.read(Reader.period)
 
     def clock(time):
         return f"{time.astimezone():%d %H:%M:%S}"
@@ -31,16 +33,19 @@ def test_the_journal_keeps_the_true_times_and_the_gaps(cli, tmp_path, parking, p
     assert finished.out.splitlines()[1] == "2026-06-01 12:00:24  space: occupied"
     changes, gaps = journalled(data)
     assert changes == [  # each state takes 4 s to settle
+        ("unknown", "01 12:00:00", "01 12:00:04"),
         ("empty", "01 12:00:04", "01 12:00:24"),
         ("occupied", "01 12:00:24", "01 12:02:19"),
         ("occupied", "02 08:00:00", "02 08:00:14"),
         ("empty", "02 08:00:14", "02 08:00:39"),
     ]
     assert gaps[0] == ("01 12:02:19", "02 08:00:00")
+    cli("run", "--camera", tmp_path / "in", "--model", parking_model, "--data", data)
+    assert journalled(data)[0] == changes  # each moment counts once
 
     with closing(Journal(data)) as journal:  # a live camera goes on in the present
-        journal.record(Change(now := datetime.now(UTC), "space", "unknown", "empty"))
-        (entry,) = journal.latest(1)
+        journal.record("loop", uptime_s(), [Change(id_from_name("space"), "space", "", "empty")])
+        now, [entry] = datetime.now(UTC), journal.read(lambda reader: reader.latest(1))
     assert (abs((entry.time - now).total_seconds()) < 5, entry.clock_behind) == (True, False)
     assert journalled(data)[0][:-1] == changes
 

@@ -4,11 +4,13 @@ import csv
 import io
 import json
 import shutil
+from threading import Event
 
 import cv2
 import numpy as np
 import pytest
 
+from nirscene.live import held
 from tests.web.running import eventually, running
 
 GARDEN = "/recognisers/garden"
@@ -48,7 +50,6 @@ def test_a_change_is_kept_with_its_pair_evidence_and_most_similar_example(
 
     assert (row["model"], row["reason"], row["has_nir"]) == ("garden", None, True)
     assert row["confidence"] > 0.5
-    assert row in garden.ok("GET", "/history")  # unchanged, though its state has since ended
     assert cv2.PSNR(picture(garden, f"{url}/visible.jpg"), street.rgb) > 25
     assert cv2.PSNR(picture(garden, f"{url}/nir.jpg")[..., 0], street.nir) > 25
     assert picture(garden, f"{url}/evidence.jpg").std() > 10
@@ -148,3 +149,50 @@ def test_a_correction_is_a_conflict_if_its_picture_is_an_example_already(garden)
     garden.upload("lake", [files.visible, files.nir])
     assert garden.http.put(f"/journal/{number}/label", json={"label": "street"}).status_code == 409
     assert examples(garden) == {"lake": 1, "street": 0}
+
+
+def test_renaming_and_the_trash_rewrite_nothing_and_a_namesake_starts_afresh(garden):
+    def models_by_id():
+        return {row["id"]: row["model"] for row in garden.ok("GET", "/history")}
+
+    number = change_to(garden, "street")["id"]
+    garden.ok("PATCH", GARDEN, json={"name": "yard"})
+    assert models_by_id()[number] == "yard"
+    garden.ok("DELETE", "/recognisers/yard")
+    garden.create("yard")
+    assert models_by_id() == {}
+    assert garden.http.get(f"/journal/{number}").status_code == 404
+    [deleted] = garden.ok("GET", "/trash")
+    garden.ok("POST", f"/trash/{deleted['id']}/restore")
+    name = models_by_id()[number]
+    eventually(lambda: garden.states()[name] == "street")
+    journal = garden.ok("GET", "/journal", params={"recogniser": name})
+    assert journal["changes"][-1]["until"] == journal["now"]
+    assert {gap["reason"] for gap in journal["gaps"]} == {"not watched"}
+
+
+def test_a_loop_that_hangs_leaves_a_gap_while_it_hangs_and_afterwards(garden, monkeypatch):
+    change_to(garden, "street")
+    hung, released = Event(), Event()
+    garden.loop.submit(lambda _: (hung.set(), released.wait()))
+    hung.wait()
+    with monkeypatch.context() as impatient:
+        impatient.setattr(held, "LAPSE_S", 0)
+        during = garden.ok("GET", "/journal")
+    released.set()
+    garden.ok("POST", "/live/refresh")
+    after = garden.ok("GET", "/journal")
+    before, resumed = after["changes"][-2:]
+    assert (during["gaps"][-1]["end"], during["changes"][-1]) == (during["now"], before)
+    assert (after["gaps"][-1]["start"], after["gaps"][-1]["end"]) == (
+        before["until"],
+        resumed["time"],
+    )
+    assert (resumed["previous"], resumed["state"]) == ("street", "street")
+
+
+def test_damage_while_running_is_a_problem_on_the_page_and_no_error(garden):
+    change_to(garden, "street")
+    (garden.data / "journal/journal.sqlite3").write_bytes(b"damaged" * 999)
+    assert [row["state"] for row in garden.ok("GET", "/journal")["changes"]] == ["street"]
+    eventually(lambda: "The journal was damaged" in " ".join(garden.status()["problems"]))

@@ -97,7 +97,7 @@ def test_answers_teach_a_model_and_nothing_is_journalled(shared_data, tmp_path):
         eventually(lambda: site.recogniser()["state"] in ("empty", "occupied"))
         summary = site.recogniser()["model"]["summary"]
         assert (sum(summary["examples"].values()), "unlabelled views" in str(summary)) == (26, True)
-        assert site.service.journal.count() == 0
+        assert site.ok("GET", "/history") == []
 
 
 def test_answers_at_random_are_not_flattered(shared_data, tmp_path):

@@ -131,7 +131,7 @@ def test_journals_follow_renames_removal_and_the_trash(site):
 
     site.ok("DELETE", "/recognisers/yard")
     site.service.erase(*site.service.folder.deleted())
-    assert site.service.journal.count() == 0
+    assert not list(site.data.glob("journal/pictures/*"))
 
 
 def test_a_change_in_the_journal_is_explained_and_corrected_as_a_cut_out(site):

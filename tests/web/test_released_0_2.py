@@ -83,7 +83,9 @@ def test_its_journal_opens_whole(unzipped, tmp_path, monkeypatch):
     for name in "data-0.2.0.zip", "backup-0.2.0.zip":
         zipfile.ZipFile(unzipped(name)).extractall(data := tmp_path / name)
         opened = journal.Journal(data)
-        entries = TypeAdapter(list[Entry]).dump_python(opened.latest(9), mode="json")
+        entries = TypeAdapter(list[Entry]).dump_python(
+            opened.read(lambda rows: rows.latest(9)), mode="json"
+        )
         assert within(entries[:2], THEN["history"]) == THEN["history"]
         assert opened.pair(entries[0]["id"]).files.nir.exists()
         opened.close()

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Response
+from fastapi import APIRouter, Path, Query, Response
 from pydantic import AwareDatetime, BaseModel, Field
 
 from nirscene.offline.images import encode_image
@@ -36,32 +36,28 @@ class Correction(Body):
     label: str
 
 
-def _period(
-    service: TheService, recogniser: str | None = None, start: Instant = None, end: Instant = None
-) -> Period:
-    return service.journal.period(recogniser, start, end)
-
-
-ThePeriod = Annotated[Period, Depends(_period)]
-
-
-# `until` grows while a state lasts, and programs tell new rows from old by comparing them.
-@router.get("/history", response_model_exclude={"__all__": {"until"}})
+@router.get("/history")
 def history(service: TheService) -> list[Entry]:
-    """The latest 500 changes of state, oldest first, without `until`."""
-    return service.journal.latest(HISTORY_ROWS)
+    """The latest 500 changes of state, oldest first."""
+    return service.journal.read(lambda reader: reader.latest(HISTORY_ROWS))
 
 
 @router.get("/journal")
-def read_journal(period: ThePeriod) -> Period:
-    """The states that held between `start` and `end`, and the gaps when the service was off."""
-    return period
+def read_journal(
+    service: TheService, recogniser: str | None = None, start: Instant = None, end: Instant = None
+) -> Period:
+    """The states that held between `start` and `end`, and the gaps that they leave."""
+    return service.journal.read(lambda reader: reader.period(recogniser, start, end))
 
 
 @router.get("/journal.csv", response_class=Response)
-def export_journal(period: ThePeriod) -> Response:
+def export_journal(
+    service: TheService, recogniser: str | None = None, start: Instant = None, end: Instant = None
+) -> Response:
+    """All the states and gaps between `start` and `end`, cut to that period."""
+    table = service.journal.read(lambda reader: as_csv(reader, recogniser, start, end))
     headers = {"Content-Disposition": 'attachment; filename="journal.csv"'}
-    return Response(as_csv(period).encode("utf-8-sig"), 200, headers, "text/csv; charset=utf-8")
+    return Response(table, 200, headers, "text/csv; charset=utf-8")
 
 
 @router.get("/journal/{number}")

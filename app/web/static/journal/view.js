@@ -110,7 +110,7 @@ export function journalView({ name }, more = "") {
     list.show(journal, classes, limit);
   }
   const loading = loader((loaded) => {
-    journal = loaded;
+    journal = { ...loaded, gaps: loaded.gaps.filter((gap) => gap.time) };
     draw();
   });
 

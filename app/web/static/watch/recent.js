@@ -36,7 +36,7 @@ export function recentChanges(name) {
     lines.show(journal, classes, CHANGES_LISTED);
   }
   const loading = loader((loaded) => {
-    journal = loaded;
+    journal = { ...loaded, gaps: loaded.gaps.filter((gap) => gap.time) };
     draw();
   });
   const link = h("a", { href: linkTo("journal", name) }, "Open the journal");
