@@ -80,15 +80,15 @@ def restore(
     Example:
       nirscene restore /media/usb/nirscene.zip --data /var/lib/nirscene
     """
-    from nirscene.store import backup
-    from nirscene.store.archive import scratch_folder
+    from nirscene.store import restoring
+    from nirscene.store.disk import scratch_folder
     from nirscene.store.folder import locked
     from nirscene.store.unpacking import unpack
 
     rig_settings = config or data / RIG_SETTINGS
     with locked(data), scratch_folder(data) as unpacked:
         unpack(file, unpacked)
-        restored = backup.restore(unpacked, data, rig_settings)
+        restored = restoring.restore(unpacked, data, rig_settings)
         _give_to_owner(data, rig_settings)
     say(f"Restored into {data}: {', '.join(restored.recognisers) or 'no recognisers'}")
     if restored.kept_in:

@@ -28,7 +28,7 @@ _HELD_FRAMES = 3  # for all viewers together; one may take 25 MB
 class HeldFrame:
     """A pair that someone is drawing or labelling on."""
 
-    recogniser: str
+    recogniser: Recogniser
     pair: CapturedPair
     result: Result | None  # the live model's
     id: str = field(default_factory=lambda: secrets.token_hex(8))
@@ -58,11 +58,12 @@ class RegionEditor:
 
     def hold(self, name: str, *, fresh: bool) -> HeldFrame:
         """Hold the latest pair of the recogniser's camera, or a `fresh` one."""
-        key = self._service.recogniser(name).camera
+        recogniser = self._service.recogniser(name)
+        key = recogniser.camera
         camera = self._service.outlook().cameras.get(key)
         reading = camera.reading if camera and camera.health.ok and not fresh else None
         reading = reading or self._service.setups[key].take_pair()
-        frame = HeldFrame(name, reading.pair, reading.results.get(name))
+        frame = HeldFrame(recogniser, reading.pair, reading.results.get(recogniser.name))
         with self._lock:
             self._held[frame.id] = frame
             if len(self._held) > _HELD_FRAMES:
@@ -81,7 +82,6 @@ class RegionEditor:
             recogniser.set_regions(recogniser.settings.regions | {region: box})
             if frame := self._find(name, frame_id):
                 _keep(recogniser, frame)
-            self._service.go_live(recogniser)
 
         self._service.edit(name, change, during_training=True)
 
@@ -94,7 +94,7 @@ class RegionEditor:
                 raise ConflictError(f"There is already a region called {new_name!r}")
             place = list(regions).index(region)
             recogniser.set_regions({new_name if n == region else n: regions[n] for n in regions})
-            self._service.go_live(recogniser)
+            self._service.update_cameras()
             if (stored := list(recogniser.settings.regions)[place]) != region:
                 self._service.journal.rename_region(recogniser.id, region, stored)
 
@@ -106,7 +106,6 @@ class RegionEditor:
         def change(recogniser: Recogniser) -> None:
             regions = _regions_with(recogniser, region)
             recogniser.set_regions({n: box for n, box in regions.items() if n != region})
-            self._service.go_live(recogniser)
 
         self._service.edit(name, change, during_training=True)
 
@@ -129,7 +128,7 @@ class RegionEditor:
                 else:
                     notes = {"captured": True, "region": region} | frame.pair.notes
                     added[collection.add(example, place, notes).id] = TRASH
-                    self._service.collector.settle(name, example)
+                    self._service.collector.settle(recogniser, example)
             _keep(recogniser, frame)
             return self._service.move(name, moves) | added
 
@@ -138,7 +137,7 @@ class RegionEditor:
     def _find(self, name: str, frame_id: str) -> HeldFrame | None:
         with self._lock:
             frame = self._held.get(frame_id)
-            if frame is None or frame.recogniser != name:
+            if frame is None or frame.recogniser is not self._service.recogniser(name):
                 return None
             self._held.move_to_end(frame_id)
             return frame

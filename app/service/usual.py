@@ -32,7 +32,7 @@ def start_afresh(service: "Service", name: str) -> None:
     """Take the view as it is now for the usual one, and train. Earlier views go to the trash."""
     recogniser = service.recogniser(name)
     if not recogniser.finds_unusual:
-        raise InputError(f"{name!r} was not made to report what is unusual")
+        raise InputError(f"{recogniser.name!r} was not made to report what is unusual")
     if busy := service.trainer.busy_with:
         raise ConflictError(f"{busy!r} is training; try again when it is done")
     service.trainer.get_ready()
@@ -48,8 +48,8 @@ def start_afresh(service: "Service", name: str) -> None:
             _keep(it, pair, learned=False)
         it.collection.move({pair.id: TRASH for pair in earlier})
 
-    service.edit(name, replace_views)
-    service.train(name)
+    service.edit(recogniser.id, replace_views)
+    service.train(recogniser.id)
 
 
 @dataclass
@@ -101,7 +101,7 @@ class SelfTeaching:
         if follower.gradual.worth_learning(teacher, sight, now_s) and may_save:
             times_s.append(now_s)
             with suppress(ConflictError, MissingError):  # it is training, or has just gone
-                self._service.edit(recogniser.name, lambda it: _learn(it, reading, follower))
+                self._service.edit(recogniser.id, lambda it: _learn(it, reading, follower))
 
 
 def _learn(recogniser: Recogniser, reading: Reading, follower: _Follower) -> None:

@@ -1,24 +1,22 @@
-"""Write a zip of stored files while they are in use."""
+"""Write stored files into a zip, while they are in use."""
 
 import io
 import os
 import time
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, NamedTuple
 
-from nirscene.store.disk import entries_under
-from nirscene.store.folder import SCRATCH
+from nirscene.store.disk import entries_under, scratch_folder
+from nirscene.store.errors import ConflictError
+from nirscene.store.identity import new_id
 from nirscene.store.steps import UNFINISHED
 
 _BLOCK_BYTES = 1 << 20
-_LISTINGS = 10  # tries at listing a folder at a moment when nothing in it moves
+_LISTINGS = 10  # tries at listing the folders at a moment when nothing in them moves
 _ZIP_TIMES_S = (315_532_800, 4_354_819_198)  # a zip holds dates from 1980 to 2107
-
-Identity = tuple[int, int, int]  # of a file, whatever its name: device, inode, time
 
 
 class Member(NamedTuple):
@@ -33,26 +31,23 @@ class Member(NamedTuple):
         return cls(name, io.BytesIO(content), time.time())
 
 
-def members_of(root: Path, tops: Iterable[str]) -> Iterator[Member]:
-    """The folders `tops` of `root` as they were at one moment, though files move meanwhile.
+def members_of(root: Path, tops: Sequence[str], data: Path) -> Iterator[Member]:
+    """The folders `tops` of `root` as they are now, whatever is moved or erased afterwards.
 
-    A file that has moved since then is found again by its inode. One that was erased is left out.
+    Each file is held by a hard link in the data folder `data`. One that cannot be linked, as on a
+    read-only card, is read where it is.
     """
-    tops = tuple(tops)
-    listing = _still_listing(root, tops)
-    paths = {identity: path for path, identity in listing.items()}
-    for path, identity in listing.items():
-        name = path.relative_to(root).as_posix().encode(errors="backslashreplace").decode()
-        if identity is None:
-            yield Member.of(f"{name}/", b"")
-            continue
-        file = _open_if_same(paths.get(identity), identity)
-        if file is None and identity in paths:
-            paths = {found: now for now, found in _still_listing(root, [""]).items()}
-            file = _open_if_same(paths.get(identity), identity)
-        if file := file or _open_if_rewritten(path):
-            with file:
-                yield Member(name, file, identity[-1] / 1e9)
+    with ExitStack() as stack:
+        links = None
+        with suppress(OSError):
+            links = stack.enter_context(scratch_folder(data))
+        for path, held in _snapshot(root, tops, links).items():
+            name = path.relative_to(root).as_posix().encode(errors="backslashreplace").decode()
+            if held is None:
+                yield Member.of(f"{name}/", b"")
+            else:
+                with held.open("rb") as file:
+                    yield Member(name, file, held.stat().st_mtime)
 
 
 def zip_stream(members: Iterable[Member]) -> Iterator[bytes]:
@@ -70,52 +65,30 @@ def zip_stream(members: Iterable[Member]) -> Iterator[bytes]:
     yield stream.drain()
 
 
-@contextmanager
-def scratch_folder(data: Path) -> Iterator[Path]:
-    """A folder for the length of the block, on the data's own disk: /tmp may be a Pi's memory."""
-    with TemporaryDirectory(prefix=SCRATCH, dir=data) as folder:
-        yield Path(folder)
-
-
-def _still_listing(root: Path, tops: Iterable[str]) -> dict[Path, Identity | None]:
-    """Two listings in a row that agree, with no move half made. Folders have no identity."""
-    listing = _listing(root, tops)
-    for _ in range(_LISTINGS):
-        folders = [root, *(path for path, identity in listing.items() if identity is None)]
-        moving = any((folder / UNFINISHED).exists() for folder in folders)
-        earlier, listing = listing, _listing(root, tops)
-        if listing == earlier and not moving:
+def _snapshot(root: Path, tops: Sequence[str], links: Path | None) -> dict[Path, Path | None]:
+    """Where to read each file; None for a folder. It lists until two listings in a row agree."""
+    held: dict[Path, Path | None] = {}
+    for attempt in range(_LISTINGS):
+        time.sleep(0.1 if attempt > 1 else 0)
+        folders = [root, *(path for path, link in held.items() if link is None)]
+        is_moving = any((folder / UNFINISHED).exists() for folder in folders)
+        paths = [path for top in tops for path in entries_under(root / top)]
+        if not root.is_dir():
+            raise ConflictError("It has just been renamed or deleted; try again")
+        if attempt and paths == list(held) and not is_moving:
             break
-        time.sleep(0.1)
-    return listing
+        held = {path: held[path] if path in held else _hold(path, links) for path in paths}
+    return held
 
 
-def _listing(root: Path, tops: Iterable[str]) -> dict[Path, Identity | None]:
-    listing = {}
-    for top in tops:
-        for path in entries_under(root / top):
-            with suppress(FileNotFoundError):
-                listing[path] = None if path.is_dir() else _identity(path.stat())
-    return listing
-
-
-def _identity(status: os.stat_result) -> Identity:
-    return status.st_dev, status.st_ino, status.st_mtime_ns
-
-
-def _open_if_same(path: Path | None, identity: Identity) -> BinaryIO | None:
-    with suppress(FileNotFoundError):
-        if path and _identity(path.stat()) == identity:
-            return path.open("rb")
-    return None
-
-
-def _open_if_rewritten(path: Path) -> BinaryIO | None:
-    """Settings and records are replaced by a new file of the same name; pictures never are."""
-    with suppress(FileNotFoundError):
-        if path.suffix in (".yaml", ".json"):
-            return path.open("rb")
-    return None
+def _hold(path: Path, links: Path | None) -> Path | None:
+    if path.is_dir():
+        return None
+    with suppress(OSError):
+        if links:
+            os.link(path.resolve() if path.is_symlink() else path, link := links / new_id())
+            return link
+    return path
 
 
 class _Stream(io.RawIOBase):

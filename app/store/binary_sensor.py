@@ -27,11 +27,9 @@ class BinarySensor(BaseModel, frozen=True):
         known = (name for name in (self.on, *self.earlier_names) if name in classes)
         return next(known, None) if len(classes) == 2 else None
 
-    def after_renaming(self, label: str, name: str) -> Self:
-        """The same sensor, once the class `label` is called `name`."""
-        if label != self.on:
-            return self
-        return self.model_copy(update={"on": name, "earlier_names": (label, *self.earlier_names)})
+    def renamed(self, name: str) -> Self:
+        """The same sensor, once its class is called `name`."""
+        return self.model_copy(update={"on": name, "earlier_names": (self.on, *self.earlier_names)})
 
 
 def read_binary_sensor(folder: Path) -> BinarySensor | None:

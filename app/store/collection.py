@@ -6,8 +6,8 @@ No picture is ever overwritten, and none is erased except from the inbox or the 
 import os
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -18,15 +18,28 @@ from nirscene.offline.band_names import fold_name
 from nirscene.offline.pairing import PairFiles, Problem, find_pairs, printable
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.errors import InputError
-from nirscene.store.disk import DISK_FULL, disk_is_full, remove_empty_folders, subfolders
+from nirscene.store.disk import (
+    DISK_FULL,
+    disk_is_full,
+    erase_tree,
+    remove_empty_folders,
+    subfolders,
+)
 from nirscene.store.errors import DiskFullError, DuplicateError, MissingError
-from nirscene.store.identity import ID_FILE, id_from_name, identify, new_id, rename_folder, write_id
+from nirscene.store.identity import (
+    ID_FILE,
+    id_after,
+    id_from_name,
+    identify,
+    rename_folder,
+    write_id,
+)
 from nirscene.store.layout import class_homes, steps_to_gather
 from nirscene.store.names import new_class_name
 from nirscene.store.saving import encode_halves, finish_interrupted_saves, save_halves
 from nirscene.store.steps import Step, finish_interrupted_steps, take_steps
-from nirscene.store.stored import FreeNames, StoredPair, digest, fingerprint_of, size_of
-from nirscene.store.trash import Deletion, TrashRecord
+from nirscene.store.stored import FreeNames, StoredPair, digest, fingerprint_of, halves_of, size_of
+from nirscene.store.trash import DELETIONS, Deletion, TrashRecord
 
 DATASET, INBOX, TRASH = "dataset", "inbox", "trash"
 SET_ASIDE = "set-aside"  # files of a removed class that were in no pair; never erased
@@ -52,18 +65,19 @@ class Collection:
     """The list of a recogniser's pairs, and every operation on their files.
 
     The list is kept in memory between scans of the disk. Safe from any thread; reading never waits.
+    Wherever it takes a class or its place, the class's id can stand for its name.
     """
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self._lock = RLock()
         self.edits = 0  # rises with every change
-        self._fault = ""
+        self._fault, self.is_closed = "", False
         self.class_ids: dict[str, str] = {}  # by the class's name; replaced, never changed
         self._folders: dict[str, Path] = {}  # by place
         self._pairs: dict[str, StoredPair] = {}  # by id
         self._passed_over: dict[str, list[Problem]] = {}  # by place
-        self._deletions = TrashRecord(root / "trash.json")
+        self._deletions = TrashRecord(root / DELETIONS)
         try:
             self._tidy()
         except OSError as error:  # such as a card that has turned read-only
@@ -90,6 +104,8 @@ class Collection:
 
     def pairs(self, place: str) -> list[StoredPair]:
         """The pairs in a place, in order of arrival as far as that is known."""
+        with suppress(MissingError):
+            place = self._by_name(place)
         found = [pair for pair in list(self._pairs.values()) if pair.place == place]
         found.sort(key=lambda pair: (pair.saved_s, pair.files.visible.name))
         if place == INBOX:
@@ -104,7 +120,7 @@ class Collection:
 
     def scanned_examples(self) -> dict[str, list[StoredPair]]:
         """The examples as the disk has them now, with no move half made."""
-        with self._lock:
+        with self._changing():
             self.scan()
             return self.examples()
 
@@ -123,10 +139,18 @@ class Collection:
         return Counter(pair.place for pair in list(self._pairs.values()))
 
     def place_of(self, label: str) -> str:
-        """The place that holds the examples of an existing class, given by its name or its id."""
+        """The place that holds the examples of an existing class."""
+        return f"{DATASET}/{self.class_name(label)}"
+
+    def lasting_place_of(self, label: str) -> str:
+        """The same by the class's id, for work during which the class may be renamed."""
+        return f"{DATASET}/{self.class_ids[self.class_name(label)]}"
+
+    def class_name(self, label: str) -> str:
+        """The stored name of an existing class."""
         for name, class_id in self.class_ids.items():
             if printable(label) in (name, class_id):
-                return f"{DATASET}/{name}"
+                return name
         raise MissingError(f"There is no class called {label!r}")
 
     def class_now(self, name: str, class_id: str | None = None) -> str | None:
@@ -139,12 +163,18 @@ class Collection:
 
     def deletion(self, pair: StoredPair) -> Deletion | None:
         """When and from where the pair was deleted; None unless it is in the trash."""
-        return self._deletions[self._trash_name(pair.files)] if pair.place == TRASH else None
+        if pair.place != TRASH:
+            return None
+        deletion = self._deletions[self._trash_name(pair.files)]
+        label = label_of(deletion.origin or INBOX)
+        if name := label and self.class_now(label, deletion.class_id):
+            return deletion.model_copy(update=self._origin(f"{DATASET}/{name}"))
+        return deletion
 
     def refuse_duplicate(self, halves: Sequence[bytes]) -> None:
         """Raise `DuplicateError` if an example's files have exactly this content."""
         fingerprint = fingerprint_of(halves)
-        with self._lock:
+        with self._changing():
             for pair in self._pairs.values():
                 label = label_of(pair.place)
                 if label and pair.fingerprint == fingerprint and pair.holds(halves):
@@ -152,7 +182,7 @@ class Collection:
 
     def scan(self, places: Iterable[str] | None = None) -> None:
         """Notice files that were copied in or taken out by hand, in `places` or everywhere."""
-        with self._lock:
+        with self._changing():
             if places is None:
                 self._find_classes()
                 places = self._folders
@@ -180,36 +210,38 @@ class Collection:
     ) -> StoredPair:
         """Save a new pair. With `unique`, refuse one that is already an example."""
         halves = encode_halves(pair.rgb, pair.nir)
-        with self._lock:
+        with self._changing():
             if unique:
                 self.refuse_duplicate(halves)
-            if disk_is_full(folder := self._folder(place)):
+            place = self._by_name(place)
+            if disk_is_full(folder := self._folders[place]):
                 raise DiskFullError(DISK_FULL)
             files = save_halves(folder, halves, notes or {})
             self.edits += 1
             return self._enter(StoredPair.read(place, files), self._pairs)
 
     def move(self, places: Mapping[str, str]) -> dict[str, str]:
-        """Send each id to its place, all or none. Returns the moves that undo it."""
-        with self._lock:
+        """Send each id to its place, all or none. Returns the moves that undo it.
+
+        A pair stays in the trash if its picture has come in again since it was deleted.
+        """
+        with self._changing():
             self.scan({self.get(key).place for key in places})  # a half may have been copied in
-            labels = {key: label_of(place) for key, place in places.items()}
-            named = {key: self.place_of(label) for key, label in labels.items() if label}
-            return self._move({**places, **named})
+            named = {key: self._by_name(place) for key, place in places.items()}
+            return self._move(self._without_duplicates(named))
 
     def restore(self, pair_ids: Iterable[str]) -> dict[str, str]:
         """Put pairs back from the trash to where they were, adding a removed class again."""
-        with self._lock:
-            places = {}
-            for pair in map(self.get, pair_ids):
-                if deletion := self.deletion(pair):
-                    label = label_of(deletion.origin or INBOX)
-                    places[pair.id] = self.place_of(self.ensure_class(label)) if label else INBOX
-            return self.move(places)
+        with self._changing():
+            deletions = {key: d for key in pair_ids if (d := self.deletion(self.get(key)))}
+            labels = {key: label_of(d.origin or INBOX) for key, d in deletions.items()}
+            ids = {label: deletions[key].class_id for key, label in labels.items() if label}
+            with self.adding_classes(ids, ids) as places:
+                return self.move({key: places[c] if c else INBOX for key, c in labels.items()})
 
     def erase(self, pair_ids: Iterable[str], place: str) -> None:
         """Erase pairs for good. They must all be in `place`, which is the inbox or the trash."""
-        with self._lock:
+        with self._changing():
             pairs = [self.get(key) for key in set(pair_ids)]
             if label_of(place) or any(pair.place != place for pair in pairs):
                 raise InputError("Only pairs in the trash can be erased; delete them first")
@@ -220,55 +252,93 @@ class Collection:
 
     def discard(self, pair_ids: Iterable[str]) -> None:
         """Erase those of the pairs that are still in the inbox."""
-        with self._lock:
+        with self._changing():
             self.erase({pair.id for pair in self.pairs(INBOX)}.intersection(pair_ids), INBOX)
 
-    def move_away(self, target: Path, recogniser_id: str) -> None:
-        """Move the whole folder, between two saves. This object is of no use afterwards."""
-        with self._lock:
+    def move_folder(self, target: Path, recogniser_id: str) -> None:
+        """Move the whole folder, between two saves. Later ones go to the new place."""
+
+        def moved(path: Path) -> Path:
+            return target / path.relative_to(self.root)
+
+        with self._changing():
             rename_folder(self.root, target, recogniser_id)
+            self._pairs = {
+                key: replace(pair, files=PairFiles(*map(moved, halves_of(pair.files))))
+                for key, pair in self._pairs.items()
+            }
+            self.root, self._deletions = target, TrashRecord(target / DELETIONS)
+            self.scan()
+
+    def close(self) -> None:
+        """Once this returns, every change is refused, such as the rest of an upload."""
+        with self._lock:
+            self.is_closed = True
 
     def age_trash(self, elapsed_s: float) -> None:
         """Count time towards the end of what is in the trash, and erase what is due."""
-        with self._lock:
+        with self._changing():
             pairs = {self._trash_name(pair.files): pair for pair in self.pairs(TRASH)}
             sizes = {name: pair.size_bytes for name, pair in pairs.items()}
             self.erase([pairs[name].id for name in self._deletions.age(sizes, elapsed_s)], TRASH)
 
-    def add_class(self, name: str) -> str:
+    def add_class(self, name: str, class_id: str | None = None) -> str:
         """Add an empty class. Returns its name as it is stored."""
-        with self._lock:
+        with self._changing():
             name = new_class_name(name, self.classes)
             if len(self.classes) >= MAX_CLASSES:
-                raise InputError(f"The page teaches at most {MAX_CLASSES} classes")
+                raise InputError(f"A recogniser can have at most {MAX_CLASSES} classes")
             (folder := self.root / DATASET / name).mkdir(exist_ok=True)
             with suppress(OSError):  # it then has the id that follows from its name
-                write_id(folder, new_id())
+                write_id(folder, class_id or id_after(self.class_ids.values()))
             self._find_classes()
             self.scan([self.place_of(name)])
             return name
 
-    def ensure_class(self, name: str) -> str:
+    def ensure_class(self, name: str, class_id: str | None = None) -> str:
         """The class of that name, in any case of letters; it is added if there is none."""
-        with self._lock:
-            alike = [label for label in self.classes if fold_name(label) == fold_name(name)]
-            return name if name in alike else alike[0] if alike else self.add_class(name)
+        with self._changing():
+            with suppress(MissingError):
+                return self.class_name(name)
+            alike = (label for label in self.classes if fold_name(label) == fold_name(name.strip()))
+            return next(alike, None) or self.add_class(name, class_id)
+
+    @contextmanager
+    def adding_classes(
+        self, names: Iterable[str], ids: Mapping[str, str | None] | None = None
+    ) -> Iterator[dict[str, str]]:
+        """Gives the lasting place of each class in `names`, and adds those that are missing.
+
+        An added class goes again if the block leaves it empty, since it would stop training.
+        """
+        places, added = {}, []
+        try:
+            with self._changing():
+                for name in names:
+                    before = self.class_ids
+                    label = self.ensure_class(name, (ids or {}).get(name))
+                    added += [] if label in before else [self.class_ids[label]]
+                    places[name] = self.lasting_place_of(label)
+            yield places
+        finally:
+            self._drop_empty_classes(added)
 
     def rename_class(self, label: str, name: str) -> None:
-        with self._lock:
+        with self._changing():
             self.scan()
-            old = self.place_of(label)
-            label = label_of(old) or ""
-            name = new_class_name(name, set(self.classes) - {label})
-            rename_folder(self._folders[old], self.root / DATASET / name, self.class_ids[label])
+            label = self.class_name(label)
+            target = self.root / DATASET / new_class_name(name, set(self.classes) - {label})
+            rename_folder(self._folders[self.place_of(label)], target, self.class_ids[label])
             self.scan()
-            self._deletions.rename_origin(old, self.place_of(name))
 
     def remove_class(self, label: str) -> dict[str, str]:
         """Remove a class and send its examples to the trash. Returns the moves that undo it."""
-        with self._lock:
+        with self._changing():
             self.scan()
             place = self.place_of(label)
+            # What was deleted from it under an earlier name must come back with the rest.
+            earlier = {self._trash_name(p.files): self.deletion(p) for p in self.pairs(TRASH)}
+            self._deletions.update({n: d for n, d in earlier.items() if d and d.origin == place})
             folder = self._folders[place]
             rest = self.root / SET_ASIDE / f"{folder.name[:50]}-{secrets.token_hex(4)}"
             last = Step("erase", folder) if folder.is_symlink() else Step("move", folder, rest)
@@ -278,9 +348,47 @@ class Collection:
             self.scan()
             return undo
 
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        with self._lock:
+            if self.is_closed:
+                raise MissingError("That recogniser has been deleted, or replaced by a restore")
+            yield
+
+    def _drop_empty_classes(self, class_ids: Sequence[str]) -> None:
+        with suppress(MissingError), self._changing():
+            for name, class_id in self.class_ids.items():
+                folder = self._folders[f"{DATASET}/{name}"]
+                if class_id in class_ids and set(folder.iterdir()) <= {folder / ID_FILE}:
+                    erase_tree(folder)
+                    self._find_classes()
+
+    def _without_duplicates(self, places: Mapping[str, str]) -> dict[str, str]:
+        """Raises `DuplicateError` if that leaves nothing to move."""
+        # A picture in the inbox may become an example, but no other may be there twice.
+        homes = {pair.fingerprint: INBOX for pair in self.pairs(INBOX) if pair.id not in places}
+        homes |= {
+            pair.fingerprint: pair.place
+            for pair in self._pairs.values()
+            if label_of(pair.place) and pair.id not in places
+        }
+        moves, label = {}, None
+        for key, place in places.items():
+            pair = self.get(key)
+            home = homes.get(pair.fingerprint, TRASH)
+            if pair.place == TRASH != place and (label_of(home) or home == place):
+                label = label_of(home)
+            else:
+                moves[key] = place
+                homes[pair.fingerprint] = home if place == TRASH else place
+        if places and not moves:
+            where = f"an example of {label!r}" if label else "in the inbox"
+            raise DuplicateError(f"This picture is already {where}, so it stays in the trash")
+        return moves
+
     def _move(self, places: Mapping[str, str], removal: Step | None = None) -> dict[str, str]:
         """`removal` is the last step, which takes away the class that the pairs were in."""
-        names_in = cache(lambda place: FreeNames(self._folder(place)))
+        names_in = cache(lambda place: FreeNames(self._folders[place]))
         moved, undo, steps = [], {}, dict[Path, Step]()
         for key, place in places.items():
             pair = self.get(key)
@@ -293,12 +401,19 @@ class Collection:
                     linked = removal and _is_reached_by_link(part, removal.source)
                     steps[part] = Step("link" if linked else "move", part, target)
         self._deletions.enter(
-            {self._trash_name(pair.files): undo[pair.id] for pair in moved if pair.place == TRASH}
+            {
+                self._trash_name(pair.files): Deletion.now(**self._origin(undo[pair.id]))
+                for pair in moved
+                if pair.place == TRASH
+            }
         )
         self._take([*steps.values(), *filter(None, [removal])])
         self._pairs |= {pair.id: pair for pair in moved}
         self.edits += len(moved)
         return undo
+
+    def _origin(self, place: str) -> dict[str, str | None]:
+        return {"origin": place, "class_id": self.class_ids.get(label_of(place) or "")}
 
     def _take(self, steps: Sequence[Step]) -> None:
         try:
@@ -307,10 +422,13 @@ class Collection:
             self.scan()  # taking the steps back may have failed too
             raise
 
-    def _folder(self, place: str) -> Path:
-        if place not in self._folders:
-            raise MissingError(f"There is no place called {place!r}")
-        return self._folders[place]
+    def _by_name(self, place: str) -> str:
+        """An existing place, with its class given by name."""
+        if place in self._folders:
+            return place
+        if label := label_of(place):
+            return self.place_of(label)
+        raise MissingError(f"There is no place called {place!r}")
 
     def _trash_name(self, files: PairFiles) -> str:
         return printable(files.visible.relative_to(self.root / TRASH).as_posix())

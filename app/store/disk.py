@@ -3,12 +3,14 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from nirscene.offline.pairing import is_hidden
 from nirscene.store.identity import ID_FILE
 
+SCRATCH = ".scratch-"  # begins the name of a folder that start-up may erase
 RESERVE_BYTES = 200 << 20  # left for models, settings and the system
 DISK_FULL = (
     f"Less than {RESERVE_BYTES >> 20} MB of the disk is free, so no more pictures are kept. "
@@ -23,6 +25,13 @@ def spare_bytes(folder: Path) -> int:
 
 def disk_is_full(folder: Path) -> bool:
     return spare_bytes(folder) < 0
+
+
+@contextmanager
+def scratch_folder(data: Path) -> Iterator[Path]:
+    """A folder for the length of the block, on the data's own disk: /tmp may be a Pi's memory."""
+    with TemporaryDirectory(prefix=SCRATCH, dir=data) as folder:
+        yield Path(folder)
 
 
 def subfolders(folder: Path) -> list[Path]:

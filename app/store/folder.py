@@ -2,22 +2,21 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from nirscene.offline.pairing import printable
 from nirscene.pipeline.errors import InputError, NirsceneError
-from nirscene.store.disk import erase_tree, subfolders
+from nirscene.store.disk import SCRATCH, erase_tree, scratch_folder, subfolders
 from nirscene.store.errors import ConflictError, MissingError
-from nirscene.store.identity import id_from_name, identify, new_id, rename_folder, write_id
+from nirscene.store.identity import id_from_name, identify, new_id, rename_folder
 from nirscene.store.names import free_recogniser_name, new_recogniser_name
-from nirscene.store.recogniser import Recogniser, write_camera
+from nirscene.store.recogniser import Recogniser
 from nirscene.store.steps import finish_interrupted_steps
-from nirscene.store.trash import Deletion, TrashRecord
+from nirscene.store.trash import DELETIONS, Deletion, TrashRecord
 
-RECOGNISERS, DELETED, DELETIONS = "recognisers", "trash", "trash.json"
-SCRATCH = ".scratch-"  # begins the name of a folder that start-up may erase
+RECOGNISERS, DELETED = "recognisers", "trash"
 MAX_RECOGNISERS = 16
 
 
@@ -67,26 +66,27 @@ class DataFolder:
         self.recognisers: dict[str, Recogniser] = {}  # replaced, never changed
         self.faults: dict[Path, str] = {}  # why each of the other folders is not running
         with suppress(OSError):  # each recogniser reports a read-only card
-            (path / RECOGNISERS).mkdir(exist_ok=True)
+            (path / RECOGNISERS).mkdir(parents=True, exist_ok=True)
             finish_interrupted_steps(path)
-            for leftover in (*path.glob(f"{SCRATCH}*"), *path.glob(f"{RECOGNISERS}/.erasing-*")):
+            for leftover in (*path.glob(f"{SCRATCH}*"), *path.glob(f"{RECOGNISERS}/{SCRATCH}*")):
                 erase_tree(leftover)
-        self.open_all()
+        self.open_the_rest()
 
-    def open_all(self) -> None:
-        """Read everything afresh. A recogniser that cannot be opened does not stop the others."""
+    def open_the_rest(self) -> None:
+        """Open each recogniser that is new or closed. One that fails does not stop the others."""
         self._deletions = TrashRecord(self.path / DELETIONS)
-        opened: dict[str, Recogniser] = {}
+        opened = {n: each for n, each in self.recognisers.items() if not each.collection.is_closed}
         faults, ids = {}, recogniser_ids(self.path)
-        for folder in subfolders(self.path / RECOGNISERS):
+        already_open = {each.folder for each in opened.values()}
+        for folder in (f for f in subfolders(self.path / RECOGNISERS) if f not in already_open):
             name = printable(folder.name)
             try:
                 new_recogniser_name(name, [*opened, *self._reserved])
                 opened[name] = Recogniser(folder, ids[folder])
             except (NirsceneError, OSError, ValueError) as error:
                 faults[folder] = f"The recogniser in the folder {name!r} is not running: {error}"
-        self.recognisers, self.faults = opened, faults
         self._reserved_ids = {name: id_from_name(name, ids.values()) for name in self._reserved}
+        self.recognisers, self.faults = opened, faults
 
     @property
     def names(self) -> list[str]:
@@ -108,30 +108,31 @@ class DataFolder:
             return found
         raise MissingError(f"There is no recogniser called {name!r} to teach")
 
-    def create(self, name: str, camera: str = "") -> Recogniser:
+    def create(
+        self, name: str, prepare: Callable[[Recogniser], None] = lambda _: None
+    ) -> Recogniser:
+        """A new recogniser. It is built out of sight, so if `prepare` raises there is none."""
         folder = self._new_folder(name)
-        folder.mkdir(parents=True)
-        write_id(folder, id_ := new_id())
-        write_camera(folder, camera)
-        return self._open(folder, id_)
+        with scratch_folder(folder.parent) as scratch:
+            prepare(recogniser := Recogniser(scratch / folder.name, new_id()))
+            recogniser.move_folder(folder)
+        return self._enter(recogniser)
 
     def rename(self, name: str, new_name: str) -> Recogniser:
         recogniser = self.get(name)
-        new_name = new_recogniser_name(new_name, set(self.names) - {name})
-        recogniser.collection.move_away(
-            folder := recogniser.folder.with_name(new_name), recogniser.id
-        )
-        return self._open(folder, recogniser.id, replacing=name)
+        new_name = new_recogniser_name(new_name, set(self.names) - {recogniser.name})
+        recogniser.move_folder(recogniser.folder.with_name(new_name))
+        return self._enter(recogniser)
 
     def delete(self, name: str) -> str:
-        """Move a recogniser to the trash, with its examples and models. Returns its id there."""
+        """Move a recogniser to the trash, with its examples and models. Returns its id."""
         recogniser = self.get(name)
-        key = recogniser.id
-        self._deletions.enter({key: name})
+        self._deletions.enter({recogniser.id: Deletion.now(recogniser.name)})
         (self.path / DELETED).mkdir(exist_ok=True)
-        recogniser.collection.move_away(self.path / DELETED / key, key)
-        self.recognisers = {n: r for n, r in self.recognisers.items() if n != name}
-        return key
+        recogniser.collection.move_folder(self.path / DELETED / recogniser.id, recogniser.id)
+        recogniser.collection.close()
+        self.recognisers = {n: r for n, r in self.recognisers.items() if r is not recogniser}
+        return recogniser.id
 
     def deleted(self) -> dict[str, Deletion]:
         """The recognisers in the trash by id, newest first. A deletion's origin is the name."""
@@ -145,7 +146,7 @@ class DataFolder:
             free_recogniser_name(self._deletions[key].origin or "restored", self.names)
         )
         rename_folder(source, folder, key)
-        return self._open(folder, key)
+        return self._enter(Recogniser(folder, key))
 
     def erase(self, key: str) -> None:
         """Erase a recogniser in the trash for good."""
@@ -167,9 +168,8 @@ class DataFolder:
             raise InputError(f"The limit is {MAX_RECOGNISERS} recognisers")
         return self.path / RECOGNISERS / name
 
-    def _open(self, folder: Path, id_: str, replacing: str | None = None) -> Recogniser:
-        recogniser = Recogniser(folder, id_)
-        others = {name: other for name, other in self.recognisers.items() if name != replacing}
+    def _enter(self, recogniser: Recogniser) -> Recogniser:
+        others = {n: r for n, r in self.recognisers.items() if r is not recogniser}
         self.recognisers = others | {recogniser.name: recogniser}
         return recogniser
 

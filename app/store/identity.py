@@ -22,6 +22,11 @@ def new_id() -> str:
     return secrets.token_hex(8)
 
 
+def id_after(ids: Iterable[str]) -> str:
+    """A new id that sorts after `ids`. The page colours classes in that order."""
+    return f"{int(max(ids, default='0'), 16) + 1 + secrets.randbits(32):016x}"
+
+
 def id_from_name(name: str, taken: Collection[str] = ()) -> str:
     """The id of something that has only its name. It is none of `taken`."""
     found = hashlib.sha256(name.encode()).hexdigest()[:16]

@@ -16,6 +16,7 @@ from nirscene.pipeline.errors import SettingsError
 from nirscene.pipeline.validation import Strict
 
 MQTT_SETTINGS = "mqtt.yaml"
+LOGIN = ("host", "port", "username", "tls", "ca_certificate")  # where a password is sent, and how
 _HOST = r"([\w:%-]{1,63}\.)*[\w:%-]{1,63}\.?"
 Text = Annotated[str, Field(max_length=200)]
 
@@ -86,7 +87,7 @@ class MqttSettings(Broker):
         """Fill in a missing password from `saved`, but never for another broker or user."""
         if self.password is not None or not (self.username and saved and saved.password):
             return self
-        keys = {"host", "port", "username", "tls", "ca_certificate"}
+        keys = set(LOGIN)
         if self.model_dump(include=keys) != saved.model_dump(include=keys):
             raise SettingsError("The broker or the user has changed, so enter the password again")
         return self.model_copy(update={"password": saved.password})

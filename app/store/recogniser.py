@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from nirscene.pipeline.view import fit_within, shrink
 from nirscene.store.binary_sensor import BinarySensor, read_binary_sensor, write_binary_sensor
 from nirscene.store.collection import DATASET, Collection
 from nirscene.store.identity import id_from_name
+from nirscene.store.names import new_class_name
 from nirscene.store.region_frames import kept_frames
 from nirscene.store.shelf import MODELS, Shelf
 from nirscene.store.stored import StoredPair, halves_of
@@ -64,13 +66,6 @@ def _as_choice(regions: Mapping[str, Region]) -> dict[str, Any]:
     return {"regions": {name: box.model_dump() for name, box in regions.items()}}
 
 
-def write_camera(folder: Path, key: str) -> None:
-    if key:
-        write_atomically(folder / CAMERA, f"{key}\n".encode())
-    else:
-        (folder / CAMERA).unlink(missing_ok=True)
-
-
 class Recogniser:
     """Opens the folder. Faults in it are listed in `problems`, and the rest stays usable."""
 
@@ -82,6 +77,7 @@ class Recogniser:
         self.shelf = Shelf(folder / MODELS)
         self.binary_sensor = read_binary_sensor(folder)
         self._usual_views = UsualViews()
+        self._with_regions = lru_cache(1)(_with_regions)  # the same model until either changes
         self._settings_fault = ""
         try:
             self.values = self._read_settings()  # only those that differ from the preset's
@@ -137,7 +133,7 @@ class Recogniser:
             return self._usual_views.model(model, options, self.usual_examples, afresh=trained_here)
         if model is None or not self.has_regions:
             return model
-        return model.with_regions(regions) if regions else None
+        return self._with_regions(model, tuple(regions.items())) if regions else None
 
     @property
     def out_of_date(self) -> bool:
@@ -189,13 +185,23 @@ class Recogniser:
         self.binary_sensor = sensor
 
     def rename_class(self, label: str, name: str) -> None:
-        label = self.collection.place_of(label).removeprefix(f"{DATASET}/")
+        label = self.collection.class_name(label)
+        name = new_class_name(name, set(self.collection.classes) - {label})
+        if (sensor := self.binary_sensor) and sensor.on == label:  # first: it then knows both names
+            self.set_binary_sensor(sensor.renamed(name))
         self.collection.rename_class(label, name)
-        if sensor := self.binary_sensor:
-            self.set_binary_sensor(sensor.after_renaming(label, printable(name).strip()))
+
+    def move_folder(self, target: Path) -> None:
+        """Give it another name or place. Work that is under way, such as an upload, carries on."""
+        self.collection.move_folder(target, self.id)
+        self.shelf.moved_to(target / MODELS)
+        self.name, self.folder = printable(target.name), target
 
     def move_to_camera(self, key: str) -> None:
-        write_camera(self.folder, key)
+        if key:
+            write_atomically(self.folder / CAMERA, f"{key}\n".encode())
+        else:
+            (self.folder / CAMERA).unlink(missing_ok=True)
         self.camera = key
 
     def add_files(
@@ -247,6 +253,10 @@ class Recogniser:
         if not values and b"{}" not in path.read_bytes():  # a power cut can leave a file empty
             raise SettingsError("it is empty")
         return values
+
+
+def _with_regions(model: Model, regions: tuple[tuple[str, Region], ...]) -> Model:
+    return model.with_regions(dict(regions))
 
 
 def _differ(theirs: Any, ours: Any) -> bool:

@@ -87,6 +87,10 @@ class Shelf:
         self._paths = [*older, live, previous.rename(self._next_path())]
         self._go_live(model)
 
+    def moved_to(self, folder: Path) -> None:
+        """Follow the shelf's folder, which has been moved."""
+        self._folder, self._paths = folder, [folder / path.name for path in self._paths]
+
     def _next_path(self) -> Path:
         self._last_number += 1
         return self._folder / f"{self._last_number:06}.nirscene"

@@ -9,12 +9,14 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Self
 
 from pydantic import BaseModel, TypeAdapter
 
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.store.journal_clock import DAY_S
 
+DELETIONS = "trash.json"  # beside each trash folder
 KEPT_S = 30 * DAY_S
 TRASH_BYTES = 1 << 30  # past this the oldest go early, once they have been there for a day
 
@@ -23,8 +25,13 @@ class Deletion(BaseModel, frozen=True):
     """The record of one thing in a trash. `kept_s` is the running time since it was deleted."""
 
     origin: str | None = None  # None for what was in the trash without a record
+    class_id: str | None = None  # if `origin` is a class, which may be renamed
     time: datetime | None = None
     kept_s: float = 0
+
+    @classmethod
+    def now(cls, origin: str | None, class_id: str | None = None) -> Self:
+        return cls(origin=origin, class_id=class_id, time=datetime.now(UTC))
 
     @property
     def days_left(self) -> int:
@@ -46,19 +53,14 @@ class TrashRecord:
     def __getitem__(self, name: str) -> Deletion:
         return self._deletions.get(name, Deletion())
 
-    def enter(self, origins: Mapping[str, str]) -> None:
-        """Note where each name came from. Call this before moving the things themselves."""
-        now = datetime.now(UTC)
-        earlier = {name: d for name, d in self._deletions.items() if name not in origins}
-        self._save(earlier | {name: Deletion(origin=o, time=now) for name, o in origins.items()})
+    def enter(self, deletions: Mapping[str, Deletion]) -> None:
+        """Note these as the newest. Call this before moving the things themselves."""
+        earlier = {name: d for name, d in self._deletions.items() if name not in deletions}
+        self._save(earlier | dict(deletions))
 
-    def rename_origin(self, old: str, new: str) -> None:
-        renamed = {
-            name: deletion.model_copy(update={"origin": new})
-            for name, deletion in self._deletions.items()
-            if deletion.origin == old
-        }
-        self._save(self._deletions | renamed)
+    def update(self, deletions: Mapping[str, Deletion]) -> None:
+        """Correct records, which keep their places in the order."""
+        self._save(self._deletions | dict(deletions))
 
     def newest_first(self, names: list[str]) -> list[str]:
         order = {name: index for index, name in enumerate(self._deletions)}

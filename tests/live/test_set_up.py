@@ -36,7 +36,7 @@ def test_a_network_camera_is_chosen_taught_and_left_without_showing_its_password
         for shift_px in range(3):
             camera.show(np.roll(view(name)[0], shift_px, axis=0))
             site.ok("POST", "/live/refresh")  # a frame of the last view may be on its way
-            site.service.capture("garden", name)
+            site.ok("POST", f"/recognisers/garden/classes/{name}/capture")
     assert site.train()["state"] == "done"
     eventually(lambda: site.recogniser()["state"] == "street")
     assert choose(site, shown, rotation=90).is_success

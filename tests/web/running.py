@@ -106,8 +106,10 @@ class Running(SimpleNamespace):
     def create(self, name="garden", classes=(), model=None, **choices):
         self.ok("POST", "/recognisers", json={"name": name, "classes": classes} | choices)
         if model:
-            url = f"/recognisers/{quote(name, safe='')}/model"
-            self.ok("POST", url, files={"file": model.read_bytes()})
+            self.install(model.read_bytes(), name)
+
+    def install(self, content, name="garden"):
+        self.ok("POST", f"/recognisers/{quote(name, safe='')}/model", files={"file": content})
 
     def upload(self, label, paths):
         files = [("files", (path.name, path.read_bytes())) for path in paths]

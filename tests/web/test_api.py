@@ -34,7 +34,7 @@ def test_training_runs_at_low_priority_beside_recognition_and_can_be_undone(
     site, synthetic_dataset, synthetic_model_path
 ):
     teach(site, synthetic_dataset)
-    site.service.install("garden", synthetic_model_path.read_bytes(), "old")
+    site.install(synthetic_model_path.read_bytes())
     site.ok("POST", f"{GARDEN}/train")
     child = site.service.trainer._working[0]
     eventually(lambda: os.getpriority(os.PRIO_PROCESS, child.pid) == min(os.nice(0) + 10, 19))
@@ -58,7 +58,7 @@ def test_a_killed_or_cancelled_training_leaves_the_live_model(
     site, synthetic_dataset, synthetic_model_path
 ):
     teach(site, synthetic_dataset)
-    site.service.install("garden", synthetic_model_path.read_bytes(), "old")
+    site.install(synthetic_model_path.read_bytes())
     site.ok("POST", f"{GARDEN}/train")
     site.service.trainer._working[0].kill()
     site.service.trainer.wait()
@@ -174,8 +174,8 @@ def test_the_inbox_keeps_unsure_views_once_and_within_its_caps(
     monkeypatch.setattr(inbox, "PAIRS_PER_HOUR", 4)
     site.create(classes=["forest", "lake"])
     recogniser = site.service.recogniser("garden")
-    offers = site.service.collector.inboxes["garden"]
-    site.service.collector.dismiss("garden")  # so that only this test offers pairs
+    offers = inbox.Inbox(recogniser)
+    monkeypatch.setattr(site.service.collector, "collect", lambda *_: None)  # only this test offers
 
     def kept(folder=None):
         site.show(folder) if folder else site.ok("POST", "/live/refresh")
@@ -196,10 +196,11 @@ def test_a_pair_waits_for_review_if_there_is_no_model_or_it_is_unsure(site, synt
     site.create()
     site.show("lake")
     eventually(lambda: site.ok("GET", f"{GARDEN}/pairs"))
-    site.service.install("garden", synthetic_model_path.read_bytes(), "the model")
-    with site.service.collector.skipping("garden"):  # so that only this test offers pairs
+    site.install(synthetic_model_path.read_bytes())
+    recogniser = site.service.recogniser("garden")
+    with site.service.collector.skipping(recogniser):  # so that only this test offers pairs
         site.show("street")
-        reading, recogniser = site.loop.snapshot.reading, site.service.recogniser("garden")
+        reading = site.loop.snapshot.reading
 
         def kept(**answer):
             waiting = [pair.id for pair in recogniser.collection.pairs("inbox")]

@@ -54,7 +54,7 @@ def test_a_sensor_follows_states_renamed_classes_pictures_and_erasing(
 
     names = ("<b>", "Küche", "{{ x }}", "+", "#")
     manifest = synthetic_model.manifest.model_copy(update={"classes": names})
-    site.service.install("garden", nirscene.Model(manifest, synthetic_model.weights).to_bytes(), "")
+    site.install(nirscene.Model(manifest, synthetic_model.weights).to_bytes())
     eventually(lambda: home.state(SENSOR) == "Küche")
     options = home.entities[SENSOR]["attributes"]["options"]
     assert options == [*names, "unknown", "too dark", "camera fault"]

@@ -129,12 +129,13 @@ def test_a_download_holds_the_examples_as_they_were_though_they_move_meanwhile(c
     later = garden.collection.add(pair_of(2), "dataset/shut")
     os.utime(later.files.nir, (0, 0))  # as on a Pi that has not found the time
     before = contents(garden.folder / "dataset")
-    del before["shut/.id"]  # which is erased
-    pieces = zip_stream(members_of(garden.folder, ["dataset"]))
+    pieces = zip_stream(members_of(garden.folder, ["dataset"], card))
     first = next(pieces)
-    garden.collection.remove_class("shut")
+    garden.collection.erase(garden.collection.remove_class("shut"), "trash")
+    garden.move_folder(garden.folder.with_name("gate"))
     archive = zipfile.ZipFile(io.BytesIO(first + b"".join(pieces)))
     assert {name: archive.read(f"dataset/{name}") for name in before} == before
+    assert not list(card.glob(".*"))
 
 
 def test_a_running_service_is_backed_up_and_restored_over_http(

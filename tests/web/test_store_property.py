@@ -15,10 +15,12 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from nirscene.offline.images import encode_image
 from nirscene.pipeline.pair import Pair
-from nirscene.store.archive import scratch_folder, zip_stream
-from nirscene.store.backup import backup_members, restore
+from nirscene.store.archive import zip_stream
+from nirscene.store.backup import backup_members
+from nirscene.store.disk import scratch_folder
 from nirscene.store.errors import ConflictError
 from nirscene.store.folder import DataFolder
+from nirscene.store.restoring import restore
 from nirscene.store.trash import DAY_S, KEPT_S
 from nirscene.store.unpacking import unpack
 
@@ -61,6 +63,7 @@ class Store(RuleBasedStateMachine):
         self.numbers = count(1)
         self.places, self.plain = {}, set()  # the place of every picture, and those without NIR
         self.origins, self.ages_s = {}, {}  # of those in the trash
+        self.origin_ids = {}  # of the classes that those in the trash came from
         self.unseen = set()  # copied in since the store last looked
         self.folder = DataFolder(self.top / "0")
         self.name = self.folder.create("garden").name
@@ -87,8 +90,12 @@ class Store(RuleBasedStateMachine):
     def place(self, name):
         return name if name in ("inbox", "trash") else f"dataset/{self.pairs.ensure_class(name)}"
 
-    def moved(self, number, place):
+    def class_id(self, place):
+        return self.pairs.class_ids.get(place.removeprefix("dataset/"))
+
+    def moved(self, number, place, class_id=None):
         if place == "trash" != self.places[number]:
+            self.origin_ids[number] = class_id or self.class_id(self.places[number])
             self.origins[number], self.ages_s[number] = self.places[number], 0
         self.places[number] = place
 
@@ -168,10 +175,11 @@ class Store(RuleBasedStateMachine):
 
     @rule(label=labels)
     def remove_class(self, label):
-        place = self.place(label)
+        class_id = self.class_id(place := self.place(label))
+        self.origin_ids |= {n: class_id for n, origin in self.origins.items() if origin == place}
         self.pairs.remove_class(label)
         for number in [number for number in self.places if self.places[number] == place]:
-            self.moved(number, "trash")
+            self.moved(number, "trash", class_id)
         self.unseen.clear()
 
     @rule(label=labels, name=labels)
@@ -179,8 +187,9 @@ class Store(RuleBasedStateMachine):
         old = self.place(label)
         with suppress(ConflictError):
             self.pairs.rename_class(label, name)
-            for record in (self.places, self.origins):
-                record |= {n: f"dataset/{name}" for n, place in record.items() if place == old}
+            new = f"dataset/{name}"
+            self.places |= {n: new for n, place in self.places.items() if place == old}
+            self.origins |= {n: new for n, i in self.origin_ids.items() if i == self.class_id(new)}
 
     @rule(name=st.sampled_from(["garden", "gate"]))
     def rename_recogniser(self, name):

@@ -171,8 +171,9 @@ def test_models_are_compared_only_on_answers_that_they_were_not_taught(
 
 def test_the_inbox_shows_one_of_each_kind_of_view_first(site):
     site.create(classes=["lake"])
-    with site.service.collector.skipping("garden"):  # so that only this test offers pairs
-        offers = site.service.collector.inboxes["garden"]
+    garden = site.service.recogniser("garden")
+    with site.service.collector.skipping(garden):  # so that only this test offers pairs
+        offers = inbox.Inbox(garden)
         site.ok(
             "POST",
             f"{GARDEN}/moves",

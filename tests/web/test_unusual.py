@@ -112,7 +112,7 @@ def test_it_learns_gradual_change_within_a_fixed_size_and_forgets_on_request(sit
 def test_a_downloaded_model_makes_a_recogniser_that_can_be_told_more(site):
     content = site.http.get(f"{PORCH}/model").content
     site.ok("DELETE", PORCH)
-    site.service.create_from_model("porch", content, "porch.nirscene")
+    site.ok("POST", "/models", files={"file": ("porch.nirscene", content)})
     becomes(site, "usual")
     assert site.recogniser()["teaching"]["examples"] == {"usual": 0}
     show(site, parcel=1)

@@ -14,7 +14,7 @@ from nirscene import InputError
 from nirscene.offline.images import encode_image, read_pair
 from nirscene.offline.pairing import PairFiles, find_pairs
 from nirscene.offline.synthetic import render_scene
-from nirscene.service import model_room
+from nirscene.service import uploaded_models
 from nirscene.web import uploads
 from nirscene.web.uploads import as_files
 
@@ -48,24 +48,11 @@ def test_a_small_file_of_a_huge_picture_is_refused_by_name():
 
 def test_a_model_is_refused_by_its_unpacked_size(synthetic_model_path):
     model = synthetic_model_path.read_bytes()
-    assert model_room.read_model(io.BytesIO(model), []) == model
+    assert uploaded_models.read_model(io.BytesIO(model)) == model
     with zipfile.ZipFile(swollen := io.BytesIO(model), "a", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("arrays/a.npy", bytes(model_room.MAX_MODEL_BYTES))
+        archive.writestr("arrays/a.npy", bytes(uploaded_models.MAX_MODEL_BYTES))
     with pytest.raises(InputError, match="may unpack to at most"):
-        model_room.read_model(swollen, [])
-
-
-def test_models_are_refused_once_they_would_fill_the_memory(
-    site, synthetic_model, synthetic_model_path, monkeypatch
-):
-    one = model_room._bytes_when_open(synthetic_model.manifest, synthetic_model.weights)
-    monkeypatch.setattr(model_room, "ROOM_BYTES", int(2.5 * one))
-    monkeypatch.setattr(model_room, "_ALWAYS_ROOM_BYTES", 0)
-    files = {"file": ("model.nirscene", synthetic_model_path.read_bytes())}
-    assert [site.http.post("/models", files=files).status_code for _ in "123"] == [201, 201, 400]
-    backup, headers = site.http.get("/backup.zip").content, {"Content-Type": "application/zip"}
-    assert "nirscene restore" in site.http.post("/restore", content=backup, headers=headers).text
-    assert not (site.data / "replaced").exists()
+        uploaded_models.read_model(swollen)
 
 
 def test_a_stalled_upload_is_dropped(site, monkeypatch):

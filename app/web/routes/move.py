@@ -11,20 +11,20 @@ from urllib.parse import quote
 from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from fastapi.responses import StreamingResponse
+from starlette.requests import ClientDisconnect
 
 from nirscene.offline.pairing import printable
-from nirscene.pipeline.errors import InputError
+from nirscene.service.examples import add_dataset
 from nirscene.service.memory import give_back
-from nirscene.service.model_room import read_model
 from nirscene.service.service import Service
-from nirscene.store.archive import Member, scratch_folder, zip_stream
-from nirscene.store.backup import Restored, backup_members
-from nirscene.store.disk import spare_bytes
+from nirscene.service.uploaded_models import create_from_model, install, read_model
+from nirscene.store.archive import Member, zip_stream
+from nirscene.store.backup import backup_members
+from nirscene.store.disk import scratch_folder, spare_bytes
 from nirscene.store.errors import DiskFullError
 from nirscene.store.exporting import dataset_members
-from nirscene.store.importing import import_frames, import_pairs, read_unpacked
-from nirscene.store.names import topic_level
-from nirscene.store.recogniser import Recogniser
+from nirscene.store.importing import read_unpacked
+from nirscene.store.restoring import Restored
 from nirscene.store.unpacking import unpack
 from nirscene.web.site import Named, TheRecogniser, TheService, WhichCamera
 from nirscene.web.uploads import large_upload
@@ -51,16 +51,15 @@ def upload_as_recogniser(
     file_name = file.filename or "model"
     name = name or file_name.removesuffix(".nirscene")
     with large_upload():
-        content = read_model(file.file, service.live_models)
-        return Named(name=service.create_from_model(name, content, file_name, camera).name)
+        made = create_from_model(service, name, read_model(file.file), file_name, camera)
+    return Named(name=made.name)
 
 
 @router.post("/recognisers/{name}/model", status_code=204)
 def upload_model(service: TheService, recogniser: TheRecogniser, file: UploadFile) -> None:
     """The model goes live, and its classes are offered as labels."""
     with large_upload():
-        content = read_model(file.file, service.live_models)
-        service.install(recogniser.name, content, file.filename or "the upload")
+        install(service, recogniser.id, read_model(file.file), file.filename or "the upload")
 
 
 @router.get("/recognisers/{name}/model", response_class=Response)
@@ -73,9 +72,9 @@ def download_model(recogniser: TheRecogniser) -> Response:
 
 
 @router.get("/recognisers/{name}/dataset.zip", response_class=StreamingResponse)
-def download_dataset(recogniser: TheRecogniser) -> StreamingResponse:
+def download_dataset(service: TheService, recogniser: TheRecogniser) -> StreamingResponse:
     """`dataset/` and `settings.yaml`, ready for `nirscene train`."""
-    return _zip_download(f"{recogniser.name}.zip", dataset_members(recogniser))
+    return _zip_download(f"{recogniser.name}.zip", dataset_members(recogniser, service.data))
 
 
 @router.post("/datasets", openapi_extra=_ZIP_BODY)
@@ -110,25 +109,8 @@ def _restore(service: Service, folder: Path) -> Restored:
 
 
 def _add_dataset(service: Service, name: str, folder: Path, camera: str | None) -> DatasetAdded:
-    dataset = read_unpacked(folder)
-    same = [r for r in service.recognisers.values() if topic_level(r.name) == topic_level(name)]
-    classes = list(dataset.classes)
-    recogniser = same[0] if same else service.create(name, classes, dataset.settings, camera)
-    name = recogniser.name
-    if "regions" in dataset.settings and not recogniser.has_regions:
-        raise InputError("These are cut-outs of regions: upload them as a new recogniser")
-
-    def add_classes(it: Recogniser) -> dict[str, str]:
-        return {c: it.collection.place_of(it.collection.ensure_class(c)) for c in classes}
-
-    places = service.edit(name, add_classes, during_training=True)
-    placed = ((found, places[c]) for c, batch in dataset.classes.items() for found in batch)
-    has_nir = service.camera_has_nir(recogniser) and dataset.has_nir
-    outcome = import_pairs(recogniser, placed, has_nir)
-    import_frames(recogniser, dataset.frames)
-    outcome.refused += map(str, dataset.passed_over)
+    name, outcome = add_dataset(service, name, read_unpacked(folder), camera)
     give_back()
-    service.examples_changed(name)
     refused, duplicates = (
         [printable(line.replace(f"{folder}{os.sep}", "")) for line in lines]
         for lines in (outcome.refused, outcome.duplicates)
@@ -152,6 +134,8 @@ async def _unpacked_body(request: Request, data: Path) -> AsyncIterator[Path]:
                 await run_in_threadpool(file.write, piece)
         (folder := scratch / "unpacked").mkdir()
         await run_in_threadpool(_unpack_and_erase, archive, folder)
+        if await request.is_disconnected():  # Cancel was pressed meanwhile
+            raise ClientDisconnect
         yield folder
 
 

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query, Response, UploadFile
 from pydantic import BaseModel, Field
 
 from nirscene.offline.pairing import find_pairs
+from nirscene.service.examples import capture
 from nirscene.store.collection import INBOX, Collection
 from nirscene.store.importing import Imported, import_pairs
 from nirscene.store.stored import StoredPair
@@ -39,6 +40,10 @@ class Moves(Body):
     places: dict[str, str] = Field(description=f"From each pair's id to {_PLACES}")
 
 
+class Labelling(Moves):
+    new_class: str = Field("", description="A class in `places` that is added with the move")
+
+
 class Uploaded(BaseModel):
     added: list[Listed]
     refused: list[str]
@@ -67,15 +72,15 @@ def stored_picture(recogniser: TheRecogniser, pair_id: str, view: StoredView) ->
 
 
 @router.post("/moves")
-def move(service: TheService, name: str, moves: Moves) -> Moves:
+def move(service: TheService, name: str, moves: Labelling) -> Moves:
     """Label, relabel or delete pairs. Post the answer back to undo it."""
-    return Moves(places=service.move(name, moves.places))
+    return Moves(places=service.move(name, moves.places, moves.new_class))
 
 
 @router.post("/classes/{label}/capture", status_code=201)
-def capture(service: TheService, recogniser: TheRecogniser, label: str) -> Listed:
+def capture_example(service: TheService, recogniser: TheRecogniser, label: str) -> Listed:
     """Take a fresh pair as an example of the class."""
-    return _listed(recogniser.collection, service.capture(recogniser.name, label))
+    return _listed(recogniser.collection, capture(service, recogniser, label))
 
 
 @router.post("/classes/{label}/examples")
@@ -83,11 +88,11 @@ def upload_examples(
     service: TheService, recogniser: TheRecogniser, label: str, files: list[UploadFile]
 ) -> Uploaded:
     """Halves are paired by name, as in a dataset. Each file that gives no example is named."""
-    place = recogniser.collection.place_of(label)
+    place = recogniser.collection.lasting_place_of(label)
     with as_files(files) as paths:
         placed = ((found, place) for found in find_pairs(paths))
         outcome = import_pairs(recogniser, placed, service.camera_has_nir(recogniser))
-    service.examples_changed(recogniser.name)
+    service.examples_changed(recogniser.id)
     return as_uploaded(recogniser.collection, outcome, paths)
 
 
