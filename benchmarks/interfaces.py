@@ -1,80 +1,126 @@
-"""`scene` through Python and the command line, from small pictures to 12 megapixels."""
+"""Each kind of model through Python, the command line and the page, on small and large pictures.
 
-import statistics
+    python -m benchmarks.interfaces
+
+The pictures are those of a real webcam, resized. Python's times are beside the large rival's.
+"""
+
+import re
 import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
+import httpx
 from threadpoolctl import threadpool_limits
 
 import nirscene
-from benchmarks.common import EPFL, interleaved_ms, load_pairs, print_table
-from benchmarks.rivals import small_rival
+from benchmarks.cameras import write_video
+from benchmarks.common import DATA, interleaved_ms, load_pairs, print_table
+from benchmarks.rivals import RIVALS
 from nirscene.offline.images import encode_image
 
-SIZES = (320, 240), (640, 480), (1920, 1080), (4000, 3000)
+SIZES = (320, 240), (1920, 1080), (4000, 3000)
+EXAMPLES, MANY = 10, 100
+COMMAND = sys.executable, "-m", "nirscene"
+REGIONS = "region,left,top,right,bottom\n" + "".join(
+    f"r{x}{y},{x / 5},{y / 4},{(x + 1) / 5},{(y + 1) / 4}\n" for x in range(5) for y in range(4)
+)
+HEADER = [
+    "", "Python, ms (speed ÷ rival's)", "`train`, s", "`classify`, s", f"{MANY} pictures, s",
+    "`--explain`, s", "page: answer, ms",
+]  # fmt: skip
 
 
-def command_s(*arguments, repeats=1):
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "nirscene", *arguments], check=True, capture_output=True
-        )
-        times.append(time.perf_counter() - started)
-    return f"{statistics.median(times):.2f}"
+def seconds(call, *arguments, **options):
+    started = time.perf_counter()
+    call(*arguments, **options)
+    return time.perf_counter() - started
 
 
-def link_pairs(folder, sources, count):
-    """`count` names for the source pairs, so that a large folder costs no disk."""
-    for number in range(count):
-        label, halves = sources[number % len(sources)]
-        (folder / label).mkdir(parents=True, exist_ok=True)
-        for band, path in halves.items():
-            (folder / label / f"{number}_{band}.jpg").symlink_to(path)
-    return folder
+def command_s(*arguments):
+    return f"{seconds(subprocess.run, [*COMMAND, *arguments], check=True, capture_output=True):.1f}"
+
+
+def write_examples(root, size):
+    """Lay the same pictures out for each kind of model. Returns its arguments to `train`."""
+    dataset, pairs = load_pairs(DATA / "footage/weather/train")
+    labels = ["frame," + ",".join(re.findall(r"r\d\d", REGIONS))]
+    for label, name in enumerate(dataset.classes):
+        own = [rgb for (rgb, _), k in zip(pairs, dataset.labels, strict=True) if k == label]
+        for number, picture in enumerate(own[:EXAMPLES]):
+            content = encode_image(cv2.resize(picture, size, interpolation=cv2.INTER_CUBIC), ".jpg")
+            for folder in (f"classes/{name}", "regions/frames", *["usual/view"][: label == 0]):
+                (root / folder).mkdir(parents=True, exist_ok=True)
+                (root / folder / f"{name}{number}.jpg").write_bytes(content)
+            labels.append(f"{name}{number}.jpg,{name}" + "," * 19)
+    (root / "regions/regions.csv").write_text(REGIONS)
+    (root / "regions/labels.csv").write_text("\n".join(labels))
+    return {
+        "fused": [root / "classes"],
+        "scene": [root / "classes", "--preset", "scene"],
+        "unusual": [root / "usual", "--preset", "unusual"],
+        "20 regions": [root / "regions"],
+    }
+
+
+@contextmanager
+def page(model, picture, scratch):
+    """A client of a real service that runs `model`."""
+    (scratch / "camera").mkdir(exist_ok=True)
+    write_video(scratch / "camera/still.mp4", [(cv2.resize(picture, (320, 240)), 60)])
+    arguments = "run", "--camera", scratch / "camera", "--model", model, "--port", "0"
+    command = [*COMMAND, *arguments, "--data", scratch / "data"]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes) as service:
+        try:
+            url = next(line for line in service.stderr if "The page is at" in line).split()[4]
+            with httpx.Client(base_url=f"{url}api", trust_env=False, timeout=60) as client:
+                yield client
+        finally:
+            service.terminate()
+
+
+def measure(arguments, files, rival, scratch):
+    path = scratch / "model.nirscene"
+    training_s = command_s("train", *arguments, "-o", path)
+    pictures = [nirscene.read_pair(file) for file in files[::5]]
+    contenders = {"ours": nirscene.load(path).classify, "rival": rival.features}
+    with threadpool_limits(1):
+        times = interleaved_ms(contenders, pictures * 3)
+    with page(path, pictures[0][0], scratch) as client:
+
+        def answer(content):
+            client.post("/classify", files={"visible": content}).raise_for_status()
+
+        page_ms = interleaved_ms({"": answer}, [(file.read_bytes(),) for file in files[::3]])[""]
+    return [
+        f"{times['ours']:.1f} ({times['rival'] / times['ours']:.2f})",
+        training_s,
+        command_s("classify", path, files[0]),
+        command_s("classify", path, scratch / "many"),
+        command_s("classify", path, files[0], "--explain", scratch / "why"),
+        f"{page_ms:.0f}",
+    ]
 
 
 def main():
     cv2.setNumThreads(1)
-    (dataset, pairs), rival, rows = load_pairs(EPFL), small_rival(), []
-    with tempfile.TemporaryDirectory() as scratch:
-        model = nirscene.train(EPFL)
-        model.save(path := Path(scratch) / "model.nirscene")
-        for size in SIZES:
-            folder = Path(scratch) / str(size[0])
-            folder.mkdir()
-            resized = [[cv2.resize(band, size) for band in pair] for pair in pairs[3::20]]
-            sources = []
-            for label, pair in zip(dataset.classes, resized, strict=True):
-                sources.append((label, {b: folder / f"{label}_{b}.jpg" for b in ("rgb", "nir")}))
-                for file, image in zip(sources[-1][1].values(), pair, strict=True):
-                    file.write_bytes(encode_image(image, ".jpg"))
-            contenders = {
-                "aligned": partial(model.classify, register=False),
-                "registering": model.classify,
-                "rival": rival.features,
-            }
-            with threadpool_limits(1):
-                times = interleaved_ms(contenders, resized * 5)
-            rows.append(
-                [
-                    "{}×{}".format(*size),
-                    *(f"{ms:.2f} ({times['rival'] / ms:.1f}×)" for ms in list(times.values())[:2]),
-                    command_s("classify", path, sources[0][1]["rgb"], repeats=5),
-                    command_s("classify", path, link_pairs(folder / "many", sources, 1000)),
-                    command_s(
-                        "train", link_pairs(folder / "few", sources, 180), "-o", folder / "m"
-                    ),
-                ]
-            )
-    header = ["Size", "Python ms, aligned (speed / small rival)", "Python ms, registering"]
-    print_table([*header, "`classify` 1 pair, s", "1,000 pairs, s", "`train` 180 pairs, s"], rows)
+    rival, rows = RIVALS["large rival"](), []
+    for size in SIZES:
+        with tempfile.TemporaryDirectory() as folder:
+            kinds = write_examples(scratch := Path(folder), size)
+            files = sorted(scratch.glob("classes/*/*.jpg"))
+            (scratch / "many").mkdir()
+            for number in range(MANY):
+                (scratch / f"many/{number}.jpg").symlink_to(files[number % len(files)])
+            for name, arguments in kinds.items():
+                title = "{}, {}×{}".format(name, *size)
+                rows.append([title, *measure(arguments, files, rival, scratch)])
+    print_table(HEADER, rows)
 
 
 if __name__ == "__main__":
