@@ -62,7 +62,7 @@ class Framer:
         if pair.nir is None or not self._uses_nir:
             pair, register = Pair(pair.rgb, None, pair.reduction), False
         if not isinstance(register, Alignment):
-            if register:  # shrink a large pair once, for both registering and resizing
+            if register or self._steadier:  # shrink a large pair once, for these and for the view
                 pair = pair.reduced(enough_px(self._settings))
             register = register_pair(self._settings, pair) if register else _AS_GIVEN
         stopwatch.lap("register")
