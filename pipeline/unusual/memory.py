@@ -11,7 +11,7 @@ multiplied, and their cube root says how new the place is:
 Light tends to raise one of them, and a thing raises all three. A small thing hardly moves the
 peaks, so a second measure is how far the first two stand out from their upper quartile over the
 view. A change in NIR alone moves neither, so each place's ratio of NIR to colour is a third. The
-constants were chosen on the data of docs/unusual.md. Stored limits depend on them, so changing
+constants were chosen on the data of docs/figures.md. Stored limits depend on them, so changing
 one needs a new model format.
 """
 
