@@ -72,7 +72,10 @@ def read_labels(
     columns = {n: spelling.get(fold_name(title)) for n, title in enumerate(header) if n}
     for number, region in columns.items():
         if region is None and any(row[number] for _, row in rows):
-            raise InputError(f"{path}: the column {header[number]!r} is not a region in {REGIONS}")
+            raise InputError(
+                f"{path}: the column {header[number]!r} is not a region in {REGIONS}; the first "
+                "line must be 'frame', and then the names of regions"
+            )
     by_name, lines = _by_any_name(frames, path.parent), dict[tuple[PairFiles, str], int]()
     found: list[Labelled | Problem] = []
     for line, row in rows:
