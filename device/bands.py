@@ -35,10 +35,6 @@ class Developed:
     metadata: dict[str, Any]  # ready for JSON
     alignment: Alignment | None = None  # of `nir` to `rgb`; None if a band is dark
 
-    @property
-    def too_dark(self) -> bool:
-        return len(self.dark_bands) == len(Band)
-
 
 def develop(
     exposures: Exposures, settings: RigSettings, register: Callable[[Pair], Alignment] = align

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
 
@@ -24,9 +23,6 @@ MAX_WRONG_FRAMES = 40  # controls take 3 to 12 frames to apply
 LENS_FRAMES = 4  # libcamera reports a new lens position this long before frames show it
 RAW_FORMAT = re.compile(r"S(RGGB|GRBG|GBRG|BGGR)(1[0246])")  # unpacked, two bytes a site
 RESEAT = "Power off and reseat the ribbon cable, then try `rpicam-hello --list-cameras`"
-
-# Each keeps libcamera running, with its first tuning, until its reference cycles are collected.
-_failed_devices: WeakSet[Any] = WeakSet()
 
 
 def import_picamera2() -> Any:
@@ -149,8 +145,7 @@ class Camera:
             m for m in self._device.sensor_modes if RAW_FORMAT.fullmatch(m.get("unpacked", ""))
         ]
         self.close()
-        if _failed_devices:
-            gc.collect()
+        gc.collect()  # or an opening that failed earlier would keep libcamera and its tuning alive
         if not modes:
             raise RigError(
                 "camera",
@@ -232,7 +227,6 @@ def _construct(picamera2: Any, number: int, tuning: Any) -> Any:
     try:
         device.__init__(number, tuning=tuning)
     except Exception:
-        _failed_devices.add(device)
         if getattr(device, "is_open", False):  # it failed later, on its buffers
             with suppress(Exception):
                 device.close()

@@ -51,14 +51,6 @@ def prepared(decoder: av.VideoCodecContext) -> av.VideoCodecContext:
     return decoder
 
 
-def decode(decoder: av.VideoCodecContext, packet: "av.Packet[Any]") -> list[av.VideoFrame]:
-    """A damaged packet gives no frames; the next keyframe mends the picture."""
-    try:
-        return decoder.decode(packet)
-    except av.FFmpegError:
-        return []
-
-
 def shown_size(frame: av.VideoFrame, pixel_aspect: float) -> Size:
     """The frame's size with square pixels. `pixel_aspect` is width over height, or 0."""
     stretch = pixel_aspect if 1 / _MOST_STRETCH <= pixel_aspect <= _MOST_STRETCH else 1

@@ -12,8 +12,6 @@ from typing import Any
 
 import av
 
-from nirscene.pipeline.decoding import decode
-
 STALEST_GLANCE_S = 2.5  # just over the 2 s between keyframes that most cameras are set to
 _STIR_FACTOR = 1.5  # a packet this much larger than any in the last group holds a change of view
 _MAX_BYTES = 32 << 20  # half a minute of an 8 Mbit/s stream
@@ -98,7 +96,11 @@ class Backlog:
                 arrived_s, packet = group.waiting.popleft()
                 group.waiting_bytes -= packet.size
             self._undecodable_since_s = self._undecodable_since_s or arrived_s
-            for frame in decode(group.decoder, packet):
+            try:
+                frames = group.decoder.decode(packet)
+            except av.FFmpegError:  # the next keyframe mends the picture
+                frames = []
+            for frame in frames:
                 group.spoiled = frame.is_corrupt or (group.spoiled and not frame.key_frame)
                 if not group.spoiled:
                     newest, group.shown, self._shown_s = frame, True, arrived_s

@@ -18,7 +18,6 @@ _OPENCV_FLAGS = {
     8: cv2.IMREAD_REDUCED_GRAYSCALE_8,
 }
 _END_MARKER = b"\xff\xd9"
-_SCAN_OF_SOME_CHANNELS = re.compile(rb"\xff\xda\x00(?:\x08\x01|\x0a\x02)")
 _SAMPLES_PER_PIXEL = {1: 2, 2: 1.5}  # by Pillow's code for 4:2:2 and 4:2:0 subsampling
 _SLACK_BYTES = 8  # cameras leave a few bytes unused when they align a marker to a machine word
 _UNREAD = re.compile(r"(\d+) extraneous bytes before marker 0x(d\d)")  # at a restart, or the end
@@ -37,8 +36,8 @@ def read_header(
         reduction *= 2
     channels = len(opened.getbands())
     decoded_bytes, scans_bytes = channels * width * height // reduction**2, 0
-    if opened.info.get("progressive") or (channels > 1 and _SCAN_OF_SOME_CHANNELS.search(content)):
-        # With several scans, libjpeg keeps two bytes for every sample, however far it shrinks.
+    if opened.info.get("progressive"):
+        # libjpeg then keeps two bytes for every sample, however far it shrinks.
         scans_bytes = int(
             2 * width * height * _SAMPLES_PER_PIXEL.get(get_sampling(opened), channels)
         )

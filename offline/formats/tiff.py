@@ -42,9 +42,6 @@ def read_header(content: bytes) -> Header:
         page, stack = file.pages.first, _pages_as_bands(file)
         orientation = page.tags.valueof(ORIENTATION_TAG, 1)
     width, height = page.imagewidth, page.imagelength
-    extents = zip(page.dataoffsets, page.databytecounts, strict=True)
-    if any(start + length > len(content) for start, length in extents):
-        raise ValueError("the file ends before its pixels do")
     sample_bytes = math.ceil(np.max(page.bitspersample) / 8)
     chunk_bytes = math.prod(page.chunks) * sample_bytes  # a strip or tile
     if not _is_plain(page):
