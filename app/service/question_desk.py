@@ -20,14 +20,11 @@ class QuestionDesk:
     def of(self, recogniser: Recogniser) -> Questions:
         """They start afresh once it has other settings, since its views then look different."""
         with self._lock:
-            own = [each for each in self._open if each.recogniser.name == recogniser.name]
-            valid = [
-                each
-                for each in own
-                if each.recogniser is recogniser and each.candidates.settings == recogniser.settings
-            ]
-            found = valid[0] if valid else Questions(self._service, recogniser)
-            self._keep([found, *(each for each in self._open if each not in own)][:_KEPT])
+            others = [each for each in self._open if each.recogniser is not recogniser]
+            found = next((each for each in self._open if each not in others), None)
+            if found is None or found.candidates.settings != recogniser.settings:
+                found = Questions(self._service, recogniser)
+            self._keep([found, *others][:_KEPT])
             return found
 
     def close(self) -> None:

@@ -21,7 +21,7 @@ from nirscene.pipeline.pair import Pair
 from nirscene.service.candidates import ORIGIN, Candidates, RecordedView, StoredView, as_captured
 from nirscene.service.cut_outs import cut_out
 from nirscene.service.service import Service
-from nirscene.store.collection import INBOX, TRASH
+from nirscene.store.collection import INBOX, TRASH, label_of
 from nirscene.store.errors import ConflictError, DuplicateError, MissingError
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import StoredPair
@@ -31,7 +31,6 @@ FIRST_PICTURES, QUESTIONS_AT_A_TIME = 6, 5
 _ENOUGH_VIEWS, _ENOUGH_WAITING_S = 400, 2.0  # before the first question; reading then goes on
 _SHOWN_PX = 800
 _RANKED = 20
-_GONE = "That question is no longer open"
 
 Stage = Literal["name", "ask"]
 
@@ -54,6 +53,7 @@ class _Step(NamedTuple):
     example: str | None = None  # the id of the pair that was filed
     label: str | None = None
     guessed: str | None = None  # before the answer was known
+    new_classes: tuple[str, ...] = ()  # the id of the class that the answer made, if any
 
 
 class _Table(NamedTuple):
@@ -137,27 +137,28 @@ class Questions:
 
     def answer(self, key: str, label: str) -> None:
         """File the view as an example of `label`, which may be a new class."""
-        name = self.recogniser.name
+        collection, label = self.recogniser.collection, label.strip()
         with self._lock:
-            view = self._find(key)
+            view, classes_before = self._find(key), set(collection.class_ids.values())
 
-            def file(recogniser: Recogniser) -> tuple[str, str]:
-                collection = recogniser.collection
-                place = collection.place_of(stored_as := collection.ensure_class(label.strip()))
-                if isinstance(view, StoredPair):
-                    collection.move({key: place})
-                    return key, stored_as
-                example = self._add(key, view, place)
+            def file(_: Recogniser) -> str:
+                with collection.adding_classes([label]) as places:
+                    if isinstance(view, StoredPair):
+                        collection.move({key: places[label]})
+                        return key
+                    example = self._add(key, view, places[label])
                 self.candidates.remember(example.id, StoredView(view.vector, key))
-                return example.id, stored_as
+                return example.id
 
             try:
-                filed = self._service.edit(name, file, during_training=True)
+                example = self._service.edit(self.recogniser.id, file, during_training=True)
             except DuplicateError:
                 self._skipped.add(key)  # a copy of it has been answered
                 raise
-            self._steps.append(_Step(self._batch, key, *filed, self._guesses.get(key)))
-        self._service.examples_changed(name)
+            stored_as, guessed = label_of(collection.get(example).place), self._guesses.get(key)
+            made = tuple(set(collection.class_ids.values()) - classes_before)
+            self._steps.append(_Step(self._batch, key, example, stored_as, guessed, made))
+        self._service.examples_changed(self.recogniser.id)
 
     def skip(self, key: str) -> None:
         with self._lock:
@@ -173,10 +174,12 @@ class Questions:
             step, collection = self._steps[-1], self.recogniser.collection
             examples = {pair.id for pairs in collection.examples().values() for pair in pairs}
             if step.example == step.key and step.key in examples:
-                self._service.move(self.recogniser.name, {step.key: INBOX})
+                self._service.move(self.recogniser.id, {step.key: INBOX})
             elif step.example and step.example in examples:  # a copy, whose original stays
-                self._service.move(self.recogniser.name, {step.example: TRASH})
+                self._service.move(self.recogniser.id, {step.example: TRASH})
                 collection.erase([step.example], TRASH)
+            collection.drop_empty_classes(step.new_classes)  # or a mistyped name would stop Train
+            self._service.changed()
             self._steps.pop()
             self._skipped.discard(step.key)
             self._batch = list(dict.fromkeys([step.key, *step.batch]))
@@ -234,7 +237,7 @@ class Questions:
     def _find(self, key: str) -> StoredPair | RecordedView:
         if view := self._waiting().get(key):
             return view
-        raise MissingError(_GONE)
+        raise MissingError("That question is no longer open")
 
     def _question(self, key: str, view: StoredPair | RecordedView) -> Question:
         if isinstance(view, RecordedView):

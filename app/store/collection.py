@@ -321,7 +321,7 @@ class Collection:
                     places[name] = self.lasting_place_of(label)
             yield places
         finally:
-            self._drop_empty_classes(added)
+            self.drop_empty_classes(added)
 
     def rename_class(self, label: str, name: str) -> None:
         with self._changing():
@@ -355,7 +355,7 @@ class Collection:
                 raise MissingError("That recogniser has been deleted, or replaced by a restore")
             yield
 
-    def _drop_empty_classes(self, class_ids: Sequence[str]) -> None:
+    def drop_empty_classes(self, class_ids: Sequence[str]) -> None:
         with suppress(MissingError), self._changing():
             for name, class_id in self.class_ids.items():
                 folder = self._folders[f"{DATASET}/{name}"]

@@ -108,3 +108,21 @@ def test_a_backup_is_refused_as_examples(site):
     answer = send_zip(site, site.http.get("/backup.zip").content)
     assert (answer.status_code, examples(site)) == (400, {"cat": 1})
     assert "is a nirscene backup" in answer.text
+
+
+REFUSED = {
+    "101 classes": ({f"{n}/1.jpg": LAKE for n in range(101)}, "100 classes"),
+    "a state's name": ({"a/1.jpg": LAKE, "unknown/1.jpg": STREET}, "cannot be a class"),
+    "a long name": ({"a/1.jpg": LAKE, f"{LONG}/1.jpg": STREET}, "too long"),
+    "damaged pictures": ({"a/1.jpg": "", "b/1.jpg": ""}, "is empty"),
+}
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+@pytest.mark.parametrize("kind", REFUSED)
+def test_a_refused_zip_leaves_nothing_behind(site, kind, is_new):
+    members, cause = REFUSED[kind]
+    if not is_new:
+        site.create(classes=["cat"])
+    assert cause in send_zip(site, zip_of(members)).text
+    assert not site.states() if is_new else examples(site) == {"cat": 0}

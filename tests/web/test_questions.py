@@ -72,7 +72,8 @@ def test_each_picture_is_asked_once_and_undo_goes_all_the_way_back(shared_data, 
         for _ in range(5):
             sheet = site.ok("POST", f"{QUESTIONS}/undo")
         assert (sheet["questions"], sheet["can_undo"], examples(site)) == (first, False, {})
-        assert site.recogniser()["teaching"]["trash"] == 0
+        left = site.recogniser()["teaching"]
+        assert (left["trash"], left["examples"]) == (0, {})  # nor the classes that answers made
         answer(site, first[0], truth[first[0]["source"]])
 
     with teaching([tmp_path / "in"], tmp_path / "data") as site:  # another day
@@ -81,6 +82,19 @@ def test_each_picture_is_asked_once_and_undo_goes_all_the_way_back(shared_data, 
             asked.append(questions[0]["source"])
             questions = answer(site, questions[0], truth[asked[-1]])["questions"]
         assert sorted(asked) == sorted(truth)
+
+
+def test_a_refused_answer_makes_no_class_and_undo_outlasts_a_rename(shared_data, tmp_path):
+    unsorted_pictures(shared_data, tmp_path / "in", step=40)
+    with teaching([tmp_path / "in"], tmp_path / "data") as site:
+        first, second, *_ = sheet_of(site).questions
+        answer(site, first, "empty")
+        (tmp_path / "in" / second["source"]).unlink()
+        refused = site.http.post(f"{QUESTIONS}/{second['id']}/answer", json={"label": "full"})
+        assert refused.status_code == 400
+        assert site.recogniser()["teaching"]["examples"] == {"empty": 1}
+        site.service.rename("space", "bay")
+        assert site.ok("POST", "/recognisers/bay/questions/undo")["questions"][0] == first
 
 
 def test_answers_teach_a_model_and_nothing_is_journalled(shared_data, tmp_path):
