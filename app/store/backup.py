@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -53,7 +53,7 @@ def finish_interrupted_changes(data: Path) -> bool:
     return bool(folders)
 
 
-def backup_members(data: Path, rig_settings: Path, *, with_secrets: bool) -> Iterator[Member]:
+def backup_members(data: Path, rig_settings: Path, *, with_secrets: bool) -> Generator[Member]:
     """The files of a backup. The service may be running meanwhile."""
     if (data / UNFINISHED).exists():
         time.sleep(_MOVE_S)

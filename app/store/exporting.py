@@ -1,6 +1,6 @@
 """A recogniser's examples and settings, as the files that `nirscene train` reads."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from pathlib import Path
 
 import yaml
@@ -13,7 +13,7 @@ from nirscene.store.identity import ID_FILE
 from nirscene.store.recogniser import SETTINGS, Recogniser
 
 
-def dataset_members(recogniser: Recogniser, data: Path) -> Iterator[Member]:
+def dataset_members(recogniser: Recogniser, data: Path) -> Generator[Member]:
     """`settings.yaml` and `dataset/`, which for regions has the layout of `region_tables`."""
     values = {key: value for key, value in recogniser.values.items() if key != "regions"}
     yield Member.of(SETTINGS, yaml.safe_dump(values).encode())

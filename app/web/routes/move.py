@@ -1,7 +1,7 @@
 """Carrying models, examples and whole backups to and from another machine."""
 
 import os
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Generator
 from contextlib import asynccontextmanager
 from datetime import date
 from pathlib import Path
@@ -12,6 +12,7 @@ from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 from fastapi.responses import StreamingResponse
 from starlette.requests import ClientDisconnect
+from starlette.types import Receive, Scope, Send
 
 from nirscene.offline.pairing import printable
 from nirscene.service.examples import add_dataset
@@ -74,7 +75,7 @@ def download_model(recogniser: TheRecogniser) -> Response:
 @router.get("/recognisers/{name}/dataset.zip", response_class=StreamingResponse)
 def download_dataset(service: TheService, recogniser: TheRecogniser) -> StreamingResponse:
     """`dataset/` and `settings.yaml`, ready for `nirscene train`."""
-    return _zip_download(f"{recogniser.name}.zip", dataset_members(recogniser, service.data))
+    return _ZipDownload(f"{recogniser.name}.zip", dataset_members(recogniser, service.data))
 
 
 @router.post("/datasets", openapi_extra=_ZIP_BODY)
@@ -93,7 +94,7 @@ def download_backup(
 ) -> StreamingResponse:
     """What `nirscene backup` writes."""
     members = backup_members(service.data, service.setups.files.main, with_secrets=secrets)
-    return _zip_download(f"nirscene-backup-{date.today()}.zip", members)
+    return _ZipDownload(f"nirscene-backup-{date.today()}.zip", members)
 
 
 @router.post("/restore", openapi_extra=_ZIP_BODY)
@@ -145,8 +146,18 @@ def _unpack_and_erase(archive: Path, folder: Path) -> None:
     archive.unlink()
 
 
-def _zip_download(file_name: str, members: Iterable[Member]) -> StreamingResponse:
-    return StreamingResponse(zip_stream(members), 200, _saved_as(file_name), "application/zip")
+class _ZipDownload(StreamingResponse):
+    """Lets go of the files however it ends. Starlette would keep those of a cancelled download."""
+
+    def __init__(self, file_name: str, members: Generator[Member]) -> None:
+        super().__init__(zip_stream(members), 200, _saved_as(file_name), "application/zip")
+        self._members = members
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            await run_in_threadpool(self._members.close)
 
 
 def _saved_as(file_name: str) -> dict[str, str]:
