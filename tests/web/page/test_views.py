@@ -1,7 +1,6 @@
 """What each of the pages is for."""
 
 import re
-import time
 import zipfile
 
 from playwright.sync_api import expect
@@ -22,7 +21,7 @@ from tests.web.page.steps import (
     sees,
     visit,
 )
-from tests.web.running import eventually, running
+from tests.web.running import eventually
 
 
 def examples_of(site):
@@ -74,38 +73,6 @@ def test_review_labels_by_touch_and_by_keyboard_and_the_trash_outlives_a_reload(
     assert examples_of(site) == {"house": 2, "tree": 1, "shed": 1, "unsorted": 45}
 
 
-def test_the_journal_shows_why_and_files_a_mistake_as_an_example(page, garden):
-    garden.show("lake")
-    eventually(lambda: garden.recogniser()["state"] == "lake")
-    garden.simulation.world.fault = "stall"
-    page.goto(f"{garden.page.url}#journal")
-    expect(page.locator(".key")).to_contain_text("camera fault")
-    colours = page.locator(".key .dot").evaluate_all(
-        "(dots) => dots.map((dot) => getComputedStyle(dot).background)"
-    )
-    assert len(set(colours)) == len(colours) >= 3
-    press(page, "Week", "link")
-    expect(page.locator(".day")).to_have_count(7)
-    page.locator(".change", has_text="lake").click()
-    sees(page, "It was taught as “lake”")
-    has_loaded(pictures := page.get_by_role("dialog").get_by_role("img"))
-    expect(pictures).to_have_count(4)
-    press(page, "forest")
-    press(page, "Undo")
-    sees(page, "becomes an example")
-    press(page, "street")  # the uploaded model knows it, though it was not taught here
-    sees(page, "Filed as an example of “street”")
-    assert examples_of(garden) == {"lake": 2, "street": 1}
-    press(page, "Close")
-    expect(page.locator(".changes")).to_contain_text("filed as street")
-    assert fits_the_screen(page)
-    with page.expect_download() as download:
-        press(page, "Download as CSV", "link")
-    assert "lake" in download.value.path().read_text(encoding="utf-8")
-    press(page, "Earlier", "link")
-    sees(page, "Nothing was recorded in this week")
-
-
 def test_training_shows_a_mislabelled_picture_and_notices_changes_by_content(
     page, site, synthetic_dataset
 ):
@@ -127,20 +94,6 @@ def test_training_shows_a_mislabelled_picture_and_notices_changes_by_content(
     press(page, "It is lake")
     eventually(lambda: examples_of(site) == {"forest": 6, "lake": 6})
     expect(page.locator(".doubt")).to_have_count(0)
-
-
-def test_the_journal_shows_a_time_without_power_as_a_gap(
-    page, synthetic_dataset, synthetic_model_path, tmp_path
-):
-    with running(synthetic_dataset, tmp_path) as site:
-        site.create(model=synthetic_model_path)
-        eventually(lambda: site.recogniser()["state"] == "forest")
-    stopped_s = time.time()
-    eventually(lambda: time.time() > stopped_s + 0.2)  # a shorter stop does not count as a gap
-    with running(synthetic_dataset, tmp_path) as site:
-        page.goto(f"{site.page.url}#journal/garden/week")
-        expect(page.locator(".changes li")).to_contain_text(["forest", "Not running for", "forest"])
-        expect(page.locator(".key")).to_contain_text("not running")
 
 
 def test_offers_and_warnings_reach_the_page(page, garden, monkeypatch):

@@ -1,22 +1,23 @@
-// One change of state: its pictures, why it was decided, and "this was really…".
+// One change of state, close up: its pictures, why it was decided, and "this was really…".
 
 import { call, path } from "../shared/api.js";
 import { connection } from "../shared/connection.js";
-import { attempt } from "../shared/controls.js";
-import { showSheet } from "../shared/dialog.js";
+import { attempt, button } from "../shared/controls.js";
+import { showDialog, showSheet } from "../shared/dialog.js";
 import { h, slot } from "../shared/dom.js";
 import { evidenceScale } from "../shared/evidence.js";
 import { captioned, pairUrl } from "../shared/examples.js";
-import { duration, percent, when } from "../shared/format.js";
-import { loader } from "../shared/loading.js";
+import { percent, when } from "../shared/format.js";
+import { image, loader } from "../shared/loading.js";
 import { inPlainWords, reasonInWords } from "../shared/wording.js";
 import { usualButton } from "../unusual/journal.js";
+import { gapInWords, lengthInWords, regionOf } from "./stretches.js";
 
-function summary({ time, until, previous, state, confidence, reason, clock_behind }) {
-  const lasted = duration(Date.parse(until) - Date.parse(time));
+function summary(change) {
+  const { time, previous, state, confidence, reason, clock_behind } = change;
   const why = state === "unknown" ? `Unknown because ${reasonInWords(reason)}` : reason;
   return [
-    `From ${when(time)}, for ${lasted}.`,
+    `From ${when(time)}, ${lengthInWords(change)}.`,
     previous !== state && `Before that: ${previous}.`,
     reason ? `${why.replace(/\.$/, "")}.` : confidence !== null && `${percent(confidence)} sure.`,
     clock_behind && "The camera’s clock had gone back, so this time may be wrong.",
@@ -57,10 +58,24 @@ function corrector(change, labels) {
   return h(".stack", chips, outcome);
 }
 
+/** A captioned picture. A tap fills the screen with it, or more than that on a phone. */
+function enlargeable(src, title, ...caption) {
+  function enlarge() {
+    const close = button("Close", () => dialog.close());
+    const picture = h(".enlarged", { onclick: () => dialog.close() }, image({ src, alt: title }));
+    const dialog = showDialog(h(".card", h(".row", h("h2.grow", title), close), picture));
+    picture.scrollLeft = (picture.scrollWidth - picture.clientWidth) / 2;
+  }
+  const figure = captioned(src, title, ...caption);
+  const properties = { onclick: enlarge, "aria-label": `Enlarge: ${title}` };
+  figure.prepend(h("button.figure", properties, figure.firstChild));
+  return figure;
+}
+
 function similarExample({ id, model }) {
   const loading = loader((example) =>
     element.replaceWith(
-      captioned(
+      enlargeable(
         pairUrl(model.split("/")[0], example.id, "lit"),
         "Most similar example",
         h("small", `It was taught as “${example.label}”.`),
@@ -77,23 +92,24 @@ function evidenceMap({ id }) {
   const loading = loader(scale.show);
   loading.load(path`journal/${id}/evidence`);
   const note = h("small", "What decides the answer of today’s model.");
-  return captioned(path`journal/${id}/evidence.jpg`, "Evidence", note, scale, loading);
+  return enlargeable(path`journal/${id}/evidence.jpg`, "Evidence", note, scale, loading);
 }
 
-function pictures(change, { model, teaching }) {
+function pictures(change, { model, teaching }, teacher) {
   const url = (view) => path`journal/${change.id}/${view}.jpg`;
   const hasExamples = Object.values(teaching?.examples ?? {}).some(Boolean);
   return h(
-    ".gallery",
-    captioned(url("visible"), "Visible"),
+    ".change-pictures",
+    enlargeable(url("lit"), "What the camera saw"),
+    teacher,
     model && evidenceMap(change),
     model && hasExamples && similarExample(change),
-    change.has_nir && captioned(url("nir"), "Near-infrared"),
+    change.has_nir && enlargeable(url("nir"), "Near-infrared"),
   );
 }
 
-export function showChange(change) {
-  const [name, region] = change.model.split("/");
+function showChange(change) {
+  const [name, region] = [change.model.split("/")[0], regionOf(change)];
   const recogniser = connection.status.recognisers.find((each) => each.name === name) ?? {};
   const labels = recogniser.teaching?.labels ?? [];
   const usualClass = recogniser.teaching?.unusual && recogniser.model?.classes[0];
@@ -104,7 +120,20 @@ export function showChange(change) {
   showSheet(
     region ? `${region}: ${change.state}` : change.state,
     h("p", inPlainWords(summary(change))),
-    change.has_picture && teach(),
-    change.has_picture ? pictures(change, recogniser) : h("small", "No picture of it is kept."),
+    change.has_picture
+      ? pictures(change, recogniser, teach())
+      : h("small", "No picture of it is kept."),
   );
 }
+
+function showGap(gap) {
+  const why =
+    gap.reason === "service off"
+      ? "nirscene was off."
+      : "This recogniser was not looking: it had no model, or the computer was asleep or busy.";
+  const until = gap.to === Infinity ? "now" : when(gap.to);
+  const times = gap.time ? `From ${when(gap.from)} until ${until}. ${why}` : `Until ${until}.`;
+  showSheet(gapInWords(gap), h("p", times));
+}
+
+export const showStretch = (stretch) => (stretch.state === null ? showGap : showChange)(stretch);

@@ -1,48 +1,65 @@
-// The changes and gaps of a span as a list, newest first.
+// The newest changes and gaps as a list. A line that stays the same is never drawn again.
 
 import { path } from "../shared/api.js";
-import { colourOf } from "../shared/colours.js";
-import { dot, h } from "../shared/dom.js";
-import { duration, when } from "../shared/format.js";
+import { dot, h, keyedList } from "../shared/dom.js";
+import { when } from "../shared/format.js";
 import { image } from "../shared/loading.js";
 import { backgroundOf } from "./band.js";
-import { showChange } from "./change.js";
+import { showStretch } from "./change.js";
+import { gapInWords, regionOf } from "./stretches.js";
 
-function changeLine(change, classes) {
-  const { id, state, corrected, time, has_picture } = change;
-  const region = change.model.split("/")[1];
-  const src = path`journal/${id}/thumbnail.jpg`;
-  return h(
-    "button.change",
-    { onclick: () => showChange(change) },
-    has_picture ? image({ src, loading: "lazy" }) : h("span.no-picture"),
-    dot(colourOf(state, classes)),
-    h(
-      "span.grow",
-      region && h("b", `${region}: `),
-      state,
-      corrected && h("small", ` filed as ${corrected}`),
-    ),
-    h("small", when(time)),
-  );
-}
+/** All that a stretch's line shows. */
+const lookOf = (stretch, palette) => ({
+  picture: stretch.has_picture && path`journal/${stretch.id}/thumbnail.jpg`,
+  colour: backgroundOf(stretch.state, palette),
+  region: stretch.regions?.join(", ") ?? regionOf(stretch),
+  text: stretch.state ?? gapInWords(stretch),
+  corrected: stretch.corrected,
+  time: when(stretch.from),
+  from: stretch.from,
+});
 
-function gapLine({ start, end }) {
-  const text = `Not running for ${duration(Date.parse(end) - Date.parse(start))}`;
-  const parts = [dot(backgroundOf(null)), h("span.grow", text), h("small", when(start))];
-  return h(".change.gap", h("span.no-picture"), parts);
-}
-
-export function newestLines({ changes, gaps }, classes, limit) {
-  // The changes keep the journal's order, which is right even where a clock was wrong.
-  const lines = [];
-  const [changesLeft, gapsLeft] = [[...changes], [...gaps]];
-  while (lines.length < limit && changesLeft.length + gapsLeft.length > 0) {
-    const [change, gap] = [changesLeft.at(-1), gapsLeft.at(-1)];
-    const gapIsNewer = gap && (!change || Date.parse(gap.start) >= Date.parse(change.time));
-    lines.push(
-      h("li", gapIsNewer ? gapLine(gapsLeft.pop()) : changeLine(changesLeft.pop(), classes)),
-    );
+/** Regions that were off together share one gap, which names them unless it is of all of them. */
+function withSharedGaps(stretches) {
+  const regionCount = new Set(stretches.map(regionOf)).size;
+  const gaps = new Map();
+  for (const gap of stretches.filter(({ state }) => state === null)) {
+    const key = `${gap.from} ${gap.to}`;
+    if (!gaps.has(key)) gaps.set(key, { ...gap, regions: [] });
+    gaps.get(key).regions.push(regionOf(gap));
   }
-  return h("ul.lines.changes", lines);
+  for (const gap of gaps.values()) if (gap.regions.length === regionCount) gap.regions = [];
+  const changes = stretches.filter(({ state }) => state !== null);
+  return [...gaps.values(), ...changes].sort((a, b) => a.from - b.from);
+}
+
+/** Its `use(stretches)` returns how many lines they make, and `show(palette, most)` draws them. */
+export function lineList() {
+  let stretches, shown;
+  const list = keyedList("ul.lines.changes", (look) => {
+    const { picture, colour, region, text, corrected, time } = JSON.parse(look);
+    const line = h(
+      shown.get(look).state === null ? "button.change.gap" : "button.change",
+      { onclick: () => showStretch(shown.get(look)) },
+      picture ? image({ src: picture, loading: "lazy" }) : h("span.no-picture"),
+      dot(colour),
+      h(
+        "span.grow",
+        region && h("b", `${region}: `),
+        text,
+        corrected && h("small", ` filed as ${corrected}`),
+      ),
+      h("small", time),
+    );
+    return h("li", line);
+  });
+  return {
+    element: list,
+    use: (all) => (stretches = withSharedGaps(all)).length,
+    show(palette, most) {
+      const newest = stretches.slice(-most).reverse();
+      shown = new Map(newest.map((each) => [JSON.stringify(lookOf(each, palette)), each]));
+      list.show([...shown.keys()]);
+    },
+  };
 }

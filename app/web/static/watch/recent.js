@@ -1,55 +1,52 @@
 // The last hours of the journal, beside the live pictures.
 
-import { band, key, stretchesOf } from "../journal/band.js";
+import { key, tappableBand, totalsOf } from "../journal/band.js";
 import { addDays, dayOf } from "../journal/calendar.js";
-import { newestLines } from "../journal/lines.js";
-import { journalVersion, spanQuery } from "../journal/query.js";
-import { card, h, linkTo, slot } from "../shared/dom.js";
+import { lineList } from "../journal/lines.js";
+import { journalVersion, now, spanQuery, stretchesOf } from "../journal/stretches.js";
+import { card, changeDetector, h, linkTo, slot } from "../shared/dom.js";
 import { when } from "../shared/format.js";
 import { loader } from "../shared/loading.js";
 
-const CHANGES_LISTED = 4;
-const CHANGES_DRAWN = 40;
-
-function drawRecent(journal, classes, now, earliest) {
-  const changes = journal.changes.slice(-CHANGES_DRAWN);
-  if (!changes.length) return h("small", "No change of state since yesterday.");
-  const start = Math.max(Date.parse(changes[0].time), earliest);
-  const end = Math.max(Date.parse(now), Date.parse(journal.now));
-  // The last state was in force when the journal was loaded, and lasts until the next change.
-  if (Date.parse(changes.at(-1).until) >= Date.parse(journal.now))
-    changes.push({ ...changes.pop(), until: new Date(end).toISOString() });
-  const stretches = stretchesOf({ changes, gaps: journal.gaps }, start, end);
-  return [
-    h(".live", band(stretches, start, end, classes)),
-    h(".hours", h("small", when(start)), h("small", when(end))),
-    key(stretches, classes),
-  ];
-}
+const LISTED = 4;
+const DRAWN = 40;
 
 export function recentChanges(name) {
-  const strip = slot(".stack", drawRecent);
-  const lines = slot("", newestLines);
-  let journal, classes, now, yesterday;
+  let stretches, palette, regions, url;
+  /** From yesterday on, but no further back than is drawn: a state may flap all day. */
+  const earliest = () => Math.max(stretches?.at(-DRAWN)?.from ?? 0, addDays(dayOf(now()), -1));
+  const strip = slot(".stack", (start, end) => [
+    h(".live", tappableBand(stretches, start, end, palette)),
+    h(".hours", h("small", when(start)), h("small", when(end))),
+    key(totalsOf(stretches, start, end), palette),
+  ]);
+  const lines = lineList();
   function draw() {
-    if (!strip.hidden) strip.show(journal, classes, now, +yesterday);
-    lines.show(journal, classes, CHANGES_LISTED);
+    const start = Math.max(stretches.find(({ state }) => state !== null)?.from, earliest());
+    if (start && !strip.hidden) strip.show(start, Math.max(now(), start + 1), stretches.at(-1));
+    lines.show(palette, LISTED);
   }
-  const loading = loader((loaded) => {
-    journal = { ...loaded, gaps: loaded.gaps.filter((gap) => gap.time) };
+  const loading = loader((journal) => {
+    const isWatched = ({ model }) => model === name || regions.includes(model);
+    stretches = stretchesOf(journal).filter((each) => each.time && isWatched(each));
+    lines.use(stretches);
     draw();
   });
   const link = h("a", { href: linkTo("journal", name) }, "Open the journal");
-  const element = card(null, h(".row", h("h2.grow", "Lately"), link), loading, strip, lines);
+  const heading = h(".row", h("h2.grow", "Lately"), link);
+  const element = card(null, heading, loading, strip, lines.element);
+  const changed = changeDetector();
   element.show = (status, recogniser) => {
-    classes = recogniser?.model?.classes;
-    element.hidden = !classes;
-    if (!classes) return;
-    strip.hidden = recogniser.regions.length > 0; // their states would lie over each other
-    [now, yesterday] = [status.time, addDays(dayOf(status.time), -1)];
-    const query = spanQuery(name, yesterday, addDays(yesterday, 2));
-    loading.load(`api/journal?${query}`, journalVersion(status, recogniser));
-    if (journal) draw();
+    element.hidden = !recogniser?.model;
+    if (element.hidden) return;
+    palette = recogniser.palette ?? recogniser.model.classes;
+    regions = recogniser.regions.map((region) => `${name}/${region.name}`);
+    strip.hidden = regions.length > 0; // their states would lie over each other
+    const version = journalVersion(status, recogniser);
+    if (changed(version))
+      url = `api/journal?${spanQuery(name, earliest(), addDays(dayOf(now()), 1))}`;
+    loading.load(url, version);
+    if (stretches) draw();
   };
   return element;
 }
