@@ -38,9 +38,9 @@ from nirscene.offline.synthetic import SCENES, render_scene
 from nirscene.pipeline.states import CAMERA_FAULT
 from nirscene.service.memory import share_one_heap
 from nirscene.service.service import Service
-from nirscene.store.collection import INBOX
 from nirscene.store.journal_rows import Reader
 from nirscene.store.mqtt_settings import MqttSettings
+from nirscene.store.places import INBOX
 from nirscene.web.server import serving
 
 NAME, CLASSES = "view", ("lake", "street")

@@ -21,7 +21,7 @@ from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.registration import align
 from nirscene.service.cut_outs import cut_out
 from nirscene.service.memory import give_back
-from nirscene.store.collection import INBOX
+from nirscene.store.places import INBOX
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import StoredPair, digest, read_notes
 

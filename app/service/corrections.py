@@ -6,9 +6,9 @@ from nirscene.pipeline.model import Model
 from nirscene.pipeline.result import Explanation
 from nirscene.service.cut_outs import for_examples
 from nirscene.service.service import Service
-from nirscene.store.collection import TRASH
 from nirscene.store.errors import MissingError
 from nirscene.store.journal_rows import Entry
+from nirscene.store.places import TRASH
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import StoredPair
 

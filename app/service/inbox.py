@@ -14,7 +14,8 @@ from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.result import Result
 from nirscene.pipeline.view import make_view
 from nirscene.service.cut_outs import cut_out
-from nirscene.store.collection import INBOX, AnyPair
+from nirscene.store.collection import AnyPair
+from nirscene.store.places import INBOX
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import Review
 

@@ -21,8 +21,8 @@ from nirscene.pipeline.pair import Pair
 from nirscene.service.candidates import ORIGIN, Candidates, RecordedView, StoredView, as_captured
 from nirscene.service.cut_outs import cut_out
 from nirscene.service.service import Service
-from nirscene.store.collection import INBOX, TRASH, label_of
 from nirscene.store.errors import ConflictError, DuplicateError, MissingError
+from nirscene.store.places import INBOX, TRASH, label_of
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import StoredPair
 from nirscene.store.unlabelled import FRAME_SHORT_SIDE_PX, notes_on, refuse_video_without_nir

@@ -14,8 +14,8 @@ from nirscene.pipeline.settings import Region
 from nirscene.pipeline.steadying import Pose
 from nirscene.service.cut_outs import cut_out, steadied
 from nirscene.service.service import Service
-from nirscene.store.collection import TRASH
 from nirscene.store.errors import ConflictError, MissingError
+from nirscene.store.places import TRASH
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.region_frames import keep_frame
 from nirscene.store.saving import encode_halves

@@ -13,7 +13,6 @@ from nirscene.live.events import Changed, Health, Reading, StateChange
 from nirscene.offline.recordings.catalogue import Recording
 from nirscene.service.collector import Collector
 from nirscene.service.journal import JournalKeeper
-from nirscene.service.memory import give_back
 from nirscene.service.mqtt_link import MqttLink
 from nirscene.service.outlook import Outlook, outlook_of
 from nirscene.service.placement import Placement
@@ -23,11 +22,11 @@ from nirscene.service.similar import SimilarExamples
 from nirscene.service.training import Trainer
 from nirscene.service.training_job import Delivery, TrainingJob
 from nirscene.service.usual import SelfTeaching
-from nirscene.store.collection import label_of
 from nirscene.store.disk import DISK_FULL, disk_is_full
 from nirscene.store.errors import ConflictError
 from nirscene.store.file_names import CAMERAS
 from nirscene.store.folder import DataFolder, locked
+from nirscene.store.places import label_of
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.restoring import Restored, check_backup, restore
 
@@ -80,8 +79,6 @@ class Service:
         self._stack.callback(self.trainer.close)
         enter(self._ageing_trash())
         enter(events.listen(lambda _: self.changed(), Reading, StateChange, Health))
-        # After each pair, since the next may be minutes away.
-        enter(events.follow("Freeing memory", lambda _: give_back(), Reading, capacity=1))
         learn = SelfTeaching(self).offer
         enter(events.follow("Learning the usual view", learn, Reading, capacity=2 * MAX_CAMERAS))
         return self
@@ -282,7 +279,7 @@ class Service:
             recogniser = self.recogniser(name)
             if not during_training:
                 self._refuse_during_training(recogniser)
-            name = recogniser.name
+            name = recogniser.name  # which the block may change
             yield recogniser
             self.trainer.forget_failure(name)
             self.journal.follow_examples(recogniser.id, recogniser.collection.labels())

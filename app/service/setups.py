@@ -71,10 +71,13 @@ class Setups:
 
         Returns the cameras that were running already, and have yet to `reload`.
         """
-        running, self.faults = [], []
+        running = []
         for key in sorted(keys, reverse=True):  # the main camera goes only once others have come
+            path = self.files.path_of(key)
+            not_running = f"The camera in {path.name} is not running"
+            self.faults = [fault for fault in self.faults if not fault.startswith(not_running)]
             try:
-                settings = load_settings(self.files.path_of(key))
+                settings = load_settings(path)
                 if settings.removed:
                     if key in self._setups and len(self._setups) > 1:
                         self._stop(key)
@@ -83,7 +86,7 @@ class Setups:
                 else:
                     self._start(key, self._fitted_in(key, settings))
             except SettingsError as error:
-                self.faults.append(f"A restored camera is not running: {error}")
+                self.faults.append(f"{not_running}: {error}")
         return running
 
     def _fitted_in(self, key: str, settings: RigSettings) -> RigSettings:

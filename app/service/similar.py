@@ -13,7 +13,6 @@ from nirscene.pipeline.arrays import Floats
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.model import Model
 from nirscene.service.cut_outs import for_examples
-from nirscene.service.memory import give_back
 from nirscene.store.errors import MissingError
 from nirscene.store.stored import StoredPair
 
@@ -40,7 +39,6 @@ class SimilarExamples:
                     if (distance := float(np.linalg.norm(vectors[key] - wanted))) < least:
                         found, least = (label, example), distance
             self._vectors[model] = vectors
-        give_back()
         if found is None:
             raise MissingError("There is no example to compare it with")
         return found

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from nirscene.offline.dataset import Dataset
 from nirscene.offline.recordings.catalogue import Recording, recording_of
 from nirscene.pipeline.settings import Settings
-from nirscene.store.collection import INBOX
 from nirscene.store.lesson import Comparison, Lesson, Taught
+from nirscene.store.places import INBOX
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import halves_of
 

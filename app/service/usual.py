@@ -15,9 +15,9 @@ from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.light import measure_light
 from nirscene.pipeline.unusual.learning import Gradual
 from nirscene.pipeline.unusual.teaching import Teacher
-from nirscene.store.collection import TRASH
 from nirscene.store.disk import disk_is_full
 from nirscene.store.errors import ConflictError, MissingError
+from nirscene.store.places import TRASH
 from nirscene.store.recogniser import Recogniser
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""One recogniser's pairs. Each is in a place: `dataset/<class>`, `inbox` or `trash`.
+"""One recogniser's pairs, each in one of its places.
 
 No picture is ever overwritten, and none is erased except from the inbox or the trash.
 """
@@ -6,44 +6,28 @@ No picture is ever overwritten, and none is erased except from the inbox or the 
 import os
 import secrets
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from threading import RLock
 from typing import Any, Protocol
 
-from nirscene.offline.band_names import fold_name
 from nirscene.offline.pairing import PairFiles, Problem, find_pairs, printable
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.errors import InputError
-from nirscene.store.disk import (
-    DISK_FULL,
-    disk_is_full,
-    erase_tree,
-    remove_empty_folders,
-    subfolders,
-)
+from nirscene.store.disk import DISK_FULL, disk_is_full, remove_empty_folders, subfolders
 from nirscene.store.errors import DiskFullError, DuplicateError, MissingError
-from nirscene.store.identity import (
-    ID_FILE,
-    id_after,
-    id_from_name,
-    identify,
-    rename_folder,
-    write_id,
-)
-from nirscene.store.layout import class_homes, steps_to_gather
+from nirscene.store.identity import ID_FILE, rename_folder
+from nirscene.store.layout import steps_to_gather
 from nirscene.store.names import new_class_name
+from nirscene.store.places import DATASET, INBOX, TRASH, Places, label_of
 from nirscene.store.saving import encode_halves, finish_interrupted_saves, save_halves
 from nirscene.store.steps import Step, finish_interrupted_steps, take_steps
 from nirscene.store.stored import FreeNames, StoredPair, digest, fingerprint_of, halves_of, size_of
 from nirscene.store.trash import DELETIONS, Deletion, TrashRecord
 
-DATASET, INBOX, TRASH = "dataset", "inbox", "trash"
 SET_ASIDE = "set-aside"  # files of a removed class that were in no pair; never erased
-MAX_CLASSES = 100
 
 
 class AnyPair(Protocol):
@@ -56,25 +40,16 @@ class AnyPair(Protocol):
     def nir(self) -> Bytes | None: ...
 
 
-def label_of(place: str) -> str | None:
-    """The class that a place holds; None for the inbox and the trash."""
-    return place.removeprefix(f"{DATASET}/") if place.startswith(f"{DATASET}/") else None
-
-
-class Collection:
+class Collection(Places):
     """The list of a recogniser's pairs, and every operation on their files.
 
     The list is kept in memory between scans of the disk. Safe from any thread; reading never waits.
-    Wherever it takes a class or its place, the class's id can stand for its name.
     """
 
     def __init__(self, root: Path) -> None:
-        self.root = root
-        self._lock = RLock()
+        super().__init__(root)
         self.edits = 0  # rises with every change
-        self._fault, self.is_closed = "", False
-        self.class_ids: dict[str, str] = {}  # by the class's name; replaced, never changed
-        self._folders: dict[str, Path] = {}  # by place
+        self._fault = ""
         self._pairs: dict[str, StoredPair] = {}  # by id
         self._passed_over: dict[str, list[Problem]] = {}  # by place
         self._deletions = TrashRecord(root / DELETIONS)
@@ -83,10 +58,6 @@ class Collection:
         except OSError as error:  # such as a card that has turned read-only
             self._fault = f"its folder cannot be changed ({error.strerror})"
         self.scan()
-
-    @property
-    def classes(self) -> list[str]:
-        return sorted(filter(None, map(label_of, self._folders)))
 
     @property
     def problems(self) -> list[str]:
@@ -138,29 +109,6 @@ class Collection:
         """The number of pairs in each place."""
         return Counter(pair.place for pair in list(self._pairs.values()))
 
-    def place_of(self, label: str) -> str:
-        """The place that holds the examples of an existing class."""
-        return f"{DATASET}/{self.class_name(label)}"
-
-    def lasting_place_of(self, label: str) -> str:
-        """The same by the class's id, for work during which the class may be renamed."""
-        return f"{DATASET}/{self.class_ids[self.class_name(label)]}"
-
-    def class_name(self, label: str) -> str:
-        """The stored name of an existing class."""
-        for name, class_id in self.class_ids.items():
-            if printable(label) in (name, class_id):
-                return name
-        raise MissingError(f"There is no class called {label!r}")
-
-    def class_now(self, name: str, class_id: str | None = None) -> str | None:
-        """The present name of the class that a record calls `name`; None if it has gone.
-
-        Records of earlier releases have no `class_id`.
-        """
-        names = {id_: label for label, id_ in self.class_ids.items()}
-        return names.get(class_id or id_from_name(name), name if name in self.class_ids else None)
-
     def deletion(self, pair: StoredPair) -> Deletion | None:
         """When and from where the pair was deleted; None unless it is in the trash."""
         if pair.place != TRASH:
@@ -185,6 +133,7 @@ class Collection:
         with self._changing():
             if places is None:
                 self._find_classes()
+                self._note_strays()
                 places = self._folders
             wanted = set(places)
             known = {pair.files: pair for pair in self._pairs.values()}
@@ -270,58 +219,12 @@ class Collection:
             self.root, self._deletions = target, TrashRecord(target / DELETIONS)
             self.scan()
 
-    def close(self) -> None:
-        """Once this returns, every change is refused, such as the rest of an upload."""
-        with self._lock:
-            self.is_closed = True
-
     def age_trash(self, elapsed_s: float) -> None:
         """Count time towards the end of what is in the trash, and erase what is due."""
         with self._changing():
             pairs = {self._trash_name(pair.files): pair for pair in self.pairs(TRASH)}
             sizes = {name: pair.size_bytes for name, pair in pairs.items()}
             self.erase([pairs[name].id for name in self._deletions.age(sizes, elapsed_s)], TRASH)
-
-    def add_class(self, name: str, class_id: str | None = None) -> str:
-        """Add an empty class. Returns its name as it is stored."""
-        with self._changing():
-            name = new_class_name(name, self.classes)
-            if len(self.classes) >= MAX_CLASSES:
-                raise InputError(f"A recogniser can have at most {MAX_CLASSES} classes")
-            (folder := self.root / DATASET / name).mkdir(exist_ok=True)
-            with suppress(OSError):  # it then has the id that follows from its name
-                write_id(folder, class_id or id_after(self.class_ids.values()))
-            self._find_classes()
-            self.scan([self.place_of(name)])
-            return name
-
-    def ensure_class(self, name: str, class_id: str | None = None) -> str:
-        """The class of that name, in any case of letters; it is added if there is none."""
-        with self._changing():
-            with suppress(MissingError):
-                return self.class_name(name)
-            alike = (label for label in self.classes if fold_name(label) == fold_name(name.strip()))
-            return next(alike, None) or self.add_class(name, class_id)
-
-    @contextmanager
-    def adding_classes(
-        self, names: Iterable[str], ids: Mapping[str, str | None] | None = None
-    ) -> Iterator[dict[str, str]]:
-        """Gives the lasting place of each class in `names`, and adds those that are missing.
-
-        An added class goes again if the block leaves it empty, since it would stop training.
-        """
-        places, added = {}, []
-        try:
-            with self._changing():
-                for name in names:
-                    before = self.class_ids
-                    label = self.ensure_class(name, (ids or {}).get(name))
-                    added += [] if label in before else [self.class_ids[label]]
-                    places[name] = self.lasting_place_of(label)
-            yield places
-        finally:
-            self.drop_empty_classes(added)
 
     def rename_class(self, label: str, name: str) -> None:
         with self._changing():
@@ -347,21 +250,6 @@ class Collection:
             remove_empty_folders(self.root / SET_ASIDE)
             self.scan()
             return undo
-
-    @contextmanager
-    def _changing(self) -> Iterator[None]:
-        with self._lock:
-            if self.is_closed:
-                raise MissingError("That recogniser has been deleted, or replaced by a restore")
-            yield
-
-    def drop_empty_classes(self, class_ids: Sequence[str]) -> None:
-        with suppress(MissingError), self._changing():
-            for name, class_id in self.class_ids.items():
-                folder = self._folders[f"{DATASET}/{name}"]
-                if class_id in class_ids and set(folder.iterdir()) <= {folder / ID_FILE}:
-                    erase_tree(folder)
-                    self._find_classes()
 
     def _without_duplicates(self, places: Mapping[str, str]) -> dict[str, str]:
         """Raises `DuplicateError` if that leaves nothing to move."""
@@ -422,16 +310,9 @@ class Collection:
             self.scan()  # taking the steps back may have failed too
             raise
 
-    def _by_name(self, place: str) -> str:
-        """An existing place, with its class given by name."""
-        if place in self._folders:
-            return place
-        if label := label_of(place):
-            return self.place_of(label)
-        raise MissingError(f"There is no place called {place!r}")
-
     def _trash_name(self, files: PairFiles) -> str:
-        return printable(files.visible.relative_to(self.root / TRASH).as_posix())
+        """The pair's path below the trash, even while the root is being renamed."""
+        return printable("/".join(files.visible.parts[len(self.root.parts) + 1 :]))
 
     def _tidy(self) -> None:
         """Finish what a crash cut short, and give each class one folder."""
@@ -445,17 +326,11 @@ class Collection:
         take_steps(self.root, steps_to_gather(self.root / DATASET, self.root / SET_ASIDE))
         remove_empty_folders(self.root / SET_ASIDE)
 
-    def _find_classes(self) -> None:
-        classes = class_homes(self.root / DATASET)
-        folders = {f"{DATASET}/{label}": folder for label, folder in classes.items()}
-        self._folders = folders | {place: self.root / place for place in (INBOX, TRASH)}
-        ids = identify(classes.values())
-        self.class_ids = {label: ids[folder] for label, folder in classes.items()}
+    def _note_strays(self) -> None:
         cause = "it is in no class. A restart sorts in folders such as rgb/ and train/"
         entries = (self.root / DATASET).glob("[!.@_]*")
-        strays = [Problem(entry, cause) for entry in entries if entry not in classes.values()]
-        kept = {place: found for place, found in self._passed_over.items() if place in folders}
-        self._passed_over = kept | {DATASET: strays}
+        strays = [Problem(entry, cause) for entry in entries if entry not in self._folders.values()]
+        self._passed_over = {DATASET: strays}
 
     def _read_place(self, place: str, known: Mapping[PairFiles, StoredPair]) -> list[StoredPair]:
         pairs, problems, folder = [], [], self._folders[place]

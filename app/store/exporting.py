@@ -8,8 +8,8 @@ import yaml
 from nirscene.offline.region_tables import CUT_OUTS, FRAMES, REGIONS, SIDES
 from nirscene.spreadsheet import csv_row
 from nirscene.store.archive import Member, members_of
-from nirscene.store.collection import DATASET
 from nirscene.store.identity import ID_FILE
+from nirscene.store.places import DATASET
 from nirscene.store.recogniser import SETTINGS, Recogniser
 
 

@@ -30,9 +30,9 @@ from nirscene.offline.region_tables import (
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.registration import align
 from nirscene.pipeline.registration.fitting import WORKING_PX
-from nirscene.store.collection import DATASET
 from nirscene.store.disk import entries_under, subfolders
 from nirscene.store.errors import DiskFullError, DuplicateError
+from nirscene.store.places import DATASET
 from nirscene.store.recogniser import SETTINGS, Recogniser
 from nirscene.store.region_frames import KEPT_FRAMES, keep_frame, kept_frames
 from nirscene.store.stored import StoredPair, halves_of, read_notes

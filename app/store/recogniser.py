@@ -23,9 +23,10 @@ from nirscene.pipeline.pair import Pair
 from nirscene.pipeline.settings import PRESETS, Region, Settings, resolve_settings
 from nirscene.pipeline.view import fit_within, shrink
 from nirscene.store.binary_sensor import BinarySensor, read_binary_sensor, write_binary_sensor
-from nirscene.store.collection import DATASET, Collection
+from nirscene.store.collection import Collection
 from nirscene.store.identity import id_from_name
 from nirscene.store.names import new_class_name
+from nirscene.store.places import DATASET
 from nirscene.store.region_frames import kept_frames
 from nirscene.store.shelf import MODELS, Shelf
 from nirscene.store.stored import StoredPair, halves_of

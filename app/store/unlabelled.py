@@ -9,8 +9,8 @@ from nirscene.offline.recordings.catalogue import Recording, find_recordings
 from nirscene.offline.recordings.moments import Moment, video_moments
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.pair import Pair
-from nirscene.store.collection import INBOX, TRASH
 from nirscene.store.importing import Imported, import_pairs
+from nirscene.store.places import INBOX, TRASH
 from nirscene.store.recogniser import KEPT_PX, Recogniser
 from nirscene.store.saving import encode_halves
 from nirscene.store.stored import fingerprint_of

@@ -15,7 +15,6 @@ from nirscene.offline.reports.overlays import (
 )
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.view import fit_within, make_view, shrink
-from nirscene.service.memory import give_back
 from nirscene.service.outlines import Outline, outlined
 from nirscene.service.outlook import LiveModel
 from nirscene.store.errors import MissingError
@@ -55,9 +54,7 @@ class LivePictures:
 
 def stored_jpeg(files: PairFiles, view: StoredView, outline: Outline | None = None) -> bytes:
     with _one_at_a_time, memory_limit():  # a picture that was copied in may be of any size
-        jpeg = encode_image(outlined(_read(files, view), outline), ".jpg")
-        give_back()
-    return jpeg
+        return encode_image(outlined(_read(files, view), outline), ".jpg")
 
 
 def _read(files: PairFiles, view: StoredView) -> Bytes:

@@ -18,8 +18,8 @@ from nirscene.service.outlook import LiveModel, Outlook
 from nirscene.service.service import Service
 from nirscene.service.training import Training
 from nirscene.store.binary_sensor import BinarySensor
-from nirscene.store.collection import DATASET, INBOX, TRASH
 from nirscene.store.identity import id_from_name
+from nirscene.store.places import DATASET, INBOX, TRASH
 from nirscene.store.recogniser import Recogniser
 from nirscene.web.answers import Answer, RegionsAnswer, answer_of
 from nirscene.web.site import Site

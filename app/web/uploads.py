@@ -19,7 +19,6 @@ from nirscene.offline.band_names import fold_name
 from nirscene.offline.images import memory_limit
 from nirscene.offline.pairing import printable
 from nirscene.pipeline.errors import InputError
-from nirscene.service.memory import give_back
 from nirscene.store.unpacking import short_enough
 
 STALLED_S = 30.0
@@ -76,12 +75,9 @@ def as_files(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
 
 @contextmanager
 def large_upload() -> Iterator[None]:
-    """Work on an upload in this block. Others wait their turn, and its memory is then freed."""
+    """Work on an upload in this block. Others wait their turn."""
     with _one_at_a_time, memory_limit():
-        try:
-            yield
-        finally:
-            give_back()
+        yield
 
 
 def without_folders(fault: object, paths: Sequence[Path]) -> str:

@@ -16,7 +16,6 @@ from starlette.types import Receive, Scope, Send
 
 from nirscene.offline.pairing import printable
 from nirscene.service.examples import add_dataset
-from nirscene.service.memory import give_back
 from nirscene.service.service import Service
 from nirscene.service.uploaded_models import create_from_model, install, read_model
 from nirscene.store.archive import Member, zip_stream
@@ -111,7 +110,6 @@ def _restore(service: Service, folder: Path) -> Restored:
 
 def _add_dataset(service: Service, name: str, folder: Path, camera: str | None) -> DatasetAdded:
     name, outcome = add_dataset(service, name, read_unpacked(folder), camera)
-    give_back()
     refused, duplicates = (
         [printable(line.replace(f"{folder}{os.sep}", "")) for line in lines]
         for lines in (outcome.refused, outcome.duplicates)

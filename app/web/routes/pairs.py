@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field
 
 from nirscene.offline.pairing import find_pairs
 from nirscene.service.examples import capture
-from nirscene.store.collection import INBOX, Collection
+from nirscene.store.collection import Collection
 from nirscene.store.importing import Imported, import_pairs
+from nirscene.store.places import INBOX
 from nirscene.store.stored import StoredPair
 from nirscene.web.pictures import StoredView, stored_jpeg
 from nirscene.web.site import Body, TheRecogniser, TheService, TheSite

@@ -5,7 +5,7 @@ from datetime import datetime
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from nirscene.store.collection import TRASH
+from nirscene.store.places import TRASH
 from nirscene.web.routes.pairs import Moves
 from nirscene.web.site import Body, Named, TheService
 
