@@ -57,10 +57,11 @@ def _root(
 
 
 def main() -> None:
-    # Fewer garbage collections during imports, and none at exit: classifying one pair takes 0.70 s
-    # with both lines, 0.82 s without the first, 0.90 s without the second (x86-64).
+    # With few garbage collections in imports and none at exit, `classify` takes 0.7 s and not 1.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Our matrices are small and our own threads fill the cores; more would only spin and wait.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # OpenCV would add its own lines to our message about a damaged file.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+from threadpoolctl import threadpool_limits
+
 from nirscene.offline.dataset import read_dataset
 from nirscene.offline.export.network import credit_for
 from nirscene.offline.recordings.catalogue import Recording
@@ -51,7 +53,8 @@ def fit_model(
     if unlabelled and examples.settings.encoder_names:  # the other heads cannot learn from them
         framer = Framer(examples.settings, examples.has_nir, reference)
         examples = with_unlabelled(examples, unlabelled, framer, progress)
-    head = _TRAINERS[examples.settings.head](examples, progress)
+    with threadpool_limits(1):  # on a busy machine, more threads for matrices only slow it
+        head = _TRAINERS[examples.settings.head](examples, progress)
     weights = head.weights | reference
     # A model gets shared, and the folder that held the weights is its owner's business.
     network = examples.settings.network.model_copy(update={"folder": None})

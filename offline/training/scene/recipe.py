@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from nirscene.offline.export.network import fetch_network
 from nirscene.offline.training.colour import fit_colour
@@ -59,13 +58,11 @@ def fit_scene(examples: Examples, progress: Progress) -> TrainedHead:
         shared = fetch_network(examples.settings.network).as_weights()
     model_plan = plan_readers(examples)
     main_plan, *other_plans = model_plan.plans
-    # The matrices are small, and threads that wait for a busy core took half as long again.
-    with threadpool_limits(1):
-        main = _fit_reader(examples, main_plan, shared, None, progress)
-        trained = {main_plan.reader: main} | {
-            plan.reader: _fit_reader(examples, plan, shared, main, _naming(plan.reader, progress))
-            for plan in other_plans
-        }
+    main = _fit_reader(examples, main_plan, shared, None, progress)
+    trained = {main_plan.reader: main} | {
+        plan.reader: _fit_reader(examples, plan, shared, main, _naming(plan.reader, progress))
+        for plan in other_plans
+    }
     weights = shared
     for name, reader in trained.items():
         weights |= stored_as(name, reader.weights)
