@@ -191,9 +191,8 @@ class _Found:
         lone = [files.visible for files in used.values() if files.nir is None]
         like_nir = [path for path in lone if _seems_nir(path, self._root, self.searched)]
         if use_nir:
-            self.problems += _missing_partners(
-                lone, set(like_nir), [f for f in used.values() if f.nir]
-            )
+            paired = [files for files in used.values() if files.nir]
+            self.problems += _missing_partners(lone, set(like_nir), paired)
         else:
             cause = "NIR, which this model does not use"
             self.passed_over += [Problem(files.nir, cause) for files in pairs if files.nir]
