@@ -100,7 +100,7 @@ class RigSettings(Strict):
     @model_validator(mode="after")
     def _lamp_has_its_own_pin(self) -> Self:
         if self.lamp_pin in self.switcher.pins:
-            raise ValueError(f"lamp_pin {self.lamp_pin} is also a pin of the switcher")
+            raise ValueError(f"`lamp_pin` {self.lamp_pin} is also a pin of the switcher")
         return self
 
     @property

@@ -17,7 +17,6 @@ from nirscene.service.training_job import Delivery, NamedPicture, TrainingJob
 from nirscene.store.errors import ConflictError
 
 READY_FOR_S = 300  # how long a process that was started ahead of time waits for work
-_DYING_S = 5  # for a process to end, once it has closed its pipe
 _UNCHANGED = "The live model is unchanged"
 
 Child = subprocess.Popen[bytes]
@@ -46,7 +45,7 @@ class Trainer:
         self.latest: Training | None = None
         self._changed, self._failures, self._say = changed, failures, say
         self._lock = Lock()
-        self._spare: tuple[Child, Timer] | None = None
+        self._waiting: tuple[Child, Timer] | None = None
         self._working: tuple[Child, Thread] | None = None
         self._cancelled = False
 
@@ -59,8 +58,8 @@ class Trainer:
         """Someone is teaching: let a child do its slow imports before they press Train."""
         with self._lock:
             if self.busy_with is None:
-                child, timer = self._take_child(), Timer(READY_FOR_S, self._dismiss_spare)
-                self._spare, timer.daemon = (child, timer), True
+                child, timer = self._take_child(), Timer(READY_FOR_S, self._dismiss_waiting)
+                self._waiting, timer.daemon = (child, timer), True
                 timer.start()
 
     def start(self, job: TrainingJob, install: Callable[[Delivery], None]) -> None:
@@ -94,11 +93,11 @@ class Trainer:
 
     def close(self) -> None:
         self.cancel()
-        self._dismiss_spare()
+        self._dismiss_waiting()
 
     def _take_child(self) -> Child:
-        if self._spare:
-            (child, timer), self._spare = self._spare, None
+        if self._waiting:
+            (child, timer), self._waiting = self._waiting, None
             timer.cancel()
             if child.poll() is None:
                 return child
@@ -109,10 +108,10 @@ class Trainer:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
         )
 
-    def _dismiss_spare(self) -> None:
+    def _dismiss_waiting(self) -> None:
         with self._lock:
-            if self._spare:
-                (child, timer), self._spare = self._spare, None
+            if self._waiting:
+                (child, timer), self._waiting = self._waiting, None
                 timer.cancel()
                 child.kill()
                 child.communicate()
@@ -163,11 +162,8 @@ class Trainer:
 
 
 def _how_it_ended(child: Child) -> str:
-    """Of a process that stopped answering."""
-    try:
-        status = child.wait(_DYING_S)
-    except subprocess.TimeoutExpired:
-        return "The training process sent something that cannot be read"
+    """Of a process that has closed its pipe."""
+    status = child.wait()
     if status >= 0:
         return f"The training process ended with status {status}; the log says more"
     if status == -signal.SIGKILL:  # which is how the kernel takes memory back

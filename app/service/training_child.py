@@ -38,9 +38,7 @@ def main() -> None:
         except NirsceneError as error:
             reply("error", str(error))
         except Exception as error:
-            reply(
-                "crash", traceback.format_exception_only(error)[0].strip(), traceback.format_exc()
-            )
+            reply("crash", f"{type(error).__name__}: {error}", traceback.format_exc())
     os._exit(0)  # without flushing into a closed pipe
 
 

@@ -9,7 +9,7 @@ from nirscene.pipeline.settings import Settings
 from nirscene.store.lesson import Comparison, Lesson, Taught
 from nirscene.store.places import INBOX
 from nirscene.store.recogniser import Recogniser
-from nirscene.store.stored import halves_of
+from nirscene.store.stored import digest, halves_of
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,15 @@ class TrainingJob:
         self.name = recogniser.name
         dataset, self._pairs = recogniser.dataset(camera_has_nir)
         self._labels = [dataset.classes[index] for index in dataset.labels]
-        shelf = recogniser.shelf
-        self._live_classes = shelf.model.classes if shelf.model else ()
+        self._shelf = shelf = recogniser.shelf
+        self._class_ids = recogniser.collection.class_ids
+        self._live_classes = shelf.classes_now(recogniser.collection)
         self._live_taught = shelf.lesson.examples if shelf.lesson else {}
         # A model from elsewhere may have been taught anything that is older than itself.
         new_to_live = tuple(
             index
             for index, pair in enumerate(self._pairs)
-            if self._labels[index] in self._live_classes
+            if self._labels[index] in self._live_classes.values()
             and pair.fingerprint not in self._live_taught
             and (shelf.lesson or pair.saved_s > shelf.saved_s)
         )
@@ -73,7 +74,10 @@ class TrainingJob:
         return Lesson(
             settings=self.order.settings.model_dump(mode="json"),
             examples=dict(zip(fingerprints, delivery.taught, strict=True)),
-            comparison=self._compare(delivery),
+            class_ids=self._class_ids,
+            comparison=(comparison := self._compare(delivery)),
+            compared_with=digest(self._shelf.content()) if comparison else None,
+            confirmed=self._shelf.lesson.confirmed if self._shelf.lesson else {},
         )
 
     def explain(self, error: str) -> tuple[str, tuple[NamedPicture, ...]]:
@@ -107,10 +111,10 @@ class TrainingJob:
         for index, (pair, new) in enumerate(zip(self._pairs, delivery.taught, strict=True)):
             earlier = self._live_taught.get(pair.fingerprint)
             previous = earlier.best if earlier else delivery.live_answers.get(index)
-            if new.best and previous and new.label in self._live_classes:
+            if new.best and previous and new.label in self._live_classes.values():
                 examples += 1
                 right += new.best == new.label
-                previous_right += previous == new.label
+                previous_right += self._live_classes.get(previous) == new.label
         if not examples:
             return None
         return Comparison(examples=examples, right=right, previous_right=previous_right)

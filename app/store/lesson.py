@@ -19,7 +19,12 @@ class Comparison(BaseModel, frozen=True):
 
     examples: int
     right: int
-    previous_right: int = Field(description="Of the model that was live during the training")
+    previous_right: int = Field(description="Of the other model")
+
+    def from_the_other_side(self) -> "Comparison":
+        return Comparison(
+            examples=self.examples, right=self.previous_right, previous_right=self.right
+        )
 
 
 class Lesson(BaseModel, frozen=True):
@@ -27,4 +32,7 @@ class Lesson(BaseModel, frozen=True):
 
     settings: dict[str, Any]
     examples: dict[str, Taught]  # by fingerprint
-    comparison: Comparison | None = None
+    class_ids: dict[str, str] = {}  # by the names that the classes had then
+    comparison: Comparison | None = None  # with the model that was live during the training
+    compared_with: str | None = None  # the digest of that model's file
+    confirmed: dict[str, str] = {}  # by fingerprint, the id of a class that a person vouched for

@@ -57,12 +57,12 @@ class Broker(Strict):
     @model_validator(mode="after")
     def _certificate_is_usable(self) -> Self:
         if self.ca_certificate and not self.tls:
-            raise ValueError("ca_certificate needs tls to be on")
+            raise ValueError("`ca_certificate` needs `tls` to be on")
         try:
             if self.ca_certificate:
                 self.tls_context()
         except (ssl.SSLError, TypeError):
-            raise ValueError("ca_certificate is not a certificate in PEM form") from None
+            raise ValueError("`ca_certificate` is not a certificate in PEM form") from None
         return self
 
     def tls_context(self) -> ssl.SSLContext:

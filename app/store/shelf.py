@@ -10,8 +10,9 @@ from pathlib import Path
 from nirscene.pipeline.atomic import write_atomically
 from nirscene.pipeline.errors import ModelError
 from nirscene.pipeline.model import Model
+from nirscene.store.collection import Collection
 from nirscene.store.errors import MissingError
-from nirscene.store.lesson import Lesson
+from nirscene.store.lesson import Comparison, Lesson
 from nirscene.store.names import check_state_name
 from nirscene.store.stored import digest
 
@@ -39,6 +40,7 @@ class Shelf:
         self._folder = folder
         self.model: Model | None = None
         self.lesson: Lesson | None = None  # None for a model that was trained elsewhere
+        self.comparison: Comparison | None = None  # of the live model with the previous one
         self.saved_s = 0.0
         self.problem = ""
         self._paths = model_paths(folder)
@@ -60,6 +62,23 @@ class Shelf:
             raise MissingError("There is no model yet")
         return self._paths[-1].read_bytes()
 
+    def classes_now(self, collection: Collection) -> dict[str, str | None]:
+        """The present name of each of the live model's classes; None if it has no such class."""
+        names, ids = (
+            self.model.classes if self.model else (),
+            self.lesson.class_ids if self.lesson else {},
+        )
+        return {name: collection.class_now(name, ids.get(name)) for name in names}
+
+    def confirm(self, fingerprint: str, class_id: str | None) -> None:
+        """Note for both models that a person vouches for an example's class, or no longer does."""
+        for content in map(Path.read_bytes, self._paths[-2:]):
+            if lesson := self._read_lesson(content):
+                others = {key: id_ for key, id_ in lesson.confirmed.items() if key != fingerprint}
+                confirmed = others | {fingerprint: class_id} if class_id else others
+                self._write_lesson(content, lesson.model_copy(update={"confirmed": confirmed}))
+        self.lesson = self._read_lesson(self.content())
+
     def install(self, content: bytes, name: str, lesson: Lesson | None = None) -> Model:
         """Check a model file and make it the live one. Models before the previous one go."""
         return self.install_opened(checked_model(content, name), content, lesson)
@@ -68,7 +87,7 @@ class Shelf:
         """The same for a `model` that `checked_model` has already made of `content`."""
         self._folder.mkdir(exist_ok=True)
         if lesson:
-            write_atomically(self._lesson_path(content), lesson.model_dump_json().encode())
+            self._write_lesson(content, lesson)
         write_atomically(path := self._next_path(), content)
         dropped, self._paths = self._paths[:-1], [*self._paths[-1:], path]
         self._go_live(model)
@@ -98,8 +117,35 @@ class Shelf:
     def _lesson_path(self, model_content: bytes) -> Path:
         return self._folder / f"{digest(model_content)}{_LESSON}"
 
-    def _go_live(self, model: Model) -> None:
-        lesson = None
+    def _read_lesson(self, model_content: bytes) -> Lesson | None:
         with suppress(OSError, ValueError):  # the model works without it
-            lesson = Lesson.model_validate_json(self._lesson_path(self.content()).read_bytes())
-        self.model, self.lesson, self.saved_s = model, lesson, self._paths[-1].stat().st_mtime
+            return Lesson.model_validate_json(self._lesson_path(model_content).read_bytes())
+        return None
+
+    def _write_lesson(self, model_content: bytes, lesson: Lesson) -> None:
+        write_atomically(self._lesson_path(model_content), lesson.model_dump_json().encode())
+
+    def _compared(self, model: Path, other: Path) -> Comparison | None:
+        """The comparison that the training of `model` made, if that was with `other`."""
+        with suppress(OSError):
+            lesson = self._read_lesson(model.read_bytes())
+            if lesson and lesson.compared_with == digest(other.read_bytes()):
+                return lesson.comparison
+            # Release 0.2 did not note the other model. It is the one that was saved before.
+            if (
+                lesson
+                and not lesson.compared_with
+                and model.stat().st_mtime > other.stat().st_mtime
+            ):
+                return lesson.comparison
+        return None
+
+    def _go_live(self, model: Model) -> None:
+        live, comparison = self._paths[-1], None
+        if self.has_previous:
+            reverse = self._compared(previous := self._paths[-2], live)
+            comparison = self._compared(live, previous) or (
+                reverse and reverse.from_the_other_side()
+            )
+        self.model, self.lesson = model, self._read_lesson(self.content())
+        self.comparison, self.saved_s = comparison, live.stat().st_mtime

@@ -58,6 +58,7 @@ class ModelStatus(BaseModel):
     bands: str
     roi: Region | None
     classes: tuple[str, ...]
+    classes_now: dict[str, str | None] = Field(description="What Teach now calls each of them")
     summary: Summary
 
 
@@ -194,7 +195,7 @@ def recogniser_status(service: Service, outlook: Outlook, name: str) -> Recognis
         counts=live.counts if live else None,
         result=answer_of(result) if result else None,
         withheld=reading.withheld.get(name) if reading else None,
-        model=_model_status(live.model) if live else None,
+        model=_model_status(live.model, stored) if live else None,
         teaching=_teaching(stored) if stored else None,
     )
 
@@ -207,13 +208,14 @@ def _region_statuses(live: LiveModel, result: Result | None) -> list[RegionStatu
     ]
 
 
-def _model_status(model: Model) -> ModelStatus:
+def _model_status(model: Model, stored: Recogniser | None) -> ModelStatus:
     return ModelStatus(
         preset=model.settings.preset,
         bands=model.manifest.bands,
         roi=model.settings.roi,
         classes=model.classes,
-        summary=model.summary,
+        classes_now=stored.shelf.classes_now(stored.collection) if stored else {},
+        summary=model.summary.model_copy(update={"held_out": ()}),  # too long for every event
     )
 
 

@@ -3,7 +3,9 @@
 import os
 import shutil
 
+from nirscene.pipeline.model import Model
 from nirscene.service import inbox, service
+from nirscene.service.report import confirm_label, report_on
 from nirscene.service.training_job import Delivery, TrainingJob
 from nirscene.store import trash
 from nirscene.store.lesson import Comparison, Lesson, Taught
@@ -134,15 +136,21 @@ def test_the_report_finds_a_wrong_label_and_compares_the_two_models(site, synthe
     undo = move(site, {stray: "dataset/forest"})
     site.train()
     report = site.ok("GET", f"{GARDEN}/report")
-    [suspect] = report["suspects"]
+    suspect, *less_sure = report["suspects"]
+    assert len(less_sure) + 1 == sum(
+        c["count"] for c in site.recogniser()["model"]["summary"]["confusions"]
+    )
     assert (suspect["id"], suspect["label"], suspect["taken_for"]) == (stray, "forest", "lake")
-    assert report["comparison"] is None
+    assert (report["comparison"], suspect["confirmed"]) == (None, False)
+    site.ok("PATCH", f"{GARDEN}/report/suspects/{stray}", json={"confirmed": True})
+    assert site.ok("GET", f"{GARDEN}/report")["suspects"][0] == suspect | {"confirmed": True}
     move(site, undo)
-    assert site.ok("GET", f"{GARDEN}/report")["suspects"] == []
+    assert site.ok("GET", f"{GARDEN}/report")["suspects"] == less_sure
     site.upload("forest", sorted((synthetic_dataset / "forest").iterdir())[10:])
+    site.ok("PATCH", f"{GARDEN}/classes/lake", json={"name": "pond"})
     site.train()
     comparison = site.ok("GET", f"{GARDEN}/report")["comparison"]
-    assert (comparison["examples"], comparison["right"]) == (11, 11)
+    assert comparison == {"examples": 11, "right": 11, "previous_right": 11 - len(less_sure)}
 
 
 def test_models_are_compared_only_on_answers_that_they_were_not_taught(
@@ -167,6 +175,44 @@ def test_models_are_compared_only_on_answers_that_they_were_not_taught(
     lesson = job.lesson(Delivery(b"", answers, {2: "lake"}))
     assert lesson.comparison == Comparison(examples=3, right=3, previous_right=2)
     assert lesson.examples[strange.fingerprint].label == "shed"
+
+
+def test_the_report_is_about_the_two_models_that_exist(tmp_path, synthetic_model):
+    garden = Recogniser(tmp_path)
+    pairs, shelf = garden.collection, garden.shelf
+    doubted = pairs.add(pair_of(1), pairs.place_of(pairs.ensure_class("forest")))
+    pairs.add(pair_of(2), pairs.place_of(pairs.ensure_class("lake")))
+
+    def train(number, *answers):
+        summary = synthetic_model.summary.model_copy(update={"notes": (str(number),)})
+        manifest = synthetic_model.manifest.model_copy(update={"summary": summary})
+        content = Model(manifest, synthetic_model.weights).to_bytes()
+        taught = (
+            Taught(label=c, best=best, confidence=0.3)
+            for c, best in zip(pairs.classes, answers, strict=True)
+        )
+        shelf.install(
+            content, "", TrainingJob(garden, True).lesson(Delivery(content, tuple(taught), {}))
+        )
+
+    def scores():
+        comparison = report_on(Recogniser(tmp_path)).comparison
+        assert comparison == report_on(garden).comparison
+        return comparison and (comparison.right, comparison.previous_right)
+
+    train(1, "forest", "lake")
+    train(2, "lake", "lake")
+    confirm_label(garden, doubted.id, is_right=True)
+    train(3, "lake", "forest")
+    assert scores() == (0, 1)
+    assert [suspect.confirmed for suspect in report_on(garden).suspects] == [True, False]
+    confirm_label(garden, doubted.id, is_right=False)
+    shelf.go_back()
+    assert scores() == (1, 0)
+    assert [suspect.confirmed for suspect in report_on(garden).suspects] == [False]
+    shelf.install(synthetic_model.to_bytes(), "an upload")
+    shelf.go_back()
+    assert scores() is None
 
 
 def test_the_inbox_shows_one_of_each_kind_of_view_first(site):

@@ -1,14 +1,15 @@
 """Recognisers, their classes and their models."""
 
+from functools import partial
 from typing import Literal
 
 from fastapi import APIRouter, Response
-from pydantic import Field
+from pydantic import BaseModel, Field
 
-from nirscene.offline.export.network import best_preset_at_hand
+from nirscene.offline.export.network import best_preset_at_hand, why_unavailable
 from nirscene.pipeline.errors import InputError
 from nirscene.pipeline.settings import Region
-from nirscene.service.report import Report, report_on
+from nirscene.service.report import Report, confirm_label, report_on
 from nirscene.store.binary_sensor import BinarySensor, DeviceClass
 from nirscene.store.recogniser import Recogniser, checked_settings
 from nirscene.web.routes.pairs import Moves
@@ -46,6 +47,22 @@ class BinaryChoice(Body):
     on: str = Field(description="The class for which it is on")
 
 
+class Confirmation(Body):
+    confirmed: bool
+
+
+class Preset(BaseModel):
+    name: str
+    unavailable: str | None = Field(None, description="Why it cannot be trained on this machine")
+
+
+@router.get("/presets")
+def list_presets() -> list[Preset]:
+    """The best choice for most uses comes first."""
+    fused = Preset(name="fused", unavailable=why_unavailable())
+    return [fused, Preset(name="scene"), Preset(name="place")]
+
+
 @router.post("/recognisers", status_code=201)
 def create(service: TheService, new: NewRecogniser) -> RecogniserStatus:
     unused = {"regions"} if new.regions is None else set()
@@ -62,7 +79,7 @@ def change(service: TheService, name: str, changes: RecogniserEdit) -> None:
     def apply(recogniser: Recogniser) -> None:
         checked_settings(recogniser.values | choices)  # both before anything is changed
         service.setups.named(changes.camera)
-        if changes.name not in (None, name):
+        if changes.name not in (None, recogniser.name):
             recogniser = service.rename(name, str(changes.name))
         if changes.camera is not None:
             service.move_to_camera(recogniser.name, changes.camera)
@@ -142,3 +159,10 @@ def use_previous_model(service: TheService, name: str) -> None:
 def report(recogniser: TheRecogniser) -> Report:
     """What the training of the live model found out."""
     return report_on(recogniser)
+
+
+@router.patch("/recognisers/{name}/report/suspects/{pair_id}", status_code=204)
+def confirm_suspect(service: TheService, name: str, pair_id: str, said: Confirmation) -> None:
+    """Say that a doubted example's label is right. Later trainings remember it."""
+    confirm = partial(confirm_label, pair_id=pair_id, is_right=said.confirmed)
+    service.edit(name, confirm, during_training=True)

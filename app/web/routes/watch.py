@@ -55,6 +55,7 @@ def live_picture(
     """
     recogniser, region = split_name(recogniser) if recogniser else (recogniser, None)
     service, outlook = site.service, site.service.outlook()
+    recogniser = recogniser and service.folder.name_of(recogniser)
     drawer = _model(service, recogniser, camera) if view in OVERLAYS else None
     if live := drawer or (camera is None and outlook.models.get(recogniser or "")):
         seen = live.camera
@@ -97,7 +98,7 @@ def _model(service: Service, name: str | None, camera: str | None = None) -> Liv
         models = {each.name: each for each in models.values() if each.camera_key == key}
     if name is None and len(models) > 1:
         raise InputError(f"Say which recogniser: {', '.join(sorted(models))}")
-    chosen = name or next(iter(models), "")
+    chosen = service.folder.name_of(name) if name else next(iter(models), "")
     if chosen in models:
         return models[chosen]
     raise MissingError(f"There is no model called {name!r}" if name else "There is no model yet")

@@ -16,8 +16,7 @@ const picker = slot("", (names, chosen, tab) => {
   const onchange = (event) => {
     location.hash = linkTo(tab, event.target.value);
   };
-  const options = names.map((name) => [name, name]);
-  if (!chosen) options.unshift(["", "Choose…"]);
+  const options = chosen ? names : [["", "Choose…"], ...names];
   return [
     names.length > 1
       ? select(options, { value: chosen ?? "", ariaLabel: "Recogniser", onchange })

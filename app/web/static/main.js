@@ -1,6 +1,8 @@
 // Shows the view that the address names, #page/recogniser/more?camera=NAME, and feeds it each new
 // status, as seen through that camera or else the recogniser's.
-// A view is a function from (recogniser, more) to {element, update(status, recogniser)}.
+//
+// A view is a function from (recogniser, more) to {element, update(status, recogniser)}. It may add
+// `onKey(event)` for shortcuts, and `go(more)` to follow the address without being made anew.
 
 import { showFrame } from "./frame.js";
 import { journalView } from "./journal/view.js";
@@ -13,8 +15,9 @@ import { hasOverview, throughCamera } from "./shared/cameras.js";
 import { connection, followStatus } from "./shared/connection.js";
 import { ignoreStrayTaps } from "./shared/controls.js";
 import { changeDetector, keepingFocus, linkTo } from "./shared/dom.js";
+import { classIdAt, placeOf } from "./shared/examples.js";
 import { createView } from "./teach/create.js";
-import { teachRegionsView, teachView } from "./teach/view.js";
+import { teachView } from "./teach/view.js";
 import { teachUnusualView } from "./unusual/teach.js";
 import { overviewView } from "./watch/overview.js";
 import { watchView } from "./watch/view.js";
@@ -25,7 +28,7 @@ const PAGES = {
   journal: (recogniser) => (recogniser ? journalView : noJournalView),
   teach: ({ teaching } = {}) => {
     if (!teaching) return createView;
-    return teaching.unusual ? teachUnusualView : teaching.regions ? teachRegionsView : teachView;
+    return teaching.unusual ? teachUnusualView : teachView;
   },
   new: () => createView,
   questions: (recogniser) => (recogniser?.teaching ? questionsView : nothingToReviewView),
@@ -33,19 +36,51 @@ const PAGES = {
   setup: () => setupView,
   move: () => moveView,
 };
+// These stay as they are when recognisers come and go, and need some camera.
+const GENERAL_VIEWS = [createView, moveView, overviewView, setupView];
 
 const main = document.querySelector("main");
 const [viewChanged, moreChanged] = [changeDetector(), changeDetector()];
-let shown, lastName;
+let shown, lastId;
 
-function route() {
+function readAddress() {
   const [steps, query] = location.hash.slice(1).split("?");
   try {
     const [page, name, more] = steps.split("/").map(decodeURIComponent);
-    return { page, name, more, camera: new URLSearchParams(query).get("camera") };
+    return {
+      page,
+      name: name?.normalize(),
+      more,
+      camera: new URLSearchParams(query).get("camera"),
+    };
   } catch {
     return {}; // a malformed address opens the first page
   }
+}
+
+/**
+ * The address with its `recogniser`. Each step of the browser's history keeps the ids behind its
+ * names, so that it follows a rename.
+ */
+function route(recognisers) {
+  const { page, name, more, camera } = readAddress();
+  const withId = (wanted) => recognisers.find((each) => each.id === wanted);
+  if (!name) return { page, camera, recogniser: withId(lastId) ?? recognisers[0] };
+  const step = history.state ?? {};
+  const recogniser = withId(step.id) ?? recognisers.find((each) => each.name === name);
+  if (!recogniser) return { page, name };
+  const classes = Object.entries(recogniser.teaching?.class_ids ?? {});
+  const [label] = classes.find(([, id]) => id === step.classId) ?? [];
+  const moreNow = label ? placeOf(label) : more;
+  const ids = { id: recogniser.id, classId: classIdAt(recogniser, moreNow) };
+  if (
+    step.id !== ids.id ||
+    step.classId !== ids.classId ||
+    recogniser.name !== name ||
+    moreNow !== more
+  )
+    history.replaceState({ ...step, ...ids }, "", linkTo(page, recogniser.name, moreNow));
+  return { page, name, more: moreNow, recogniser };
 }
 
 function firstPage(status) {
@@ -56,20 +91,20 @@ function firstPage(status) {
 }
 
 function draw() {
-  const { page, name, more, camera } = route();
-  if (!connection.status) return showFrame(page);
+  if (!connection.status) return showFrame();
+  const { page, name, more, camera, recogniser } = route(connection.status.recognisers);
   if (!Object.hasOwn(PAGES, page)) return location.replace(firstPage(connection.status));
-  const { recognisers } = connection.status;
-  const named = (wanted) => recognisers.find((each) => each.name === wanted?.normalize());
-  const recogniser = name ? named(name) : (named(lastName) ?? recognisers[0]);
   const isOverview = page === "watch" && !name && hasOverview(connection.status);
   let view = isOverview ? overviewView : PAGES[page](recogniser);
   if (name && !recogniser) view = missingView;
-  // Set up and the form for a new recogniser need some camera, even if the recogniser has none.
-  const anyCamera = !recogniser || view === setupView || view === createView;
-  const status = throughCamera(connection.status, camera ?? recogniser?.camera, anyCamera);
-  lastName = recogniser?.name;
-  const isAnother = viewChanged(view.name, recogniser?.name ?? name, view === setupView && status.camera);
+  const isGeneral = GENERAL_VIEWS.includes(view);
+  const status = throughCamera(
+    connection.status,
+    camera ?? recogniser?.camera,
+    isGeneral || !recogniser,
+  );
+  lastId = recogniser?.id;
+  const isAnother = viewChanged(view.name, !isGeneral && [lastId, recogniser?.name ?? name]);
   const hasMoved = moreChanged(more);
   keepingFocus(main, () => {
     if (isAnother || (hasMoved && !shown.go)) {
@@ -82,6 +117,11 @@ function draw() {
   showFrame(page, status, recogniser, isOverview);
 }
 
+addEventListener("keydown", (event) => {
+  const isTyping = event.target.closest("input, select, dialog");
+  if (!(isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey))
+    shown?.onKey?.(event);
+});
 ignoreStrayTaps();
 addEventListener("hashchange", draw);
 followStatus(draw);

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from tests.web.running import eventually
+
 
 def press(page, name, role="button"):
     page.get_by_role(role, name=name, exact=True).click()
@@ -50,3 +52,19 @@ def has_loaded(images):
     expect(images.first).to_be_visible()
     for image in images.all():
         expect(image).not_to_have_js_property("naturalWidth", 0)
+
+
+class SlowLink:
+    """Holds back each request whose address matches, until `deliver` is called."""
+
+    def __init__(self, page, pattern):
+        self._page, self._pattern, self._held = page, pattern, []
+        page.route(pattern, lambda route: self._held.append(route))
+
+    def waits(self):
+        """Returns once a request is being held."""
+        eventually(lambda: self._page.evaluate("1") and self._held)
+
+    def deliver(self):
+        self.waits()
+        self._page.unroute(self._pattern)  # which lets those that are held go on

@@ -93,7 +93,7 @@ def test_failed_lists_pictures_and_undo_are_tried_again(page, garden):
     expect(page.locator(".choose")).to_have_count(2)
 
 
-def test_controls_stay_put_and_a_double_tap_does_no_harm(page, garden):
+def test_controls_stay_put_and_a_double_tap_does_no_harm(page, garden, synthetic_model_path):
     page.goto(f"{garden.page.url}#teach")
     position = "(element) => element.getBoundingClientRect().top + scrollY"
     next_capture = page.get_by_label("Capture lake")
@@ -127,7 +127,7 @@ def test_controls_stay_put_and_a_double_tap_does_no_harm(page, garden):
     assert train.evaluate(position) == before
     assert garden.status()["training"]["state"] == "running"
     visit(page, "Move")
-    choose_files(page, "Upload as this recogniser’s model", made_up_file("a.nirscene"))
+    choose_files(page, "Upload as this recogniser’s model", synthetic_model_path)
     sees(page, "is training")
     visit(page, "Review")
     press(page, "Cancel")

@@ -75,7 +75,7 @@ def test_regions_are_drawn_moved_resized_named_and_removed(page, site):
 
     page.get_by_label("Region’s name").fill("B")
     press(page, "Rename")
-    sees(page, "There is already a region called 'B'")
+    sees(page, "There is already a region called “B”")
     press(page, "Remove")
     comes_to(site, B=larger)
     expect(page.locator(".drawing .box")).to_have_count(1)

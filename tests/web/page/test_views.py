@@ -11,7 +11,7 @@ from nirscene.service.mqtt_link import MqttStatus
 from nirscene.service.training import Training
 from nirscene.service.training_job import NamedPicture
 from nirscene.store.lesson import Comparison
-from nirscene.web.routes import presets, teach, watch
+from nirscene.web.routes import teach, watch
 from tests.web.page.steps import (
     choose_files,
     fits_the_screen,
@@ -22,6 +22,7 @@ from tests.web.page.steps import (
     visit,
 )
 from tests.web.running import eventually
+from tests.web.test_store import pair_of
 
 
 def examples_of(site):
@@ -35,9 +36,8 @@ def test_review_labels_by_touch_and_by_keyboard_and_the_trash_outlives_a_reload(
 ):
     site.create(classes=["house", "tree", "unsorted"])
     pairs = site.service.recogniser("garden").collection
-    pair = eventually(lambda: site.loop.snapshot.reading).pair
-    for _ in range(50):  # more than are drawn at first
-        pairs.add(pair.pixels, "dataset/unsorted")
+    for level in range(50):  # more than are drawn at first
+        pairs.add(pair_of(4 * level), "dataset/unsorted")
     page.goto(f"{site.page.url}#review/garden/dataset%2Funsorted")
     tiles = page.locator(".choose")
     tiles.nth(0).click()
@@ -51,7 +51,7 @@ def test_review_labels_by_touch_and_by_keyboard_and_the_trash_outlives_a_reload(
     press(page, "a new class…")
     page.get_by_label("New class").fill("shed")
     page.keyboard.press("Enter")
-    sees(page, "0 of 45 selected")
+    sees(page, "Labelled 1 picture “shed”")
     assert fits_the_screen(page)
 
     visit(page, "Teach")
@@ -70,6 +70,7 @@ def test_review_labels_by_touch_and_by_keyboard_and_the_trash_outlives_a_reload(
     press(page, "Select all")
     press(page, "Restore")
     sees(page, "The trash is empty")
+    sees(page, "Restored 2 pictures")
     assert examples_of(site) == {"house": 2, "tree": 1, "shed": 1, "unsorted": 45}
 
 
@@ -91,8 +92,13 @@ def test_training_shows_a_mislabelled_picture_and_notices_changes_by_content(
     for old, new in (("forest", "x"), ("lake", "forest"), ("x", "lake")):
         site.ok("PATCH", f"/recognisers/garden/classes/{old}", json={"name": new})
     sees(page, "has learnt every example")
-    press(page, "It is lake")
-    eventually(lambda: examples_of(site) == {"forest": 6, "lake": 6})
+    site.ok("PATCH", "/recognisers/garden/classes/lake", json={"name": "pond"})
+    expect(page.locator(".report")).to_contain_text("Taken for pond 1 time")
+    is_right = page.get_by_role("button", name="The label is right")
+    is_right.click()
+    expect(is_right).to_have_attribute("aria-pressed", "true")
+    press(page, "It is pond")
+    eventually(lambda: examples_of(site) == {"forest": 6, "pond": 6})
     expect(page.locator(".doubt")).to_have_count(0)
 
 
@@ -119,11 +125,11 @@ def test_offers_and_warnings_reach_the_page(page, garden, monkeypatch):
 
     monkeypatch.setattr(teach, "report_on", with_a_suggestion)
     monkeypatch.setattr(watch, "status_of", with_warnings)
-    monkeypatch.setattr(presets, "why_unavailable", lambda: None)
+    monkeypatch.setattr(teach, "why_unavailable", lambda: None)
     page.goto(f"{garden.page.url}#new")
     expect(page.get_by_label("Method")).to_have_value("fused")
     sees(page, "Run “Calibrate” in daylight")
-    monkeypatch.setattr(presets, "why_unavailable", lambda: "Run `nirscene fetch` first.")
+    monkeypatch.setattr(teach, "why_unavailable", lambda: "Run `nirscene fetch` first.")
     page.reload()
     expect(page.get_by_label("Method")).to_have_value("scene")
     sees(page, "“fused” cannot be trained here. Run nirscene fetch first.")

@@ -1,7 +1,6 @@
 // Whole recognisers in the trash.
 
 import { call, path } from "../shared/api.js";
-import { connection } from "../shared/connection.js";
 import { button } from "../shared/controls.js";
 import { askFirst } from "../shared/dialog.js";
 import { card, h, linkTo, slot } from "../shared/dom.js";
@@ -9,7 +8,6 @@ import { count } from "../shared/format.js";
 import { loader } from "../shared/loading.js";
 
 export function deletedCard() {
-  let erasures = 0; // the status does not change on one, so the list is reloaded by this count
   function line({ id, name: knownName, days_left }) {
     const name = knownName ?? id;
     async function restore() {
@@ -19,8 +17,7 @@ export function deletedCard() {
     const erase = () =>
       askFirst(`Erase “${name}” for good?`, "This cannot be undone.", "Erase", async () => {
         await call("DELETE", path`trash/${id}`);
-        erasures++;
-        element.show(connection.status);
+        loading.reload();
       });
     return h(
       "li",
@@ -35,6 +32,9 @@ export function deletedCard() {
   const loading = loader(list.show);
   const element = card("Deleted recognisers", loading, list);
   element.show = ({ recognisers }) =>
-    loading.load(path`trash`, [recognisers.map((each) => each.name), erasures]);
+    loading.load(
+      path`trash`,
+      recognisers.map((each) => each.id),
+    );
   return element;
 }

@@ -5,15 +5,11 @@ import { backupCard } from "./backup.js";
 import { deletedCard } from "./deleted.js";
 import { exportCard, importCard } from "./workstation.js";
 
-export function moveView({ name, teaching }) {
-  const downloads = teaching && exportCard(name);
-  const uploads = importCard(teaching && name);
-  const deleted = deletedCard();
+export function moveView() {
+  const [downloads, uploads, deleted] = [exportCard(), importCard(), deletedCard()];
   const element = h(".stack.narrow", downloads, uploads, backupCard(), deleted);
   function update(status, recogniser) {
-    if (downloads && recogniser.teaching) downloads.show(recogniser);
-    uploads.show(status);
-    deleted.show(status);
+    for (const part of [downloads, uploads, deleted]) part.show(status, recogniser);
   }
   return { element, update };
 }

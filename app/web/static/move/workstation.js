@@ -1,9 +1,9 @@
 // One recogniser's examples and model, to and from another machine.
 
 import { call, path, upload } from "../shared/api.js";
-import { cameraField, throughCamera } from "../shared/cameras.js";
-import { field, fileButton, nameInput } from "../shared/controls.js";
-import { showForm } from "../shared/dialog.js";
+import { cameraField, cameraNames, throughCamera } from "../shared/cameras.js";
+import { downloadLink, fileButton } from "../shared/controls.js";
+import { askForName } from "../shared/dialog.js";
 import { card, h, linkTo, slot } from "../shared/dom.js";
 import { count, sum } from "../shared/format.js";
 import { toast } from "../shared/toast.js";
@@ -11,13 +11,16 @@ import { inPlainWords } from "../shared/wording.js";
 
 const COMMAND = "nirscene train dataset --config settings.yaml -o model.nirscene";
 
-export function exportCard(name) {
-  const dataset = { href: path`recognisers/${name}/dataset.zip` };
-  const downloads = slot(".row", (examples, hasModel) => [
+export function exportCard() {
+  const downloads = slot(".row", (id, examples, hasModel) => [
     examples > 0
-      ? h("a.button.primary", dataset, `Download ${count(examples, "example")}`)
+      ? downloadLink(
+          `Download ${count(examples, "example")}`,
+          path`recognisers/${id}/dataset.zip`,
+          ".primary",
+        )
       : h("small", "There are no examples yet."),
-    hasModel && h("a.button", { href: path`recognisers/${name}/model` }, "Download the live model"),
+    hasModel && downloadLink("Download the live model", path`recognisers/${id}/model`),
   ]);
   const element = card(
     "To a workstation",
@@ -25,8 +28,10 @@ export function exportCard(name) {
     h("code.block", COMMAND),
     downloads,
   );
-  element.show = ({ teaching, model }) =>
-    downloads.show(sum(Object.values(teaching.examples)), Boolean(model));
+  element.show = (_, { id, teaching, model } = {}) => {
+    element.hidden = !teaching;
+    if (teaching) downloads.show(id, sum(Object.values(teaching.examples)), Boolean(model));
+  };
   return element;
 }
 
@@ -34,48 +39,57 @@ function drawImported({ name, added, refused, duplicates }) {
   const lines = [...refused, ...duplicates].map((text) => h("li", h("span", inPlainWords(text))));
   const link = h("a", { href: linkTo("teach", name) }, "Train it");
   return [
-    h("p", `Added ${count(added, "example")} to “${name}”. `, link),
+    h("p", `Added ${count(added, "example")} to “${name}”. `, added > 0 && link),
     lines.length > 0 && [h("small", `${lines.length} not added:`), h("ul.lines.refusal", lines)],
   ];
 }
 
-/** `name` is the recogniser that can take a model, if there is one. */
-export function importCard(name) {
-  const imported = slot(".stack", drawImported);
+export function importCard() {
+  const imported = slot(".stack", (result) => result && drawImported(result));
   let chosen, camera; // of a recogniser that an upload creates
-  const menu = cameraField((picked) => (chosen = camera = picked), "For a new recogniser.");
+  const choose = (picked) => (chosen = camera = picked);
+  const menu = slot(".stack", (names, shown) =>
+    cameraField(names, shown, choose, "For a new recogniser."),
+  );
+
   async function addRecogniser(files) {
+    imported.show(null);
     const added = await upload(path`models?camera=${camera}`, "file", files);
     location.hash = linkTo("watch", added.name);
   }
-  async function replaceModel(files) {
-    await upload(path`recognisers/${name}/model`, "file", files);
-    toast(`The uploaded model is live in “${name}”. The one before is kept.`);
-  }
-  function addExamples([zip]) {
-    const input = nameInput({ value: zip.name.replace(/( \(\d+\))?\.zip$/i, "") });
-    async function send() {
-      imported.show(await call("POST", path`datasets?name=${input.value}&camera=${camera}`, zip));
+  const models = slot(".row", (id, name) => {
+    async function replaceModel(files) {
+      imported.show(null);
+      await upload(path`recognisers/${id}/model`, "file", files);
+      toast(`The uploaded model is live in “${name}”. The one before is kept.`);
     }
-    const hint = "If there is none of that name, it is created.";
-    showForm(send, "Upload", field("Add the examples to the recogniser", input, hint));
+    return [
+      id && fileButton("Upload as this recogniser’s model", {}, replaceModel),
+      fileButton("Upload as a new recogniser", {}, addRecogniser),
+    ];
+  });
+  function addExamples([zip]) {
+    imported.show(null);
+    const send = async (name, follow) =>
+      imported.show(await call("POST", path`datasets?name=${name}&camera=${camera}`, zip, follow));
+    askForName("Add the examples to the recogniser", "Upload", send, {
+      value: zip.name.replace(/( \(\d+\))?\.zip$/i, ""),
+      hint: "If there is none of that name, it is created.",
+    });
   }
   const element = card(
     "From a workstation",
     menu,
     h("p", "A .nirscene model is checked, then goes live without a restart."),
-    h(
-      ".row",
-      name && fileButton("Upload as this recogniser’s model", {}, replaceModel),
-      fileButton("Upload as a new recogniser", {}, addRecogniser),
-    ),
+    models,
     h("p", "A zip of examples, as downloaded from this page, can be uploaded again."),
     h(".row", fileButton("Upload examples", { accept: ".zip" }, addExamples)),
     imported,
   );
-  element.show = (status) => {
+  element.show = (status, { id, name, teaching } = {}) => {
     ({ camera } = throughCamera(status, chosen ?? status.camera, true));
-    menu.show({ ...status, camera });
+    menu.show(cameraNames(status), camera);
+    models.show(teaching && id, name);
   };
   return element;
 }

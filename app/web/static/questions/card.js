@@ -1,7 +1,7 @@
 // One question at a time, with the others of its batch below it.
 
 import { attempt, button, form, nameInput } from "../shared/controls.js";
-import { h, slot } from "../shared/dom.js";
+import { h, keyedList, slot } from "../shared/dom.js";
 import { image } from "../shared/loading.js";
 
 const NUMBER_KEYS = 9;
@@ -15,15 +15,15 @@ const keyHint = (key) => h("kbd", { "aria-hidden": "true" }, key);
 /** `post(action, body)` sends an answer, a skip or an undo, and shows the sheet that comes back. */
 export function questionCard(url, post) {
   let sheet, current;
-  let labels = [],
-    examples = {};
+  let labels = [];
   const pictureUrl = (id) => `${url}/${id}.jpg`;
 
-  const act = (action, body) => attempt(element, () => post(action, body));
-  // Nothing is answered unseen: a key that is pressed early must not label the next picture.
-  const isInSight = () => current && picture.complete;
-  const answer = (label) => isInSight() && act(`${current.id}/answer`, { label });
-  const skip = () => current && act(`${current.id}/skip`);
+  // Nothing is answered unseen: until the next picture is in sight, no tap or key counts for it.
+  const isInSight = () => current && picture.complete && element.ariaBusy !== "true";
+  const reply = (action, body) =>
+    isInSight() && attempt(element, () => post(`${current.id}/${action}`, body));
+  const answer = (label) => picture.naturalWidth && reply("answer", { label });
+  const skip = () => reply("skip");
   function undo() {
     if (!sheet?.can_undo) return;
     attempt(element, async () => {
@@ -32,17 +32,27 @@ export function questionCard(url, post) {
     });
   }
   async function answerAsNew() {
-    await post(`${current.id}/answer`, { label: newClass.value });
+    if (!isInSight()) return;
+    let refusal;
+    const send = () => post(`${current.id}/answer`, { label: newClass.value });
+    await attempt(element, send, (error) => (refusal = error));
+    if (refusal) throw refusal;
     newClass.value = "";
     newClass.blur(); // so that the number keys work again
   }
 
-  const heading = slot("", (title, hint) => [h("h2", title), h("small", hint)]);
+  const heading = slot("", (title, hint) => [h("h2", title), h("small.two-lines", hint)]);
   const picture = image({ alt: "The picture in question" });
   const caption = h("small.caption-line");
   // The buttons outlast their questions, so that a quick second tap is never taken for a stray one.
-  const chips = new Map();
-  const answers = h(".answers");
+  const answers = keyedList(".answers", (label) => {
+    const chip = slot("button.primary", (index, size) => [
+      index < NUMBER_KEYS && keyHint(index + 1),
+      label,
+      h("span.size", { "aria-hidden": "true" }, size),
+    ]);
+    return Object.assign(chip, { onclick: () => answer(label) });
+  });
   const newClass = nameInput({ "aria-label": "New class" });
   const skipButton = button(["Skip", keyHint("S")], skip);
   const undoButton = button(["Undo", keyHint("U")], undo);
@@ -66,12 +76,12 @@ export function questionCard(url, post) {
     form(".inline", answerAsNew, "Name it", newClass),
   );
   const controls = h(".row", skipButton, undoButton);
-  const element = h(".stack", { hidden: true }, heading, question, controls, batch);
+  const element = h(".stack.asking", { hidden: true }, heading, question, controls, batch);
 
   function choose(wanted) {
     current = sheet.questions.find(({ id }) => id === wanted?.id) ?? sheet.questions[0];
     question.hidden = skipButton.hidden = !current;
-    undoButton.disabled = !sheet.can_undo;
+    undoButton.ariaDisabled = !sheet.can_undo;
     heading.show(...(current ? HEADINGS[sheet.stage] : withoutQuestion(sheet)));
     batch.show(
       sheet.questions.map(({ id }) => id),
@@ -79,30 +89,17 @@ export function questionCard(url, post) {
     );
     if (!current || picture.dataset.id === current.id) return;
     picture.dataset.id = current.id;
+    picture.removeAttribute("src"); // or the last picture would stand there while this one loads
     picture.src = pictureUrl(current.id);
     const taken = current.time && new Date(current.time).toLocaleString();
     caption.textContent = [current.region, taken, current.source].filter(Boolean).join(" · ");
   }
 
-  function onKey(event) {
-    if (!element.isConnected) return removeEventListener("keydown", onKey);
-    const isTyping = event.target.closest("input, select, dialog");
-    if (isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-    const key = event.key.toLowerCase();
+  element.onKey = ({ key }) => {
     if (/^[1-9]$/.test(key) && labels[key - 1]) answer(labels[key - 1]);
-    else if (key === "s") skip();
-    else if (key === "u") undo();
-  }
-  addEventListener("keydown", onKey);
-
-  function chipFor(label, index) {
-    if (!chips.has(label)) chips.set(label, button("", () => answer(label), ".primary"));
-    const chip = chips.get(label);
-    const size = h("span.size", { "aria-hidden": "true" }, examples[label] ?? 0);
-    chip.replaceChildren(index < NUMBER_KEYS ? keyHint(index + 1) : "", label, size);
-    return chip;
-  }
-
+    else if (key.toLowerCase() === "s") skip();
+    else if (key.toLowerCase() === "u") undo();
+  };
   element.show = (latest) => {
     sheet = latest;
     element.hidden = false;
@@ -111,10 +108,8 @@ export function questionCard(url, post) {
   /** A new class comes last, so that no key changes its meaning while someone is answering. */
   element.offer = (classes, sizes) => {
     labels = [...new Set([...labels.filter((label) => classes.includes(label)), ...classes])];
-    examples = sizes;
-    const wanted = labels.map(chipFor);
-    const isSame = wanted.every((chip, index) => chip === answers.children[index]);
-    if (!isSame || wanted.length !== answers.children.length) answers.replaceChildren(...wanted);
+    for (const [label, chip] of answers.show(labels))
+      chip.show(labels.indexOf(label), sizes[label] ?? 0);
     newClass.placeholder = labels.length ? "Another class" : "A name, such as open";
   };
   return element;

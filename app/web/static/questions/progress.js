@@ -19,7 +19,10 @@ const unreadableFiles = (total, problems) =>
   h(
     "details",
     h("summary", `${count(total, "file")} could not be read`),
-    h("ul.lines.refusal", problems.map((problem) => h("li", problem))),
+    h(
+      "ul.lines.refusal",
+      problems.map((problem) => h("li", problem)),
+    ),
   );
 
 function measure(estimate, answered) {

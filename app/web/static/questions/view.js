@@ -1,8 +1,8 @@
 // Questions about the pictures that would teach a recogniser most: one tap or key for each.
 
-import { call, path } from "../shared/api.js";
+import { edit, path } from "../shared/api.js";
 import { fileButton } from "../shared/controls.js";
-import { card, changeDetector, h, linkTo, slot } from "../shared/dom.js";
+import { card, h, linkTo, slot } from "../shared/dom.js";
 import { loader } from "../shared/loading.js";
 import { trainControls } from "../teach/training.js";
 import { uploadsCard } from "../teach/upload-list.js";
@@ -13,49 +13,40 @@ import { progressReport } from "./progress.js";
 const POLL_MS = 600; // while pictures are being read
 const FILE_TYPES = "image/*,video/*,.mkv,.ts,.mts,.dav,.h264,.h265";
 
-export function questionsView({ name }) {
-  const url = path`recognisers/${name}/questions`;
-  const edited = changeDetector();
-  let timer,
-    version = 0,
-    posting = false;
+export function questionsView({ id, name }) {
+  const url = path`recognisers/${id}/questions`;
+  let timer;
 
   function show(sheet) {
     asking.show(sheet);
     progress.show(sheet);
     clearTimeout(timer);
-    if (sheet.reading) timer = setTimeout(() => element.isConnected && reload(), POLL_MS);
+    if (sheet.reading) timer = setTimeout(() => element.isConnected && loading.reload(), POLL_MS);
   }
-  // A listing that was asked for before an answer must not bring its question back.
-  const loading = loader((sheet) => posting || show(sheet));
-  const reload = () => loading.load(url, ++version);
-  async function post(action, body) {
-    posting = true;
-    try {
-      show(await call("POST", `${url}/${action}`, body));
-    } finally {
-      posting = false;
-      reload();
-    }
-  }
+  const loading = loader(show);
+  const post = (action, body) =>
+    edit("POST", `${url}/${action}`, body).then(show, (error) => {
+      loading.reload(); // the question may have gone
+      throw error;
+    });
 
   const asking = questionCard(url, post);
   const progress = progressReport();
-  const training = trainControls(name);
+  const training = trainControls(id);
   const next = slot(".row", (isTrained) => [
     h("a.button.quiet", { href: linkTo("teach", name) }, "Frame the part that matters"),
     isTrained && h("a.button.quiet", { href: linkTo("move", name) }, "Download the model"),
   ]);
-  const send = (files) => enqueue(name, null, files);
+  const send = (files) => enqueue(id, null, files);
   const more = card(
     "More to ask about",
     h("p", "Clips and pictures need no sorting. They wait in the inbox."),
     h(".row", fileButton("Upload clips or pictures", { multiple: true, accept: FILE_TYPES }, send)),
   );
   const element = h(
-    ".columns.questions",
+    ".columns.wide-first",
     card(null, loading, asking),
-    h(".stack", card("How good is it?", progress, training, next), more, uploadsCard(name)),
+    h(".stack", card("How good is it?", progress, training, next), more, uploadsCard(id)),
   );
   function update(status, recogniser) {
     const { labels, examples, edits, roi, regions } = recogniser.teaching;
@@ -63,7 +54,7 @@ export function questionsView({ name }) {
     training.show(status, recogniser);
     next.show(Boolean(recogniser.model));
     more.hidden = Boolean(regions);
-    if (edited(edits, roi, regions)) reload();
+    loading.load(url, [edits, roi, regions]);
   }
-  return { element, update };
+  return { element, update, onKey: asking.onKey };
 }

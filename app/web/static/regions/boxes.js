@@ -4,6 +4,14 @@ const REACH_PX = 22; // a finger may miss a small box by this much
 
 export const SIDES = ["left", "top", "right", "bottom"];
 
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** Where a pointer is, as [x, y] in fractions of `element`, and no further than its edges. */
+export function pointOn(element, event) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return [(event.clientX - x) / width, (event.clientY - y) / height].map((at) => clamp(at, 0, 1));
+}
+
 /** The style that lays an element over that part of its picture. */
 export const placeAt = ({ left, top, right, bottom }) => ({
   inset: [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" "),

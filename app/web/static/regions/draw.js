@@ -1,18 +1,16 @@
 // Drawing, moving, resizing, naming and removing regions. Each change is saved as it is made.
 
-import { call, path } from "../shared/api.js";
+import { edit, path } from "../shared/api.js";
 import { button, form, nameInput, toastWithUndo } from "../shared/controls.js";
-import { changeDetector, h } from "../shared/dom.js";
+import { changeDetector, h, keyedList } from "../shared/dom.js";
 import { complain } from "../shared/toast.js";
-import { placeAt, SIDES } from "./boxes.js";
+import { clamp, placeAt, pointOn, SIDES } from "./boxes.js";
 
 const LEAST_SIDE = 0.03; // as in store/recogniser.py
 const FIRST_BOX = { left: 0.43, top: 0.43, right: 0.57, bottom: 0.57 };
 const TAP_PX = 6; // a shorter drag is a tap
 const KEY_STEP = 0.005;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 /** The box shifted by (dx, dy), as far as the picture allows. */
 function shifted({ left, top, right, bottom }, dx, dy) {
@@ -40,26 +38,34 @@ const GRIPS = {
 const centredAt = (box, [x, y]) =>
   shifted(box, x - (box.left + box.right) / 2, y - (box.top + box.bottom) / 2);
 
-export function regionDrawer(name) {
+export function regionDrawer(id) {
   const boxes = new Map(); // by region, with the changes that are still being saved
-  const elements = new Map();
-  const layer = h(".boxes.drawing");
+  const layer = keyedList(".boxes.drawing", boxElement);
   const savedChanged = changeDetector();
   let frame, chosen, drag, saved;
-  let saving = Promise.resolve(),
-    unsaved = 0;
+  let unsaved = 0;
 
-  const urlOf = (region) => path`recognisers/${name}/regions/${region}`;
-  /** Calls go out one by one, so that quick changes arrive in the order in which they were made. */
-  function inTurn(send) {
+  /** Save a change that `boxes` already shows. If it is refused, they show what is saved again. */
+  async function send(method, region, body) {
+    const url = path`recognisers/${id}/regions/${region}?frame=${frame?.id ?? ""}`;
+    draw();
     unsaved += 1;
-    const sent = saving.then(send).finally(() => (unsaved -= 1));
-    saving = sent.catch(() => takeSaved());
-    return sent;
+    try {
+      await edit(method, url, body);
+    } catch (error) {
+      takeSaved();
+      throw error;
+    } finally {
+      unsaved -= 1;
+    }
   }
   function save(region, box = boxes.get(region)) {
-    const sides = Object.fromEntries(SIDES.map((side) => [side, +box[side].toFixed(4)]));
-    return inTurn(() => call("PUT", `${urlOf(region)}?frame=${frame?.id ?? ""}`, sides));
+    boxes.set(region, box);
+    return send(
+      "PUT",
+      region,
+      Object.fromEntries(SIDES.map((side) => [side, +box[side].toFixed(4)])),
+    );
   }
   function takeSaved() {
     boxes.clear();
@@ -84,12 +90,9 @@ export function regionDrawer(name) {
     return element;
   }
   function draw() {
-    for (const [region, element] of elements)
-      if (!boxes.has(region) && elements.delete(region)) element.remove();
-    for (const [region, box] of boxes) {
-      if (!elements.has(region)) elements.set(region, layer.appendChild(boxElement(region)));
-      Object.assign(elements.get(region).style, placeAt(box));
-      elements.get(region).classList.toggle("active", region === chosen);
+    for (const [region, element] of layer.show([...boxes.keys()])) {
+      Object.assign(element.style, placeAt(boxes.get(region)));
+      element.classList.toggle("active", region === chosen);
     }
     naming.hidden = !boxes.has(chosen);
   }
@@ -110,15 +113,11 @@ export function regionDrawer(name) {
     return save(region);
   }
 
-  function pointOf(event) {
-    const { x, y, width, height } = layer.getBoundingClientRect();
-    return [(event.clientX - x) / width, (event.clientY - y) / height];
-  }
   layer.onpointerdown = (event) => {
     if (event.button || !event.isPrimary) return;
     const region = event.target.closest(".box")?.dataset.region;
     const grip = event.target.dataset.grip ?? "whole";
-    drag = { event, start: pointOf(event), region, grip, before: boxes.get(region) };
+    drag = { event, start: pointOn(layer, event), region, grip, before: boxes.get(region) };
     layer.setPointerCapture(event.pointerId);
     if (region !== undefined) choose(region);
   };
@@ -126,7 +125,7 @@ export function regionDrawer(name) {
     if (event.pointerId !== drag?.event.pointerId) return;
     drag.moved ||= Math.hypot(event.x - drag.event.x, event.y - drag.event.y) > TAP_PX;
     if (!drag.moved) return;
-    const [{ start, before, grip }, [x, y]] = [drag, pointOf(event)];
+    const [{ start, before, grip }, [x, y]] = [drag, pointOn(layer, event)];
     drag.region ??= freeName();
     const box = before ? GRIPS[grip](before, x - start[0], y - start[1]) : spanning(start, [x, y]);
     boxes.set(drag.region, box);
@@ -147,17 +146,24 @@ export function regionDrawer(name) {
   const input = nameInput({ "aria-label": "Region’s name", maxLength: 40 });
   async function rename() {
     const [region, to] = [chosen, input.value.trim().normalize()];
-    await inTurn(() => call("PATCH", urlOf(region), { name: to }));
-    choose(to);
+    if (to === region) return;
+    if (boxes.has(to)) throw new Error(`There is already a region called “${to}”.`);
+    boxes.set(to, boxes.get(region)).delete(region);
+    chosen = to;
+    await send("PATCH", region, { name: to }).catch((error) => {
+      choose(region);
+      throw error;
+    });
   }
   async function remove() {
     const [region, box] = [chosen, boxes.get(chosen)];
-    await inTurn(() => call("DELETE", urlOf(region)));
+    boxes.delete(region);
+    await send("DELETE", region);
     toastWithUndo(`Removed region “${region}”.`, () => save(region, box));
   }
   async function addInTheMiddle() {
     const added = addAt([0.5, 0.5]);
-    elements.get(chosen).focus();
+    layer.querySelector(".active").focus();
     await added;
   }
   const naming = form(".inline", rename, "Rename", input, button("Remove", remove, ".danger"));

@@ -1,9 +1,10 @@
 // Labelling every region of one frame, by tapping those that show a class.
 
-import { call, path } from "../shared/api.js";
+import { edit, path } from "../shared/api.js";
 import { colourOf, NEUTRAL } from "../shared/colours.js";
-import { button, toastWithUndo } from "../shared/controls.js";
+import { button } from "../shared/controls.js";
 import { dot, h, slot } from "../shared/dom.js";
+import { offerUndo } from "../shared/examples.js";
 import { count } from "../shared/format.js";
 import { placeAt, tappedRegion } from "./boxes.js";
 
@@ -25,17 +26,19 @@ function cutOut(frame, { left, top, right, bottom }) {
   return h("span.cut-out", h("span", { style }));
 }
 
-export function regionLabeller(name) {
+export function regionLabeller(id) {
   const tapped = new Map(); // the class that a person gave a region
-  let frame, brush, usual, isSaved;
+  let frame, brush, usual, savedAs;
   let regions = [],
     classes = [],
-    palette = [];
+    palette = [],
+    classesNow = {};
 
   const otherThan = (label) => classes.find((each) => each !== label) ?? LEFT_OUT;
   /** An untapped region has the model's answer, and before there is a model, the usual class. */
   function labelOf(region) {
-    const guess = frame?.answers ? new Map(Object.entries(frame.answers)).get(region) : usual;
+    const answer = frame?.answers?.[region];
+    const guess = frame?.answers ? (classesNow[answer] ?? answer) : usual;
     const label = tapped.has(region) ? tapped.get(region) : guess;
     return classes.includes(label) ? label : LEFT_OUT;
   }
@@ -43,7 +46,6 @@ export function regionLabeller(name) {
   const lookOf = (label) => (label === LEFT_OUT ? ".unsure" : label === brush ? ".filled" : "");
   function tap(region) {
     tapped.set(region, labelOf(region) === brush ? otherThan(brush) : brush);
-    isSaved = false;
     draw();
   }
   function pick(label) {
@@ -89,20 +91,20 @@ export function regionLabeller(name) {
 
   const labelled = () =>
     regions.map((each) => [each.name, labelOf(each.name)]).filter(([, label]) => label);
-  async function saveLabels() {
-    const labels = labelled();
-    const url = path`recognisers/${name}/frames/${frame.id}/labels`;
-    const back = await call("POST", url, { labels: Object.fromEntries(labels) });
-    isSaved = true;
+  const onShow = () => JSON.stringify([frame?.id, regions, labelled()]);
+  function markSaved(shown) {
+    savedAs = shown;
     draw();
-    toastWithUndo(`Saved ${count(labels.length, "example")}.`, async () => {
-      await call("POST", path`recognisers/${name}/moves`, back);
-      isSaved = false;
-      draw();
-    });
+  }
+  async function saveLabels() {
+    const [labels, shown] = [labelled(), onShow()]; // more may be tapped before the answer comes
+    const url = path`recognisers/${id}/frames/${frame.id}/labels`;
+    const back = await edit("POST", url, { labels: Object.fromEntries(labels) });
+    markSaved(shown);
+    offerUndo(id, back, `Saved ${count(labels.length, "example")}.`, () => markSaved(null));
   }
   const save = button("Save", saveLabels, ".primary");
-  const tally = h("small.grow");
+  const tally = h("small.grow.two-lines");
 
   function draw() {
     const labels = regions.map((region) => labelOf(region.name));
@@ -113,9 +115,9 @@ export function regionLabeller(name) {
       .filter(([number]) => number)
       .map((words) => words.join(" "))
       .join(", ");
-    const examples = labelled().length;
+    const [examples, isSaved] = [labelled().length, savedAs === onShow()];
     save.textContent = isSaved ? "Saved" : `Save ${count(examples, "example")}`;
-    save.disabled = !frame || !examples || isSaved;
+    save.ariaDisabled = !frame || !examples || isSaved;
   }
 
   return {
@@ -123,14 +125,13 @@ export function regionLabeller(name) {
     above: h(".two-lines", chips),
     below: h(".stack", h(".row", tally, save), tiles),
     use(shown) {
-      [frame, isSaved] = [shown, false];
+      frame = shown;
       tapped.clear();
       draw();
     },
     show({ teaching, model }) {
-      if (JSON.stringify(regions) !== JSON.stringify(teaching.regions)) isSaved = false;
       [regions, classes] = [teaching.regions, Object.keys(teaching.examples)];
-      palette = model?.classes ?? classes;
+      [palette, classesNow] = [teaching.palette, model?.classes_now ?? {}];
       if (brush === LEFT_OUT || classes.includes(brush)) draw();
       else pick(classes[1] ?? classes[0] ?? LEFT_OUT);
     },

@@ -8,24 +8,27 @@ import { image } from "../shared/loading.js";
 import { regionDrawer } from "./draw.js";
 import { regionLabeller } from "./label.js";
 
-export function regionsCard(name) {
-  const drawer = regionDrawer(name);
-  const labeller = regionLabeller(name);
+export function regionsCard(id) {
+  const drawer = regionDrawer(id);
+  const labeller = regionLabeller(id);
   const picture = image({ alt: "What the camera sees", draggable: false });
   const surface = h(".surface", picture, drawer.layer, labeller.layer);
   const stage = h(".stage.empty", surface, h("span.placeholder", "No picture yet"));
-  picture.onload = () => stage.classList.remove("empty");
   const taken = h("small.grow");
   const cameraChanged = changeDetector();
-  let tool, frame;
+  let tool;
 
   /** Without `fresh` the camera's latest picture will do, which spares a filter two moves. */
   async function takeFrame(fresh) {
-    frame = await call("POST", path`recognisers/${name}/frames?fresh=${fresh}`);
-    picture.src = frame.url = path`recognisers/${name}/frames/${frame.id}.jpg`;
-    taken.textContent = `Taken at ${when(frame.time)}`;
-    drawer.use(frame);
-    labeller.use(frame);
+    const frame = await call("POST", path`recognisers/${id}/frames?fresh=${fresh}`);
+    picture.src = frame.url = path`recognisers/${id}/frames/${frame.id}.jpg`;
+    // Taps are about the picture that is in sight.
+    picture.onload = () => {
+      stage.classList.remove("empty");
+      taken.textContent = `Taken at ${when(frame.time)}`;
+      drawer.use(frame);
+      labeller.use(frame);
+    };
   }
   const takeLatest = () => takeFrame(false).catch((error) => (taken.textContent = error.message));
 

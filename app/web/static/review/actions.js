@@ -1,48 +1,33 @@
 // What can be done with the selected pairs: label, delete, restore or erase them.
 
-import { call, path } from "../shared/api.js";
-import { attempt, button, field, nameInput, toastWithUndo } from "../shared/controls.js";
-import { askFirst, showForm } from "../shared/dialog.js";
+import { call, edit, path } from "../shared/api.js";
+import { button } from "../shared/controls.js";
+import { askFirst, askForName } from "../shared/dialog.js";
 import { h, slot } from "../shared/dom.js";
-import { movePairs, placeOf } from "../shared/examples.js";
+import { movePairs, offerUndo, placeOf } from "../shared/examples.js";
 import { count } from "../shared/format.js";
+import { complain } from "../shared/toast.js";
 
 const NUMBER_KEYS = 9;
 
 const pictures = (pairs) => count(pairs.length, "picture");
-
-function trashActions(name, grid) {
-  const post = (action, pairs) =>
-    call("POST", path`recognisers/${name}/trash/${action}`, { ids: pairs.map((pair) => pair.id) });
-  async function restore() {
-    const pairs = grid.selection();
-    const back = await post("restore", pairs);
-    const undo = () => call("POST", path`recognisers/${name}/moves`, back);
-    toastWithUndo(`Restored ${pictures(pairs)}.`, undo);
-    grid.drop(pairs);
-  }
-  function erase() {
-    const pairs = grid.selection();
-    askFirst(`Erase ${pictures(pairs)} for good?`, "This cannot be undone.", "Erase", async () => {
-      await post("erase", pairs);
-      grid.drop(pairs);
-    });
-  }
-  return { restore, erase };
-}
+const idsOf = (pairs) => ({ ids: pairs.map((pair) => pair.id) });
+const placesOf = (pairs, placeFor) =>
+  Object.fromEntries(pairs.map((pair) => [pair.id, placeFor(pair)]));
 
 /** The bar above `grid`, which lists `place`. Its `onKey` handles the keyboard's shortcuts. */
-export function actionBar(name, place, grid) {
-  const { restore, erase } = trashActions(name, grid);
+export function actionBar(id, place, grid) {
+  const post = (route, body) => edit("POST", `${path`recognisers/${id}`}/${route}`, body);
   let labels = [];
+  let classesNow = {};
 
   /** `placeFor(pair)` is where a selected pair goes, or false to leave it. */
   async function move(placeFor, describe) {
     const pairs = grid.selection().filter(placeFor);
     if (!pairs.length) return;
-    const places = Object.fromEntries(pairs.map((pair) => [pair.id, placeFor(pair)]));
-    await movePairs(name, places, describe(pictures(pairs)));
-    grid.drop(pairs);
+    await grid.take(pairs, () =>
+      movePairs(id, placesOf(pairs, placeFor), describe(pictures(pairs))),
+    );
   }
   const remove = () =>
     move(
@@ -54,19 +39,50 @@ export function actionBar(name, place, grid) {
       () => placeOf(label),
       (some) => `Labelled ${some} “${label}”.`,
     );
-  const guessOf = (pair) => labels.includes(pair.best) && placeOf(pair.best);
+  function guessOf({ best }) {
+    const label = classesNow[best] ?? best;
+    return labels.includes(label) && placeOf(label);
+  }
   const acceptGuesses = () => move(guessOf, (some) => `Labelled ${some} as guessed.`);
+
   function labelAsNew() {
-    const input = nameInput();
-    async function add() {
-      const added = await call("POST", path`recognisers/${name}/classes`, { name: input.value });
-      await labelAs(added.name);
+    const pairs = grid.selection();
+    async function send(label) {
+      const isNew = !labels.some((known) => known.toLowerCase() === label.toLowerCase());
+      const places = placesOf(pairs, () => placeOf(label));
+      const back = await post("moves", { places, new_class: label });
+      offerUndo(
+        id,
+        back,
+        `Labelled ${pictures(pairs)} “${label}”.`,
+        () => isNew && dropIfEmpty(label),
+      );
     }
-    showForm(add, "Add and label", field("New class", input));
+    askForName("New class", "Add and label", (label) => grid.take(pairs, () => send(label.trim())));
+  }
+  /** An empty class would stop training. */
+  async function dropIfEmpty(label) {
+    const examples = await call("GET", path`recognisers/${id}/pairs?place=${placeOf(label)}`);
+    if (!examples.length) await edit("DELETE", path`recognisers/${id}/classes/${label}`);
+  }
+  function restore() {
+    const pairs = grid.selection();
+    return grid.take(pairs, async () => {
+      const back = await post("trash/restore", idsOf(pairs));
+      const restored = Object.keys(back.places);
+      const rest = restored.length < pairs.length ? " The others are examples already." : "";
+      offerUndo(id, back, `Restored ${pictures(restored)}.${rest}`);
+    });
+  }
+  function erase() {
+    const pairs = grid.selection();
+    askFirst(`Erase ${pictures(pairs)} for good?`, "This cannot be undone.", "Erase", () =>
+      grid.take(pairs, () => post("trash/erase", idsOf(pairs))),
+    );
   }
 
-  const bar = slot(".actions", (chosen, total, classes, hasGuess) => {
-    if (!total) return null;
+  const tally = h("span.grow");
+  const bar = slot(".actions", (chosen, classes, hasGuess) => {
     const disabled = !chosen;
     const chip = (label, index) =>
       placeOf(label) !== place &&
@@ -77,7 +93,7 @@ export function actionBar(name, place, grid) {
     return [
       h(
         ".row",
-        h("span.grow", `${chosen} of ${total} selected`),
+        tally,
         button(chosen ? "Select none" : "Select all", () => grid.selectAll(!chosen), ".quiet"),
         place === "trash"
           ? button("Erase…", erase, ".quiet.danger", { disabled })
@@ -95,19 +111,20 @@ export function actionBar(name, place, grid) {
   });
 
   function redraw() {
-    const selection = grid.selection();
-    bar.show(selection.length, grid.size(), labels, selection.some(guessOf));
+    const [selection, total] = [grid.selection(), grid.pairs().length];
+    tally.textContent = `${selection.length} of ${total} selected`;
+    bar.hidden = !total;
+    bar.show(selection.length > 0, labels, selection.some(guessOf));
   }
-  function onKey(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const label = /^[1-9]$/.test(event.key) && labels[event.key - 1];
-    if (event.key === "Escape") grid.selectAll(false);
-    else if (event.key === "Delete" && place !== "trash") attempt(bar, remove);
-    else if (label && placeOf(label) !== place) attempt(bar, () => labelAs(label));
+  function onKey({ key }) {
+    const label = /^[1-9]$/.test(key) && labels[key - 1];
+    if (key === "Escape") grid.selectAll(false);
+    else if (key === "Delete" && place !== "trash") remove().catch(complain);
+    else if (label && placeOf(label) !== place) labelAs(label).catch(complain);
   }
-  function offer(classes) {
-    labels = classes;
+  function show({ teaching, model }) {
+    [labels, classesNow] = [teaching.labels, model?.classes_now ?? {}];
     redraw();
   }
-  return { element: bar, redraw, offer, onKey };
+  return { element: bar, redraw, show, onKey };
 }

@@ -1,76 +1,47 @@
 // A grid of stored pairs, of which some are selected.
 
 import { h } from "../shared/dom.js";
-import { pairUrl, showPair } from "../shared/examples.js";
+import { showPair, thumbnail } from "../shared/examples.js";
 import { when } from "../shared/format.js";
-import { image } from "../shared/loading.js";
+import { pairList } from "../shared/pair-list.js";
 
-const TILES_AT_A_TIME = 48; // scrolling brings more
+/** A `pairList`. `captionOf(pair)` gives a tile's text; `changed` follows each change. */
+export function tileGrid(recogniserId, captionOf, changed) {
+  let selected = new Set();
+  let lastPressed;
+  const selection = () => list.pairs().filter((pair) => selected.has(pair.id));
 
-/** `captionOf(pair)` gives a tile's text; `changed` is called after each change of selection. */
-export function tileGrid(name, captionOf, changed) {
-  const selected = new Set();
-  let pairs = [],
-    tiles = new Map(),
-    drawn = TILES_AT_A_TIME,
-    lastPressed;
-
-  function setSelected(some, isSelected) {
-    for (const { id } of some) selected[isSelected ? "add" : "delete"](id);
-    for (const [id, tile] of tiles) tile.firstChild.ariaPressed = selected.has(id);
+  function showSelection() {
+    selected = new Set(selection().map((pair) => pair.id));
+    for (const tile of list.element.querySelectorAll(".choose"))
+      tile.ariaPressed = selected.has(tile.value);
     changed();
   }
+  function setSelected(pairs, isSelected) {
+    for (const { id } of pairs) selected[isSelected ? "add" : "delete"](id);
+    showSelection();
+  }
   function press({ id }, withShift) {
+    const pairs = list.pairs();
     const [from, to] = [lastPressed, id].map((end) => pairs.findIndex((pair) => pair.id === end));
     const start = withShift && from >= 0 ? from : to;
     lastPressed = id;
     setSelected(pairs.slice(Math.min(start, to), Math.max(start, to) + 1), !selected.has(id));
   }
-  function tileOf(pair) {
-    const enlarge = () => showPair(name, pair.id, when(pair.time), pair.has_nir);
+  function tile(pair) {
+    const enlarge = () => showPair(recogniserId, pair, when(pair.time));
     return h(
       "li.tile",
       h(
         "button.choose",
-        { onclick: (event) => press(pair, event.shiftKey) },
-        image({ src: pairUrl(name, pair.id, "thumbnail"), loading: "lazy" }),
+        { value: pair.id, onclick: (event) => press(pair, event.shiftKey) },
+        thumbnail(recogniserId, pair),
         h("span.caption", captionOf(pair)),
       ),
       h("button.enlarge", { onclick: enlarge, "aria-label": "Enlarge" }, "⤢"),
     );
   }
-  function show(listed) {
-    const ids = new Set(listed.map((pair) => pair.id));
-    const gone = pairs.filter((pair) => !ids.has(pair.id));
-    const focused = document.activeElement;
-    pairs = listed;
-    tiles = new Map(
-      pairs.slice(0, drawn).map((pair) => [pair.id, tiles.get(pair.id) ?? tileOf(pair)]),
-    );
-    grid.replaceChildren(...tiles.values());
-    if (grid.contains(focused)) focused.focus({ preventScroll: true });
-    more.hidden = drawn >= pairs.length;
-    setSelected(gone, false);
-  }
-  function showMore() {
-    drawn += TILES_AT_A_TIME;
-    show(pairs);
-  }
 
-  const grid = h("ul.tiles");
-  const more = h("button", { hidden: true, onclick: showMore }, "Show more");
-  new IntersectionObserver(([entry]) => entry.isIntersecting && showMore()).observe(more);
-  return {
-    element: h(".stack", grid, more),
-    show,
-    size: () => pairs.length,
-    selection: () => pairs.filter((pair) => selected.has(pair.id)),
-    selectAll: (isSelected) => setSelected(pairs, isSelected),
-    /** Take pairs out at once, without waiting for the next listing. */
-    drop(some) {
-      const ids = new Set(some.map((pair) => pair.id));
-      show(pairs.filter((pair) => !ids.has(pair.id)));
-      grid.querySelector("button")?.focus({ preventScroll: true });
-    },
-  };
+  const list = pairList("ul.tiles", tile, showSelection);
+  return { ...list, selection, selectAll: (isSelected) => setSelected(list.pairs(), isSelected) };
 }

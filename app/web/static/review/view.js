@@ -27,7 +27,7 @@ const TRASH = {
 };
 const CLASS = { empty: "No examples yet.", caption: ({ time }) => h("small", when(time)) };
 
-export function reviewView({ name }, place = "inbox") {
+export function reviewView({ id, name }, place = "inbox") {
   const kind = place === "inbox" ? INBOX : place === "trash" ? TRASH : CLASS;
   const link = (text, where, size) =>
     h(
@@ -42,16 +42,15 @@ export function reviewView({ name }, place = "inbox") {
     link("Trash", "trash", trash),
   ]);
   const empty = h("p.nothing", { hidden: true }, kind.empty);
-  const grid = tileGrid(name, kind.caption, () => {
+  const grid = tileGrid(id, kind.caption, () => {
     actions.redraw();
-    empty.hidden = grid.size() > 0;
+    empty.hidden = grid.pairs().length > 0;
   });
-  const actions = actionBar(name, place, grid);
+  const actions = actionBar(id, place, grid);
   const loading = loader(grid.show);
-  const training = trainControls(name);
+  const training = trainControls(id);
   const element = h(
     ".stack",
-    { onkeydown: actions.onKey },
     card(null, training),
     place === "inbox" &&
       card(
@@ -65,11 +64,11 @@ export function reviewView({ name }, place = "inbox") {
     card(null, places, actions.element, loading, grid.element, empty),
   );
   function update(status, recogniser) {
-    const { inbox, examples, labels, trash, edits } = recogniser.teaching;
+    const { inbox, examples, trash, edits } = recogniser.teaching;
     places.show(inbox, examples, trash);
-    actions.offer(labels);
+    actions.show(recogniser);
     training.show(status, recogniser);
-    loading.load(path`recognisers/${name}/pairs?place=${place}`, edits);
+    loading.load(path`recognisers/${id}/pairs?place=${place}`, edits);
   }
-  return { element, update };
+  return { element, update, onKey: actions.onKey };
 }

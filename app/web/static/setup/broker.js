@@ -2,10 +2,10 @@
 
 import { call, path } from "../shared/api.js";
 import { mqttColour } from "../shared/colours.js";
-import { button, field, form, tick } from "../shared/controls.js";
+import { button, checkbox, field, form, tick } from "../shared/controls.js";
 import { card, dot, h, slot } from "../shared/dom.js";
 import { loader } from "../shared/loading.js";
-import { inPlainWords } from "../shared/wording.js";
+import { inPlainWords, NAMES } from "../shared/wording.js";
 
 const WORDS = { off: "Off", connecting: "Connecting…" }; // the other states bring a message
 
@@ -36,13 +36,10 @@ export function brokerCard() {
     topic_prefix: text("nirscene"),
     discovery_prefix: text("homeassistant"),
   };
-  const tls = h("input", { type: "checkbox", onchange: arrange });
-  const sendPictures = h("input", { type: "checkbox" });
-  const certificate = field(
-    "CA certificate",
-    inputs.ca_certificate,
-    "Only if your own authority signed the broker’s.",
-  );
+  const tls = checkbox({ onchange: arrange });
+  const sendPictures = checkbox();
+  const fieldFor = (key, hint) => field(NAMES[key], inputs[key], hint);
+  const certificate = fieldFor("ca_certificate", "Only if your own authority signed the broker’s.");
   let edited = false;
 
   function arrange() {
@@ -74,17 +71,13 @@ export function brokerCard() {
 
   const topics = h(
     ".stack",
-    field("Device name", inputs.device),
-    h(
-      ".pair",
-      field("Topic prefix", inputs.topic_prefix),
-      field("Discovery prefix", inputs.discovery_prefix),
-    ),
+    fieldFor("device"),
+    h(".pair", fieldFor("topic_prefix"), fieldFor("discovery_prefix")),
   );
   const fields = [
-    h(".pair.uneven", field("Broker", inputs.host), field("Port", inputs.port)),
-    h(".pair", field("User name", inputs.username), field("Password", inputs.password)),
-    tick("Use TLS", tls),
+    h(".pair.uneven", fieldFor("host"), fieldFor("port")),
+    h(".pair", fieldFor("username"), fieldFor("password")),
+    tick(NAMES.tls, tls),
     certificate,
     tick("Send the picture of each change to Home Assistant", sendPictures),
     h("details", h("summary", "Topics"), topics),

@@ -4,8 +4,9 @@ import { call, path } from "../shared/api.js";
 import { cameraLink } from "../shared/cameras.js";
 import { BAD, GOOD } from "../shared/colours.js";
 import { button, field, nameInput } from "../shared/controls.js";
-import { askFirst, showForm } from "../shared/dialog.js";
+import { askFirst, askForName, showForm } from "../shared/dialog.js";
 import { card, dot, h, slot } from "../shared/dom.js";
+import { NAMES } from "../shared/wording.js";
 import { sourceFields } from "./source.js";
 
 const MAX_CAMERAS = 8; // as in live/cameras.py
@@ -19,15 +20,14 @@ function addCamera() {
   source.arrange();
   const add = async () =>
     open(await call("POST", path`cameras`, { name: name.value, camera: source.values() }));
-  const fields = [h("h2", "Add a camera"), field("Name", name), source.element];
+  const fields = [h("h2", "Add a camera"), field(NAMES.name, name), source.element];
   showForm(add, "Add", fields).oninput = source.arrange;
 }
 
 function renameCamera(camera) {
-  const name = nameInput({ value: camera });
-  const rename = async () =>
-    open(await call("PATCH", path`rig?camera=${camera}`, { name: name.value }));
-  showForm(rename, "Rename", field("Name", name, "Its sensors in Home Assistant keep their ids."));
+  const rename = (name) => call("PATCH", path`rig?camera=${camera}`, { name }).then(open);
+  const hint = "Its sensors in Home Assistant keep their ids.";
+  askForName(NAMES.name, "Rename", rename, { value: camera, hint });
 }
 
 const removeCamera = (camera) =>

@@ -41,14 +41,12 @@ function toastFindings(job, checks) {
   else toast(`The ${job} is done: ${checks.at(-1).message}`);
 }
 
-export function rigCard() {
+export function rigCard(camera) {
   const source = sourceFields();
   const switcher = switcherFields();
   const settings = trackEdits({ ...source.bindings, ...switcher.bindings });
   const findings = slot(".stack.findings", drawFindings);
   findings.ariaLive = "polite";
-  let camera,
-    busyUpdates = 0;
 
   function arrange() {
     source.arrange();
@@ -65,8 +63,8 @@ export function rigCard() {
     if (edits) show(await call("PATCH", path`rig?camera=${camera}`, edits), { dropEdits: true });
   }
   async function save() {
-    await saveEdits();
     findings.show([]);
+    await saveEdits();
     toast("Saved. Now press Test.");
   }
 
@@ -102,11 +100,9 @@ export function rigCard() {
   const loading = loader(show);
   const element = card("Camera and filter", loading, fields, findings);
   element.show = (status) => {
-    camera = status.camera;
     source.load();
     // An activity tries settings out, and may save new ones, even when another tab began it.
-    if (status.rig.activity) busyUpdates++;
-    else loading.load(path`rig?camera=${camera}`, busyUpdates);
+    loading.load(path`rig?camera=${camera}`, status.rig.activity);
   };
   return element;
 }

@@ -1,7 +1,7 @@
 // The fields that choose the camera, and which way up it is.
 
 import { path } from "../shared/api.js";
-import { field, select, tick } from "../shared/controls.js";
+import { checkbox, field, select, tick } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { loader } from "../shared/loading.js";
 import { NAMES } from "../shared/wording.js";
@@ -16,23 +16,24 @@ export function sourceFields() {
     ["pi", "Raspberry Pi camera"],
     [NETWORK, "Network camera"],
   ];
-  const menu = select(kinds, { value: NETWORK });
+  const menu = select(kinds, { value: NETWORK, ariaLabel: "Kind of camera" });
   const number = h("input", { type: "number", min: 0, value: 0, required: true });
   const address = h("input", {
+    ariaLabel: "Address",
     required: true,
     placeholder: "rtsp://user:password@192.168.1.20/stream",
     autocapitalize: "none",
     autocomplete: "off",
     spellcheck: false,
   });
-  const verify = h("input", { type: "checkbox", checked: true });
+  const verify = checkbox({ checked: true });
   const rotation = select([
     [0, "Not at all"],
     [90, "A quarter turn clockwise"],
     [180, "Upside down"],
     [270, "A quarter turn anticlockwise"],
   ]);
-  const addressField = field("Address", address, ADDRESS_HINT);
+  const addressField = h(".field", address, h("small", ADDRESS_HINT));
   const numberField = field(NAMES["camera.number"], number, "0, or 1 for a Pi’s second camera.");
   const verifyField = tick(NAMES["camera.verify_tls"], verify);
 
@@ -63,9 +64,8 @@ export function sourceFields() {
   return {
     element: h(
       ".stack",
-      field(NAMES["camera.source"], menu),
+      h("fieldset.field", h("legend", NAMES["camera.source"]), menu, addressField),
       usbCameras,
-      addressField,
       verifyField,
       numberField,
       field(NAMES["camera.rotation"], rotation, "After changing this, capture new examples."),

@@ -1,6 +1,6 @@
 // The fields that say how a Pi camera's filter is moved.
 
-import { field, select, tick } from "../shared/controls.js";
+import { checkbox, field, select, tick } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { NAMES } from "../shared/wording.js";
 import { bind, bindList, showIf } from "./settings-form.js";
@@ -25,7 +25,7 @@ export function switcherFields() {
   const pins = [pinInput(true), pinInput(true)];
   const positions = [number(-1, 1), number(-1, 1)];
   const [lamp, settle, pulse] = [pinInput(false), number(0, 3), number(0.005, 0.5)];
-  const reversed = h("input", { type: "checkbox" });
+  const reversed = checkbox();
 
   const pinFields = [field(NAMES["switcher.pins"], pins[0]), field("Second GPIO pin", pins[1])];
   const pinHint = h("small", "BCM numbers, not positions on the header: GPIO17 is 17.");

@@ -106,3 +106,13 @@ export function cameraControls() {
   };
   return element;
 }
+
+/** What the camera sees now, with the controls for getting another picture. */
+export function cameraPreview() {
+  const [picture, controls] = [livePicture("What the camera sees"), cameraControls()];
+  function show(status) {
+    picture.show(status.reading, plainView(status.reading));
+    controls.show(status);
+  }
+  return { picture, controls, show };
+}

@@ -1,7 +1,6 @@
 // Which of the service's cameras a view is about.
 
 import { field, select } from "./controls.js";
-import { changeDetector, h } from "./dom.js";
 
 // For a recogniser whose camera is not running. The service's problems say so in full.
 const ABSENT = { name: null, reading: null, rig: { ok: false, layer: "no camera", notices: [] } };
@@ -28,17 +27,11 @@ export const hasOverview = (status) => status.cameras.length > 1 || status.recog
 /** The address of a page that is about one camera: cameraLink("setup", "porch"). */
 export const cameraLink = (page, camera) => `#${page}?${new URLSearchParams({ camera })}`;
 
-/** A menu of the cameras, hidden while there is no choice. It calls `choose(name)`. */
-export function cameraField(choose, hint) {
-  const menu = select([], { onchange: () => choose(menu.value) });
-  const element = field("Camera", menu, hint);
-  const changed = changeDetector();
-  element.show = ({ cameras, camera }, { again } = {}) => {
-    const names = cameras.map((each) => each.name);
-    if (!changed(names, camera) && !again) return;
-    element.hidden = names.length === 1 && camera !== null;
-    menu.replaceChildren(...names.map((name) => h("option", { value: name }, name)));
-    menu.value = camera ?? "";
-  };
-  return element;
+export const cameraNames = ({ cameras }) => cameras.map(({ name }) => name);
+
+/** A menu of the cameras that calls `choose(name)`, or nothing while there is no choice. */
+export function cameraField(names, chosen, choose, hint) {
+  const onchange = (event) => choose(event.target.value);
+  const hasChoice = names.length > 1 || chosen === null;
+  return hasChoice && field("Camera", select(names, { value: chosen, onchange }), hint);
 }

@@ -1,6 +1,7 @@
 // Follows the service's status, and notices when it stops coming.
 
 import { abandonCalls } from "./api.js";
+import { addPalettes } from "./colours.js";
 
 const SILENCE_MS = 15_000; // three of the heartbeats that routes/watch.py sends
 const RETRY_MS = 2000;
@@ -40,6 +41,7 @@ export function followStatus(changed) {
 
   function hear(event) {
     Object.assign(connection, { status: JSON.parse(event.data), heardAt: Date.now(), lost: false });
+    connection.status.recognisers.forEach(addPalettes);
     after(SILENCE_MS, giveUp);
     changed();
   }

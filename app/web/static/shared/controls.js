@@ -19,12 +19,10 @@ export function ignoreStrayTaps() {
   function judge(event) {
     const control = event.target.closest("button, a, dialog");
     if (!event.detail || !control) return; // `detail` is 0 for the keyboard and for scripts
-    // A link such as the journal's "Earlier" is drawn anew at each step, and may be tapped fast.
-    const identity = (control.href && control.ariaLabel) || control;
-    if (last && identity !== last.identity && isSecondTap(event)) {
+    if (last && control !== last.control && isSecondTap(event)) {
       event.preventDefault();
       event.stopPropagation();
-    } else last = { identity, event };
+    } else last = { control, event };
   }
   addEventListener("pointerdown", (event) => (pointerType = event.pointerType), { capture: true });
   addEventListener("click", judge, { capture: true });
@@ -32,7 +30,7 @@ export function ignoreStrayTaps() {
 
 /** Someone is trying anew at `control`, so what went wrong last time is no longer news. */
 function forgetRefusals(control) {
-  if (document.querySelector(".toast.failed")) closeToast();
+  if (document.querySelector(".toast.failed")?.contains(control) === false) closeToast();
   for (const refusal of control.closest(".card")?.querySelectorAll("form > .refusal") ?? [])
     refusal.replaceChildren();
 }
@@ -135,8 +133,10 @@ export const refusalOf = (message) =>
 export const nameInput = (properties = {}) =>
   h("input", { required: true, autocapitalize: "none", autocomplete: "off", ...properties });
 
-/** `options` holds [value, text] for each. */
+/** Each of `options` is [value, text], or a text that is its own value. */
 export function select(options, properties = {}) {
-  const choices = options.map(([value, text]) => h("option", { value }, text));
+  const choices = options
+    .map((each) => [each].flat())
+    .map(([value, text = value]) => new Option(text, value));
   return Object.assign(h("select", choices), properties);
 }

@@ -1,7 +1,8 @@
 // Dialogs. Each adds a step to the browser's history, so that Back closes it.
 
-import { button, form } from "./controls.js";
+import { button, field, form, nameInput } from "./controls.js";
 import { h } from "./dom.js";
+import { complain, toast } from "./toast.js";
 
 let stepAddress = null; // set while the browser stands on a dialog's step
 
@@ -18,10 +19,12 @@ export function showDialog(...children) {
   const dialog = h("dialog", children);
   dialog.onclose = () => dialog.remove();
   dialog.onclick = (event) => {
-    if (event.target === dialog) dialog.close();
+    if (event.target === dialog && !dialog.querySelector("[aria-busy=true]")) dialog.close();
   };
-  if (!history.state?.dialog) history.pushState({ dialog: true }, "");
-  stepAddress = location.href;
+  if (!history.state?.dialog) {
+    history.pushState({ ...history.state, dialog: true }, "");
+    stepAddress = location.href;
+  }
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -34,15 +37,52 @@ export function showSheet(title, ...children) {
   return dialog;
 }
 
-/** A dialog with a form. It closes when `action` succeeds, and otherwise shows why not. */
+/**
+ * A dialog with a form. It closes when `action` succeeds, and otherwise shows why not.
+ *
+ * What has been sent cannot be cancelled. For a long upload `action` gets a function to pass to
+ * `call`, with which the dialog shows its progress and can break it off.
+ */
 export function showForm(action, submitText, fields, ...otherButtons) {
-  async function submit() {
-    await action();
-    dialog.close();
-  }
   const cancel = button("Cancel", () => dialog.close());
+  const progress = h("progress", { hidden: true, ariaLabel: "Sending" });
+  let sending;
+  function followUpload(request) {
+    [sending, cancel.disabled, progress.hidden] = [request, false, false];
+    request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
+    request.upload.onload = () => {
+      [sending, cancel.disabled] = [null, true];
+      progress.removeAttribute("value");
+    };
+  }
+  async function submit() {
+    cancel.disabled = true;
+    try {
+      await action(followUpload);
+      dialog.close();
+    } catch (error) {
+      if (dialog.open) throw error;
+      if (sending) toast("Cancelled. Nothing was changed.");
+      else complain(error);
+    } finally {
+      [sending, cancel.disabled, progress.hidden] = [null, false, true];
+    }
+  }
   const dialog = showDialog(form(".card", submit, submitText, fields, cancel, otherButtons));
+  dialog.firstChild.append(progress);
+  dialog.addEventListener("close", () => sending?.abort());
   return dialog;
+}
+
+/** A `showForm` for one name. `action` gets that name first. */
+export function askForName(label, verb, action, { hint, buttons, ...inputProperties } = {}) {
+  const input = nameInput(inputProperties);
+  return showForm(
+    (follow) => action(input.value, follow),
+    verb,
+    field(label, input, hint),
+    buttons,
+  );
 }
 
 /** Ask before `action`. Cancel has the focus, so that a stray Enter does no harm. */

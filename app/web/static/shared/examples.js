@@ -1,6 +1,7 @@
 // Stored pairs: where their pictures are, and a close look at one.
 
-import { call, path } from "./api.js";
+import { edit, path } from "./api.js";
+import { connection } from "./connection.js";
 import { toastWithUndo } from "./controls.js";
 import { showSheet } from "./dialog.js";
 import { h } from "./dom.js";
@@ -8,23 +9,43 @@ import { image } from "./loading.js";
 
 export const placeOf = (label) => `dataset/${label}`;
 
+/** The id of the class whose examples `place` holds, if it is a class's. */
+export const classIdAt = ({ teaching }, place) =>
+  Object.entries(teaching?.class_ids ?? {}).find(([label]) => placeOf(label) === place)?.[1];
+
 /** `view` is "visible", "nir", "lit" (visible, unless that is dark) or "thumbnail". */
-export const pairUrl = (name, id, view) => path`recognisers/${name}/pairs/${id}/${view}.jpg`;
+export const pairUrl = (recogniserId, id, view) =>
+  path`recognisers/${recogniserId}/pairs/${id}/${view}.jpg`;
+
+export const thumbnail = (recogniserId, { id }) =>
+  image({ loading: "lazy", className: "thumbnail", src: pairUrl(recogniserId, id, "thumbnail") });
 
 export const captioned = (src, title, ...caption) =>
   h("figure", image({ src, alt: title }), h("figcaption.caption", h("b", title), caption));
 
-export function showPair(name, id, title, hasNir) {
-  const half = (view, caption) => captioned(pairUrl(name, id, view), caption);
-  const halves = hasNir
+export function showPair(recogniserId, { id, has_nir }, title) {
+  const half = (view, caption) => captioned(pairUrl(recogniserId, id, view), caption);
+  const halves = has_nir
     ? [half("visible", "Visible"), half("nir", "Near-infrared")]
-    : image({ src: pairUrl(name, id, "lit"), alt: title });
+    : image({ src: pairUrl(recogniserId, id, "lit"), alt: title });
   showSheet(title, h(".gallery", halves));
 }
 
-/** Move pairs, given as {id: place}, then say `done` and offer to undo it. */
-export async function movePairs(name, places, done) {
-  const url = path`recognisers/${name}/moves`;
-  const back = await call("POST", url, { places });
-  toastWithUndo(done, () => call("POST", url, back));
+/** Say `done`, and offer the moves that the service gave to undo it. `undone` follows those. */
+export function offerUndo(recogniserId, { places }, done, undone) {
+  const recogniser = connection.status.recognisers.find(({ id }) => id === recogniserId) ?? {};
+  for (const [pairId, place] of Object.entries(places)) {
+    const classId = classIdAt(recogniser, place);
+    if (classId) places[pairId] = placeOf(classId); // the class may be renamed meanwhile
+  }
+  const undo = () => edit("POST", path`recognisers/${recogniserId}/moves`, { places });
+  toastWithUndo(done, () => undo().then(undone));
 }
+
+/** Move pairs, given as {id: place}, then say `done` and offer to undo it. */
+export const movePairs = async (recogniserId, places, done) =>
+  offerUndo(
+    recogniserId,
+    await edit("POST", path`recognisers/${recogniserId}/moves`, { places }),
+    done,
+  );

@@ -17,7 +17,7 @@ function closeAfter(ms) {
 
 /** `action` is a button. News leaves by itself; a failure stays until the person does more. */
 export function toast(message, { action, failed } = {}) {
-  const close = h("button", { onclick: closeToast, "aria-label": "Close" }, "×");
+  const close = h("button", { onclick: closeToast, "aria-label": "Dismiss" }, "×");
   const text = h("span", inPlainWords(message));
   holder.replaceChildren(h(failed ? ".toast.failed" : ".toast", text, action, close));
   clearTimeout(timer);

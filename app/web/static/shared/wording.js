@@ -2,9 +2,9 @@
 
 import { h } from "./dom.js";
 
-/** What Set up calls each setting, value and command. Its controls take their labels from here. */
+/** What the page calls each setting, value and command. Its controls take their labels from here. */
 export const NAMES = {
-  "camera.source": "Camera",
+  "camera.source": "Source",
   "camera.number": "Connector",
   "camera.rotation": "Turn the picture",
   "camera.verify_tls": "Check the camera’s certificate",
@@ -12,6 +12,7 @@ export const NAMES = {
   "ir-cut": "IR-cut module",
   "nir-pass": "Two filters",
   lamp_pin: "IR lamp’s GPIO pin",
+  switcher: "Switcher",
   "switcher.kind": "Switcher",
   "switcher.pins": "GPIO pin",
   "switcher.pulse_s": "Pulse, seconds",
@@ -20,13 +21,33 @@ export const NAMES = {
   "switcher.settle_s": "Settle time, seconds",
   "nirscene calibrate": "Calibrate",
   "nirscene doctor": "Test",
+  name: "Name",
+  roi: "Region",
+  host: "Broker",
+  port: "Port",
+  username: "User name",
+  password: "Password",
+  tls: "Use TLS",
+  ca_certificate: "CA certificate",
+  device: "Device name",
+  topic_prefix: "Topic prefix",
+  discovery_prefix: "Discovery prefix",
 };
+// A refusal begins each fault with its key: "settings: switcher.pins.0: …; roi: …".
+const LEADING_KEY = /(^|; )([a-z_.]+?)(?:\.(?:\d|left|top|right|bottom))?(?=: )/g;
+const SETTING_WITHOUT_CONTROL = /^(camera|pace|steady)\.\w+$/;
 
 /** A message as nodes. What it puts in backticks becomes a control's name, or else code. */
 export function inPlainWords(message) {
-  return message.split(/`([^`]+)`/).map((part, index) => {
+  const isNamed = (key) => Object.hasOwn(NAMES, key);
+  const marked = message
+    .replace(/^settings: /, "")
+    .replace(LEADING_KEY, (whole, before, key) => (isNamed(key) ? `${before}\`${key}\`` : whole));
+  return marked.split(/`([^`]+)`/).map((part, index) => {
     if (index % 2 === 0) return part;
-    return Object.hasOwn(NAMES, part) ? `“${NAMES[part]}”` : h("code", part);
+    if (isNamed(part)) return `“${NAMES[part]}”`;
+    const where = SETTING_WITHOUT_CONTROL.test(part) && " in the camera’s settings file";
+    return h("span", h("code", part), where);
   });
 }
 

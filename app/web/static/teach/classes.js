@@ -1,13 +1,14 @@
-// One class on the Teach page: its examples, and the ways to add more.
+// The classes on the Teach page: their examples, and the ways to add more.
 
 import { call, path } from "../shared/api.js";
-import { button, field, fileButton, nameInput, toastWithUndo } from "../shared/controls.js";
-import { askFirst, showForm } from "../shared/dialog.js";
-import { dot, h, linkTo, slot } from "../shared/dom.js";
-import { pairUrl, placeOf } from "../shared/examples.js";
+import { colourOf } from "../shared/colours.js";
+import { button, fileButton, form, nameInput, toastWithUndo } from "../shared/controls.js";
+import { askFirst, askForName } from "../shared/dialog.js";
+import { card, dot, h, keyedList, linkTo, slot } from "../shared/dom.js";
+import { placeOf, thumbnail } from "../shared/examples.js";
 import { count } from "../shared/format.js";
-import { image, loader } from "../shared/loading.js";
-import { enqueue, renameWhileUploading } from "./upload-queue.js";
+import { loader } from "../shared/loading.js";
+import { enqueue } from "./upload-queue.js";
 
 const THUMBNAILS = 6;
 const DAY_PARTS = ["night", "morning", "afternoon", "evening"]; // six hours each, from 23:00
@@ -24,14 +25,14 @@ function advice(pairs) {
   return seen.size ? `Still to see: ${missing.join(", ")}.` : "Add some at other times of day.";
 }
 
-function removeClass(name, label, size) {
+function removeClass(id, label, size) {
   async function remove() {
-    const moves = await call("DELETE", path`recognisers/${name}/classes/${label}`);
+    const moves = await call("DELETE", path`recognisers/${id}/classes/${label}`);
     const ids = Object.keys(moves.places);
     toastWithUndo(`Removed “${label}” and its ${count(ids.length, "example")}.`, () =>
       ids.length
-        ? call("POST", path`recognisers/${name}/trash/restore`, { ids })
-        : call("POST", path`recognisers/${name}/classes`, { name: label }),
+        ? call("POST", path`recognisers/${id}/trash/restore`, { ids })
+        : call("POST", path`recognisers/${id}/classes`, { name: label }),
     );
   }
   askFirst(
@@ -42,66 +43,80 @@ function removeClass(name, label, size) {
   );
 }
 
-function editClass(name, label, size) {
-  const input = nameInput({ value: label });
-  function rename() {
-    const to = input.value.trim().normalize();
-    return renameWhileUploading({ name, label }, { label: to }, () =>
-      call("PATCH", path`recognisers/${name}/classes/${label}`, { name: to }),
-    );
-  }
+function editClass(id, label, size) {
+  const rename = (name) => call("PATCH", path`recognisers/${id}/classes/${label}`, { name });
   function remove() {
     dialog.close();
-    removeClass(name, label, size);
+    removeClass(id, label, size);
   }
-  const dialog = showForm(
-    rename,
-    "Rename",
-    field("Class name", input, "The live model keeps the old name until you train again."),
-    h(".grow"),
-    button("Remove class…", remove, ".danger"),
-  );
+  const dialog = askForName("Class name", "Rename", rename, {
+    value: label,
+    hint: "The live model keeps the old name until you train again.",
+    buttons: [h(".grow"), button("Remove class…", remove, ".danger")],
+  });
 }
 
-/** Examples of regions come from labelled frames, so with `hasRegions` none is added here. */
-export function classRow(name, label, hasRegions) {
-  const place = placeOf(label);
-  let size;
-  const heading = slot(".row.grow", (examples, colour) => [
+function classRow({ id, name, teaching: { regions } }, classId) {
+  let label, size;
+  const heading = slot(".row.grow", (label, size, colour) => [
     dot(colour),
     h("h3", label),
-    h("small", count(examples, "example")),
+    h("small", count(size, "example")),
   ]);
+  const capture = () => call("POST", path`recognisers/${id}/classes/${classId}/capture`);
+  const send = (files) => enqueue(id, classId, files);
+  const buttons = slot(".row", (label) => {
+    const named = (verb) => ({ ariaLabel: `${verb} ${label}` });
+    return [
+      // Examples of regions come from labelled frames.
+      !regions && button("Capture", capture, ".primary.needs-camera", named("Capture")),
+      !regions &&
+        fileButton("Upload", { multiple: true, accept: "image/*" }, send, named("Upload")),
+      button("Edit", () => editClass(id, label, size), ".quiet", named("Edit")),
+    ];
+  });
   // Empty frames hold the strip's height, so the next class's buttons stay put on a capture.
-  const strip = slot("a.strip", (ids) =>
+  const strip = slot("a.strip", (pairs) =>
     Array.from({ length: THUMBNAILS }, (_, index) =>
-      ids[index] ? image({ src: pairUrl(name, ids[index], "thumbnail") }) : h("span"),
+      pairs[index] ? thumbnail(id, pairs[index]) : h("span.thumbnail"),
     ),
   );
-  Object.assign(strip, { href: linkTo("review", name, place), ariaLabel: `Examples of ${label}` });
   strip.show([]);
   const hint = h("small");
   const loading = loader((pairs) => {
-    strip.show(pairs.slice(0, THUMBNAILS).map((pair) => pair.id));
+    strip.show(pairs.slice(0, THUMBNAILS));
     hint.textContent = advice(pairs);
   });
-
-  const named = (verb) => ({ "aria-label": `${verb} ${label}` });
-  const capture = () => call("POST", path`recognisers/${name}/classes/${label}/capture`);
-  const send = (files) => enqueue(name, label, files);
-  const buttons = h(
-    ".row",
-    !hasRegions && [
-      button("Capture", capture, ".primary.needs-camera", named("Capture")),
-      fileButton("Upload", { multiple: true, accept: "image/*" }, send, named("Upload")),
-    ],
-    button("Edit", () => editClass(name, label, size), ".quiet", named("Edit")),
-  );
   const element = h(".class", h(".row", heading, buttons), strip, h(".hint", loading, hint));
-  element.show = ({ examples, edits }, colour) => {
+  element.show = ({ class_ids, examples, palette, edits }) => {
+    label = Object.keys(class_ids).find((each) => class_ids[each] === classId);
     size = examples[label];
-    heading.show(size, colour);
-    loading.load(path`recognisers/${name}/pairs?place=${place}`, edits);
+    heading.show(label, size, colourOf(label, palette));
+    buttons.show(label);
+    strip.href = linkTo("review", name, placeOf(label));
+    strip.ariaLabel = `Examples of ${label}`;
+    loading.load(path`recognisers/${id}/pairs?place=${placeOf(label)}`, edits);
+  };
+  return element;
+}
+
+export function classesCard(recogniser) {
+  const hasRegions = Boolean(recogniser.teaching.regions);
+  const rows = keyedList("", (classId) => classRow(recogniser, classId));
+  const newClass = nameInput({ placeholder: "Another class", "aria-label": "Another class" });
+  async function addClass() {
+    await call("POST", path`recognisers/${recogniser.id}/classes`, { name: newClass.value });
+    newClass.value = "";
+  }
+  const element = card(
+    hasRegions ? "Classes" : "2. Show it each class",
+    !hasRegions && h("p.needs-camera", "Set the scene, then press Capture."),
+    rows,
+    form(".inline", addClass, "Add", newClass),
+  );
+  element.show = ({ teaching }) => {
+    const ids = Object.keys(teaching.examples).map((label) => teaching.class_ids[label]);
+    for (const row of rows.show(ids).values()) row.show(teaching);
   };
   return element;
 }

@@ -1,10 +1,11 @@
 // The form for a new recogniser.
 
 import { call, path } from "../shared/api.js";
-import { cameraControls, livePicture, plainView } from "../shared/camera.js";
-import { cameraField, cameraLink } from "../shared/cameras.js";
-import { button, field, form, nameInput, tick } from "../shared/controls.js";
-import { card, h, linkTo } from "../shared/dom.js";
+import { cameraPreview } from "../shared/camera.js";
+import { cameraField, cameraLink, cameraNames } from "../shared/cameras.js";
+import { button, checkbox, field, form, nameInput, tick } from "../shared/controls.js";
+import { card, h, linkTo, slot } from "../shared/dom.js";
+import { loader } from "../shared/loading.js";
 import { unusualOffer } from "../unusual/create.js";
 import { presetField } from "./presets.js";
 
@@ -15,15 +16,12 @@ const REGIONS_HINT =
   "Such as parking spaces or nest boxes. You teach them together, and each gets its own state.";
 
 export function createView() {
-  const name = h("input", {
-    required: true,
-    placeholder: "such as Garage door",
-    autocomplete: "off",
-  });
-  const camera = cameraField((chosen) => location.replace(cameraLink("new", chosen)));
+  const name = nameInput({ placeholder: "such as Garage door", autocapitalize: "sentences" });
   let cameraName;
-  const preset = presetField();
-  const manyRegions = h("input", { type: "checkbox" });
+  const chooseCamera = (chosen) => location.replace(cameraLink("new", chosen));
+  const camera = slot(".stack", (names, chosen) => cameraField(names, chosen, chooseCamera));
+  const preset = slot(".stack", presetField);
+  const manyRegions = checkbox();
   const classes = h(".stack");
   function addClass(placeholder = "") {
     const number = classes.children.length + 1;
@@ -42,16 +40,17 @@ export function createView() {
     const created = await call("POST", path`recognisers`, {
       name: name.value,
       camera: cameraName,
-      preset: preset.menu.value,
+      preset: preset.querySelector("select")?.value,
       regions: manyRegions.checked ? {} : null,
       classes: [...classes.children].map((input) => input.value.trim()).filter(Boolean),
     });
     location.hash = linkTo("teach", created.name);
   }
 
-  const unusual = unusualOffer(() => cameraName);
-  const picture = livePicture("What the camera sees");
-  const controls = cameraControls();
+  const unusual = slot("section.card", (presets) => unusualOffer(presets, () => cameraName));
+  unusual.show([]);
+  const loading = loader((presets) => [preset, unusual].forEach((part) => part.show(presets)));
+  const preview = cameraPreview();
   const another = button("Add a class", () => addClass().focus(), ".quiet");
   const element = h(
     ".columns",
@@ -67,18 +66,17 @@ export function createView() {
           h("fieldset.field", h("legend", "Classes"), classes, h(".row", another)),
           h("", tick("Many regions of one kind", manyRegions), h("small", REGIONS_HINT)),
           preset,
+          loading,
         ]),
       ),
     ),
-    card("Aim the camera", picture, controls),
+    card("Aim the camera", preview.picture, preview.controls),
   );
   function update(status) {
     cameraName = status.camera;
-    camera.show(status);
-    preset.load();
-    unusual.load();
-    picture.show(status.reading, plainView(status.reading));
-    controls.show(status);
+    camera.show(cameraNames(status), cameraName);
+    loading.load(path`presets`);
+    preview.show(status);
   }
   return { element, update };
 }

@@ -1,39 +1,52 @@
 // Examples that training has doubts about, shown as pictures with a way to mend each.
 
+import { edit, path } from "../shared/api.js";
 import { button } from "../shared/controls.js";
-import { h } from "../shared/dom.js";
-import { movePairs, pairUrl, placeOf, showPair } from "../shared/examples.js";
+import { h, slot } from "../shared/dom.js";
+import { movePairs, placeOf, showPair, thumbnail } from "../shared/examples.js";
 import { percent } from "../shared/format.js";
-import { image } from "../shared/loading.js";
+import { pairList } from "../shared/pair-list.js";
 import { inPlainWords } from "../shared/wording.js";
 
-function doubt(name, { id, label }, text, ...buttons) {
-  const remove = () => movePairs(name, { [id]: "trash" }, "Moved 1 picture to the trash.");
-  const enlarge = () => showPair(name, id, `Example of “${label}”`);
-  const picture = image({ src: pairUrl(name, id, "thumbnail"), loading: "lazy" });
-  return h(
-    "li.doubt",
-    h("button.figure", { onclick: enlarge, "aria-label": "Enlarge" }, picture),
-    h(".stack", h("span", text), h(".chips", buttons, button("Delete", remove, ".chip.danger"))),
-  );
+/** A `pairList` whose rows say `describe(pair)`, and offer Delete after `offers(pair, move)`. */
+function doubtList(recogniserId, describe, offers) {
+  const move = (pair, place, done) =>
+    list.take([pair], () => movePairs(recogniserId, { [pair.id]: place }, done));
+  function drawRow(pair) {
+    const enlarge = () => showPair(recogniserId, pair, `Example of “${pair.label}”`);
+    const remove = () => move(pair, "trash", "Moved 1 picture to the trash.");
+    const buttons = h(".chips", offers?.(pair, move), button("Delete", remove, ".chip.danger"));
+    return [
+      h("button.figure", { onclick: enlarge, ariaLabel: "Enlarge" }, thumbnail(recogniserId, pair)),
+      h(".stack", h("span", describe(pair)), buttons),
+    ];
+  }
+  const list = pairList("ul.lines", () => slot("li.doubt", drawRow));
+  return list;
 }
 
-/** `pictures` holds {id, label, cause} for each example that could not be used as it is. */
-export function flawedExamples(name, pictures) {
-  const lines = pictures.map((picture) =>
-    doubt(name, picture, ["In ", h("b", picture.label), ": ", inPlainWords(picture.cause)]),
-  );
-  return h("ul.lines", lines);
-}
+/** Lists {id, label, cause} for each example that could not be used as it is. */
+export const flawedExamples = (recogniserId) =>
+  doubtList(recogniserId, ({ label, cause }) => ["In ", h("b", label), ": ", inPlainWords(cause)]);
 
-/** `suspects` holds {id, label, taken_for, confidence} for each that may have the wrong label. */
-export function mislabelledExamples(name, suspects) {
-  const lines = suspects.map((suspect) => {
-    const { id, label, taken_for: other, confidence } = suspect;
-    const relabel = () => movePairs(name, { [id]: placeOf(other) }, `Labelled it “${other}”.`);
-    const text = ["Labelled ", h("b", label), ", but looks like ", h("b", other)];
-    const mend = button(`It is ${other}`, relabel, ".chip");
-    return doubt(name, suspect, [text, ` (${percent(confidence)})`], mend);
-  });
-  return lines.length > 0 && [h("h3", "These may be mislabelled"), h("ul.lines", lines)];
+/** Lists the report's `suspects`: the examples that the model took for another class. */
+export function mistakenExamples(recogniserId, reload) {
+  const describe = ({ label, taken_for, confidence }) => [
+    ["Labelled ", h("b", label), ", but looks like ", h("b", taken_for)],
+    ` (${percent(confidence)})`,
+  ];
+  function offers(pair, move) {
+    const { id, taken_for: other, confirmed } = pair;
+    const url = path`recognisers/${recogniserId}/report/suspects/${id}`;
+    const confirm = () => edit("PATCH", url, { confirmed: !confirmed }).then(() => reload());
+    return [
+      button("The label is right", confirm, ".chip", { ariaPressed: confirmed }),
+      button(
+        `It is ${other}`,
+        () => move(pair, placeOf(other), `Labelled it “${other}”.`),
+        ".chip",
+      ),
+    ];
+  }
+  return doubtList(recogniserId, describe, offers);
 }

@@ -1,91 +1,78 @@
-// A recogniser's less usual choices: its method, its bands, its name, and deleting it.
+// A recogniser's less usual choices: its camera, its method, its name, and deleting it.
 
 import { call, path } from "../shared/api.js";
-import { cameraField } from "../shared/cameras.js";
-import { button, field, nameInput, tick } from "../shared/controls.js";
-import { askFirst, showForm } from "../shared/dialog.js";
-import { changeDetector, h, linkTo } from "../shared/dom.js";
+import { cameraField, cameraNames } from "../shared/cameras.js";
+import { button, checkbox, savedChoices, tick } from "../shared/controls.js";
+import { askFirst, askForName } from "../shared/dialog.js";
+import { h } from "../shared/dom.js";
 import { count, sum } from "../shared/format.js";
-import { complain } from "../shared/toast.js";
+import { loader } from "../shared/loading.js";
 import { binarySensorField } from "./binary-sensor.js";
 import { presetField } from "./presets.js";
-import { renameWhileUploading } from "./upload-queue.js";
 
-function renameRecogniser(name) {
-  const input = nameInput({ value: name });
-  async function rename() {
-    const to = input.value.trim().normalize();
-    await renameWhileUploading({ name }, { name: to }, () =>
-      call("PATCH", path`recognisers/${name}`, { name: to }),
-    );
-    location.replace(linkTo("teach", to));
-  }
-  const hint = "In Home Assistant it becomes a new sensor.";
-  showForm(rename, "Rename", field("Recogniser’s name", input, hint));
-}
+export function optionsCard({ id, name }) {
+  const url = path`recognisers/${id}`;
+  let presets, latest;
 
-function deleteRecogniser(name, examples) {
-  askFirst(
-    `Delete “${name}” and its ${count(examples, "example")}?`,
-    "It stops recognising at once. For 30 days you can restore it from the Move page.",
-    "Delete",
-    async () => {
-      await call("DELETE", path`recognisers/${name}`);
-      location.replace("#move");
-    },
-  );
-}
-
-export function optionsCard(name) {
-  const preset = presetField();
-  const colourOnly = h("input", { type: "checkbox" });
-  const bands = tick("Colour only: ignore NIR, and accept ordinary photos as examples", colourOnly);
-  const changed = changeDetector();
-  const moveTo = (camera) => choose({ camera });
-  const camera = cameraField(moveTo, "Its examples and its model go with it.");
-  const binarySensor = binarySensorField(name);
-  let saved, latest;
-
-  function showSaved() {
-    preset.choose(saved.preset);
-    colourOnly.checked = saved.bands === "rgb";
-  }
-  const choose = (choices) =>
-    call("PATCH", path`recognisers/${name}`, choices).catch((error) => {
-      showSaved();
-      camera.show(latest, { again: true });
-      complain(error);
+  const rename = () =>
+    askForName("Recogniser’s name", "Rename", (name) => call("PATCH", url, { name }), {
+      value: name,
+      hint: "In Home Assistant it becomes a new sensor.",
     });
-  preset.menu.onchange = () => choose({ preset: preset.menu.value });
-  colourOnly.onchange = () => choose({ bands: colourOnly.checked ? "rgb" : "auto" });
-
-  const remove = () => deleteRecogniser(name, sum(Object.values(saved.examples)));
-  const element = h(
-    "details.card",
-    h("summary", "Options"),
-    h(
-      ".stack",
-      camera,
+  const remove = () =>
+    askFirst(
+      `Delete “${name}” and its ${count(sum(Object.values(latest[1].teaching.examples)), "example")}?`,
+      "It stops recognising at once. For 30 days you can restore it from the Move page.",
+      "Delete",
+      async () => {
+        await call("DELETE", url);
+        location.replace("#move");
+      },
+    );
+  const choices = savedChoices((save, { cameras, camera, presets, preset, bands, hasNir }) => {
+    const choose = (chosen) => save("PATCH", url, chosen);
+    const choosePreset = (event) => choose({ preset: event.target.value });
+    const chooseBands = (event) => choose({ bands: event.target.checked ? "rgb" : "auto" });
+    return [
+      cameraField(
+        cameras,
+        camera,
+        (camera) => choose({ camera }),
+        "Its examples and its model go with it.",
+      ),
+      presets && presetField(presets, { value: preset, onchange: choosePreset }),
+      (hasNir || bands === "rgb") &&
+        tick(
+          "Colour only: ignore NIR, and accept ordinary photos as examples",
+          checkbox({ checked: bands === "rgb", onchange: chooseBands }),
+        ),
+    ];
+  });
+  const loading = loader((loaded) => {
+    presets = loaded;
+    element.show(...latest);
+  });
+  const binarySensor = binarySensorField(id);
+  const buttons = h(
+    ".row",
+    button("Rename this recogniser", rename),
+    button("Delete this recogniser", remove, ".danger"),
+  );
+  const body = h(".stack", choices, loading, binarySensor, buttons);
+  const element = h("details.card", h("summary", "Options"), body);
+  element.show = (status, recogniser) => {
+    latest = [status, recogniser];
+    const { preset, bands, unusual, binary_sensor } = recogniser.teaching;
+    choices.show({
+      cameras: cameraNames(status),
+      camera: status.camera,
+      presets: !unusual && presets,
       preset,
       bands,
-      binarySensor,
-      h(
-        ".row",
-        button("Rename this recogniser", () => renameRecogniser(name)),
-        button("Delete this recogniser", remove, ".danger"),
-      ),
-    ),
-  );
-  element.show = (recogniser, status) => {
-    const { teaching } = recogniser;
-    binarySensor.follow(recogniser);
-    preset.hidden = binarySensor.hidden = Boolean(teaching.unusual);
-    latest = status;
-    camera.show(status);
-    bands.hidden = !status.rig.has_nir && teaching.bands !== "rgb";
-    saved = teaching;
-    preset.load();
-    if (changed(teaching.preset, teaching.bands)) showSaved();
+      hasNir: status.rig.has_nir,
+    });
+    if (!unusual) binarySensor.show(recogniser.model?.classes, binary_sensor);
+    loading.load(path`presets`);
   };
   return element;
 }

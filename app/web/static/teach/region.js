@@ -1,16 +1,17 @@
 // The region of interest: dragged on the picture, typed, or taken from training's suggestion.
 
+import { placeAt, pointOn, SIDES } from "../regions/boxes.js";
+import { edit, path } from "../shared/api.js";
+import { cameraPreview } from "../shared/camera.js";
 import { attempt, button, field, form } from "../shared/controls.js";
 import { changeDetector, h } from "../shared/dom.js";
 
-const SIDES = ["left", "top", "right", "bottom"];
 const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
 const TAP_SHARE = 0.01; // a drag narrower than this share of the picture was meant as a tap
 
 function place(box, region) {
   box.hidden = !region;
-  const { left, top, right, bottom } = region ?? WHOLE;
-  box.style.inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" ");
+  Object.assign(box.style, placeAt(region ?? WHOLE));
 }
 
 function describe(region, model) {
@@ -27,14 +28,7 @@ function describe(region, model) {
 /** While `picture` has the class "drawing", a drag calls `move` and then `drop` with a region. */
 function followDrags(picture, move, drop) {
   let start = null;
-  function pointOf(event) {
-    const frame = picture.getBoundingClientRect();
-    const within = (share) => Math.min(Math.max(Math.round(1000 * share) / 1000, 0), 1);
-    return [
-      within((event.clientX - frame.x) / frame.width),
-      within((event.clientY - frame.y) / frame.height),
-    ];
-  }
+  const pointOf = (event) => pointOn(picture, event).map((share) => +share.toFixed(3));
   function regionTo(event) {
     const [[x0, y0], [x1, y1]] = [start, pointOf(event)];
     const [left, right] = [Math.min(x0, x1), Math.max(x0, x1)];
@@ -55,8 +49,10 @@ function followDrags(picture, move, drop) {
   };
 }
 
-/** Draws over `picture`; `save` gets the region in fractions of the picture, or null. */
-export function regionEditor(picture, save) {
+/** The card with the camera's picture, on which the region is drawn. */
+export function framingCard(id, title) {
+  const { picture, ...preview } = cameraPreview();
+  const save = (roi) => edit("PATCH", path`recognisers/${id}`, { roi });
   const box = h(".region");
   const suggestedBox = h(".region.suggested", { hidden: true });
   const inputs = SIDES.map(() => h("input", { type: "number", min: 0, max: 100, required: true }));
@@ -89,10 +85,13 @@ export function regionEditor(picture, save) {
     await save(region);
     saved = region;
     setDrawing(false);
-    draw.focus();
+    draw.focus({ preventScroll: true });
   }
-  const typedRegion = () =>
-    Object.fromEntries(SIDES.map((side, index) => [side, inputs[index].value / 100]));
+  function typedRegion() {
+    const [left, top, right, bottom] = inputs.map((input) => input.value / 100);
+    if (left < right && top < bottom) return { left, top, right, bottom };
+    throw new Error("Left must be less than right, and top less than bottom.");
+  }
   const typed = form(
     ".edges",
     () => finish(typedRegion()),
@@ -111,8 +110,10 @@ export function regionEditor(picture, save) {
     },
   );
 
-  const element = h(".stack", h(".row", hint, clear, draw), typed, offer);
-  element.show = (region, model) => {
+  const editor = [h(".row", hint, clear, draw), typed, offer];
+  const element = h("section.card.pinned", h("h2", title), picture, editor, preview.controls);
+  element.show = (status, { model, teaching: { roi: region } }) => {
+    preview.show(status);
     liveModel = model;
     if (changed(region)) {
       saved = region;

@@ -2,35 +2,29 @@
 
 import { call, path } from "../shared/api.js";
 import { button } from "../shared/controls.js";
-import { h, linkTo, slot } from "../shared/dom.js";
+import { changeDetector, h, linkTo, slot } from "../shared/dom.js";
 import { count, percent, sum, when } from "../shared/format.js";
 import { loader } from "../shared/loading.js";
 import { toast } from "../shared/toast.js";
 import { inPlainWords } from "../shared/wording.js";
-import { flawedExamples, mislabelledExamples } from "./doubts.js";
+import { flawedExamples, mistakenExamples } from "./doubts.js";
 
-const CONFUSIONS_SHOWN = 5;
-
-function confusionLines(confusions) {
-  const lines = confusions.slice(0, CONFUSIONS_SHOWN).map(({ actual, taken_for, count: times }) => {
-    const text = h("span.grow", h("b", actual), " was taken for ", h("b", taken_for));
-    return h("li", text, h("small", `${times}×`));
-  });
-  return lines.length ? h("ul.lines", lines) : h("p", "No class was taken for another.");
-}
-
-/** Each class by itself: a good average can hide one that is never named. */
-function classLines(byClass) {
-  const lines = Object.entries(byClass).map(([name, report]) => {
+/** Each class by itself, since a good average can hide one that is never named. */
+function drawClasses({ by_class, confusions }, classesNow) {
+  const named = (label) => h("b", classesNow[label] ?? label);
+  const lines = Object.entries(by_class).map(([label, report]) => {
+    const mistakes = confusions
+      .filter(({ actual }) => actual === label)
+      .map((each) => [" Taken for ", named(each.taken_for), ` ${count(each.count, "time")}.`]);
     const nirWorth =
-      report.with_nir !== null &&
+      report.with_nir !== report.without_nir &&
       ` Best guess right: ${percent(report.with_nir)} with NIR, ` +
         `${percent(report.without_nir)} from colour alone.`;
-    const text = h("span.grow", h("b", name), `: named ${percent(report.named)} of the time.`);
-    text.append(nirWorth || "");
+    const share = `: named ${percent(report.named)} of the time.`;
+    const text = h("span.grow", named(label), share, mistakes, nirWorth);
     return h("li", text, report.needs_more && h("small.notice", "Needs more examples"));
   });
-  return lines.length > 0 && h("ul.lines", lines);
+  return h("ul.lines", lines);
 }
 
 function comparisonNotice({ examples, right, previous_right }) {
@@ -43,12 +37,12 @@ function comparisonNotice({ examples, right, previous_right }) {
 }
 
 /** `suggest` is given the region in which training found the classes to differ, or null. */
-export function modelReport(name, suggest) {
+export function modelReport({ id, name }, suggest) {
   async function goBack() {
-    await call("POST", path`recognisers/${name}/model/previous`);
+    await call("POST", path`recognisers/${id}/model/previous`);
     toast("The other model is live now.");
   }
-  const headline = slot(".stack", ({ accuracy, by_class, confusions, examples }, time, hasPrevious) => [
+  const headline = slot(".stack", ({ accuracy, examples }, time, hasPrevious) => [
     accuracy !== null &&
       h("p.estimate", h("b", percent(accuracy)), " right on examples it had not seen"),
     h(
@@ -60,25 +54,32 @@ export function modelReport(name, suggest) {
       h("a.button", { href: linkTo("watch", name) }, "Watch it work"),
       hasPrevious && button("Use the previous model", goBack),
     ),
-    classLines(by_class),
-    accuracy !== null && confusionLines(confusions),
   ]);
-  const details = slot(".stack", ({ comparison, notes, suspects, flawed }) => [
+  const classes = slot(".stack", drawClasses);
+  const advice = slot(".stack", (comparison, notes, hasMistakes) => [
     comparison && comparisonNotice(comparison),
     notes.map((note) => h("p.notice", inPlainWords(note))),
-    mislabelledExamples(name, suspects),
-    flawedExamples(name, flawed),
+    hasMistakes && h("h3", "Its mistakes. Are these labels right?"),
   ]);
+  const [mistakes, flawed] = [mistakenExamples(id, () => loading.reload()), flawedExamples(id)];
+  const modelChanged = changeDetector();
+  let modelTime;
   const loading = loader((report) => {
-    details.show(report);
-    suggest(report.suggested_region);
+    const afresh = modelChanged(modelTime);
+    advice.show(report.comparison, report.notes, report.suspects.length > 0);
+    mistakes.show(report.suspects, afresh);
+    flawed.show(report.flawed, afresh);
+    suggest?.(report.suggested_region);
   });
-  const element = h(".stack.report", headline, loading, details);
+  const lists = [mistakes.element, flawed.element];
+  const element = h(".stack.report", headline, classes, loading, advice, lists);
   element.show = ({ model, teaching }) => {
     element.hidden = !model;
     if (!model) return;
-    headline.show(model.summary, teaching.model_time, teaching.has_previous_model);
-    loading.load(path`recognisers/${name}/report`, [teaching.edits, teaching.model_time]);
+    modelTime = teaching.model_time;
+    headline.show(model.summary, modelTime, teaching.has_previous_model);
+    classes.show(model.summary, model.classes_now);
+    loading.load(path`recognisers/${id}/report`, [teaching.edits, teaching.class_ids, modelTime]);
   };
   return element;
 }

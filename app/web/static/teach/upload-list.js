@@ -1,5 +1,6 @@
 // Shows the upload queue: its progress on every page, and on Teach what became of each file.
 
+import { connection } from "../shared/connection.js";
 import { button } from "../shared/controls.js";
 import { showSheet } from "../shared/dialog.js";
 import { h, slot } from "../shared/dom.js";
@@ -11,14 +12,20 @@ import { batches, sendAgain, uploadEvents } from "./upload-queue.js";
 let run = []; // the batches sent since the queue was last idle
 let card = null; // the one on the Teach page that was opened last
 
-const nounFor = (some) => (some.every((batch) => batch.label) ? "example" : "picture");
+const nounFor = (some) => (some.every((batch) => batch.classId) ? "example" : "picture");
+
+function destination({ id, classId }) {
+  const { teaching } = connection.status.recognisers.find((each) => each.id === id) ?? {};
+  const [label] = Object.entries(teaching?.class_ids ?? {}).find(([, its]) => its === classId) ?? [];
+  return label ? `“${label}”` : classId ? "a class that was removed" : "the inbox";
+}
 
 function drawBatch(batch) {
-  const { label, added, filesLeft, skipped, unsent } = batch;
+  const { added, filesLeft, skipped, unsent } = batch;
   const lines = skipped.map((sentence) => h("li", h("span", inPlainWords(sentence))));
   return h(
     ".stack.batch",
-    h("b", `${count(added, nounFor([batch]))} added to ${label ? `“${label}”` : "the inbox"}`),
+    h("b", `${count(added, nounFor([batch]))} added to ${destination(batch)}`),
     filesLeft > 0 && h("small", `${count(filesLeft, "file")} to go…`),
     unsent.length > 0 &&
       h(
@@ -58,10 +65,10 @@ uploadEvents.addEventListener("idle", () => {
 });
 
 /** The recogniser's uploads since this tab was opened, newest first. */
-export function uploadsCard(name) {
+export function uploadsCard(id) {
   const element = h("section.card.uploads");
   element.redraw = () => {
-    const own = batches.filter((batch) => batch.name === name).reverse();
+    const own = batches.filter((batch) => batch.id === id).reverse();
     element.hidden = !own.length;
     element.replaceChildren(h("h2", "Uploads"), ...own.map(drawBatch));
   };

@@ -5,15 +5,7 @@ import { call, path, UNREACHABLE, upload } from "../shared/api.js";
 export const batches = []; // one for each choice of files: see `enqueue`
 export const uploadEvents = new EventTarget(); // "change" at each step, "idle" after the last
 
-let lastTurn = Promise.resolve();
 let sending = false;
-
-/** Run `step` once the steps before it have ended, so that an upload never meets a rename. */
-function inTurn(step) {
-  const turn = lastTurn.then(step);
-  lastTurn = turn.catch(() => {});
-  return turn;
-}
 
 const announce = (type) => uploadEvents.dispatchEvent(new Event(type));
 
@@ -25,9 +17,9 @@ async function groupFiles(batch, files) {
 }
 
 async function sendExample(batch, files) {
-  const url = batch.label
-    ? path`recognisers/${batch.name}/classes/${batch.label}/examples`
-    : path`recognisers/${batch.name}/inbox`;
+  const url = batch.classId
+    ? path`recognisers/${batch.id}/classes/${batch.classId}/examples`
+    : path`recognisers/${batch.id}/inbox`;
   const { added, refused, duplicates } = await upload(url, "files", files);
   batch.added += added.length;
   batch.skipped.push(...refused, ...duplicates);
@@ -51,18 +43,18 @@ async function sendAll() {
   if (sending) return;
   sending = true;
   while (nextBatch()) {
-    await inTurn(() => sendNext(nextBatch()));
+    await sendNext(nextBatch());
     announce("change");
   }
   sending = false;
   announce("idle");
 }
 
-/** Without a `label`, the files go to the inbox, and may be clips. */
-export function enqueue(name, label, files) {
+/** `id` is the recogniser's. Without a `classId`, the files go to the inbox, and may be clips. */
+export function enqueue(id, classId, files) {
   batches.push({
-    name,
-    label,
+    id,
+    classId,
     total: files.length,
     filesLeft: files.length,
     grouped: false,
@@ -79,15 +71,6 @@ export function sendAgain(batch) {
   batch.filesLeft = batch.waiting.flat().length;
   sendAll();
 }
-
-/** Run `rename` between two uploads, then send the batches that match `from` to the new name. */
-export const renameWhileUploading = (from, to, rename) =>
-  inTurn(async () => {
-    await rename();
-    const matches = (batch) => Object.keys(from).every((key) => batch[key] === from[key]);
-    for (const batch of batches.filter(matches)) Object.assign(batch, to);
-    announce("change");
-  });
 
 addEventListener("beforeunload", (event) => {
   if (sending) event.preventDefault(); // the browser asks before the queue is lost

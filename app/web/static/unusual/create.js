@@ -1,10 +1,9 @@
 // The offer of a recogniser that needs no examples.
 
 import { call, path } from "../shared/api.js";
-import { button, field } from "../shared/controls.js";
-import { showForm } from "../shared/dialog.js";
-import { card, h, linkTo } from "../shared/dom.js";
-import { loader } from "../shared/loading.js";
+import { button } from "../shared/controls.js";
+import { askForName } from "../shared/dialog.js";
+import { h, linkTo } from "../shared/dom.js";
 import { inPlainWords } from "../shared/wording.js";
 
 const INTRODUCTION =
@@ -12,24 +11,17 @@ const INTRODUCTION =
   "with nothing to label.";
 
 /** `cameraName` gives the camera that is chosen on the page. */
-export function unusualOffer(cameraName) {
-  function askForName() {
-    const name = h("input", { required: true, placeholder: "such as Porch", autocomplete: "off" });
-    async function create() {
-      const choices = { name: name.value, camera: cameraName(), preset: "unusual" };
-      location.replace(linkTo("teach", (await call("POST", path`recognisers`, choices)).name));
-    }
-    showForm(create, "Next", field("Name of the place", name));
+export function unusualOffer(presets, cameraName) {
+  async function create(name) {
+    const choices = { name, camera: cameraName(), preset: "unusual" };
+    location.replace(linkTo("teach", (await call("POST", path`recognisers`, choices)).name));
   }
-  const offer = button("Tell me when something is unusual", askForName);
-  const whyNot = h("small", { hidden: true });
-  // It needs the same network as "fused".
-  const loading = loader((presets) => {
-    const { unavailable } = presets.find(({ name }) => name === "fused");
-    [offer.disabled, whyNot.hidden] = [Boolean(unavailable), !unavailable];
-    whyNot.replaceChildren(...inPlainWords(unavailable ?? ""));
-  });
-  const element = card(null, h(".row", offer), h("small", INTRODUCTION), whyNot);
-  element.load = () => loading.load(path`presets`);
-  return element;
+  const ask = () =>
+    askForName("Name of the place", "Next", create, { placeholder: "such as Porch" });
+  const whyNot = presets.find(({ name }) => name === "fused")?.unavailable; // it needs that network
+  return [
+    h(".row", button("Tell me when something is unusual", ask, "", { disabled: Boolean(whyNot) })),
+    h("small", INTRODUCTION),
+    whyNot && h("small", inPlainWords(whyNot)),
+  ];
 }

@@ -1,15 +1,21 @@
 // The Teach page of a recogniser that reports what is unusual. There is nothing to label.
 
 import { call, path } from "../shared/api.js";
-import { cameraControls, livePicture, plainView } from "../shared/camera.js";
-import { button, field, select, tick } from "../shared/controls.js";
+import {
+  button,
+  checkbox,
+  field,
+  refusalOf,
+  savedChoices,
+  select,
+  tick,
+} from "../shared/controls.js";
 import { askFirst } from "../shared/dialog.js";
 import { card, h, linkTo, slot } from "../shared/dom.js";
 import { duration } from "../shared/format.js";
-import { complain } from "../shared/toast.js";
-import { inPlainWords } from "../shared/wording.js";
 import { optionsCard } from "../teach/options.js";
-import { regionEditor } from "../teach/region.js";
+import { framingCard } from "../teach/region.js";
+import { prepareTraining, trainingOf } from "../teach/training.js";
 import { usualViews } from "./views.js";
 
 const STAYS_S = [0, 10, 30, 120, 600, 3600];
@@ -20,11 +26,10 @@ const SENSITIVITIES = new Map([
   [2.5, "Highest: for light that never changes"],
 ]);
 
-function startControls(name) {
-  // Only a head start: if it fails, starting launches the process itself.
-  call("POST", path`training/prepare`).catch(() => {});
-  const start = () => call("POST", path`recognisers/${name}/unusual/start`);
-  const train = () => call("POST", path`recognisers/${name}/train`);
+function startControls({ id, name }) {
+  prepareTraining();
+  const start = () => call("POST", path`recognisers/${id}/unusual/start`);
+  const train = () => call("POST", path`recognisers/${id}/train`);
   const askToRestart = () =>
     askFirst(
       "Take the present view as the usual one?",
@@ -34,7 +39,7 @@ function startControls(name) {
     );
   const element = slot(".stack", (step, error, isLive, outOfDate, hasViews) => {
     if (step) return [h("p", `${step}…`), h("progress", { "aria-label": "Learning the view" })];
-    const failure = error && h("p.refusal", { role: "alert" }, inPlainWords(error));
+    const failure = refusalOf(error);
     if (!isLive)
       return [
         h("p", "Wait until the view is as usual, with nobody in it. It takes a few seconds."),
@@ -58,7 +63,7 @@ function startControls(name) {
     ];
   });
   element.follow = (status, { model, teaching }) => {
-    const training = status.training?.recogniser === name ? status.training : {};
+    const training = trainingOf(status, { name });
     const step = training.state === "running" && training.step;
     const hasViews = Object.values(teaching.examples).some(Boolean);
     element.show(step, training.error, Boolean(model), teaching.out_of_date, hasViews);
@@ -66,71 +71,40 @@ function startControls(name) {
   return element;
 }
 
-function choices(name) {
-  let refusals = 0, // a refused choice is drawn again as it is saved
-    latest;
-  const save = (chosen) =>
-    call("PATCH", path`recognisers/${name}/unusual`, chosen).catch((error) => {
-      complain(error);
-      refusals += 1;
-      element.follow(latest);
+const choices = (id) =>
+  savedChoices((save, saved) => {
+    const choose = (chosen) => save("PATCH", path`recognisers/${id}/unusual`, chosen);
+    function menu(key, offered, inWords) {
+      const values = [...new Set([...offered, saved[key]])].sort((a, b) => a - b);
+      const options = values.map((value) => [value, inWords(value)]);
+      const onchange = (event) => choose({ [key]: Number(event.target.value) });
+      return select(options, { value: saved[key], onchange });
+    }
+    const stay = menu("stay_s", STAYS_S, (s) => (s ? duration(1000 * s) : "no time at all"));
+    const level = menu("sensitivity", SENSITIVITIES.keys(), (s) => SENSITIVITIES.get(s) ?? s);
+    const learn = checkbox({
+      checked: saved.learn,
+      onchange: () => choose({ learn: learn.checked }),
     });
-  function menu(key, saved, offered, inWords) {
-    const values = [...new Set([...offered, saved[key]])].sort((a, b) => a - b);
-    const onchange = (event) => save({ [key]: Number(event.target.value) });
-    return select(
-      values.map((value) => [value, inWords(value)]),
-      { value: saved[key], onchange },
-    );
-  }
-  const element = slot(".stack", (saved) => [
-    field(
-      "A thing must stay for",
-      menu("stay_s", saved, STAYS_S, (s) => (s ? duration(1000 * s) : "no time at all")),
-      "Someone who leaves sooner raises nothing.",
-    ),
-    field(
-      "Sensitivity",
-      menu("sensitivity", saved, SENSITIVITIES.keys(), (s) => SENSITIVITIES.get(s) ?? `${s}`),
-    ),
-    tick(
-      "Go on learning light and seasons by itself",
-      h("input", {
-        type: "checkbox",
-        checked: saved.learn,
-        onchange: (event) => save({ learn: event.target.checked }),
-      }),
-    ),
-  ]);
-  element.follow = (saved) => element.show((latest = saved), refusals);
-  return element;
-}
+    return [
+      field("A thing must stay for", stay, "Someone who leaves sooner raises nothing."),
+      field("Sensitivity", level),
+      tick("Go on learning light and seasons by itself", learn),
+    ];
+  });
 
-export function teachUnusualView({ name }) {
-  const picture = livePicture("What the camera sees");
-  const controls = cameraControls();
-  const region = regionEditor(picture, (roi) => call("PATCH", path`recognisers/${name}`, { roi }));
-  const [starting, chosen, views] = [startControls(name), choices(name), usualViews(name)];
-  const options = optionsCard(name);
-  const element = h(
-    ".columns",
-    h("section.card.pinned", h("h2", "1. Frame the place"), picture, region, controls),
-    h(
-      ".stack",
-      card("2. Let it learn the usual view", starting),
-      views,
-      card("What it reports", chosen),
-      options,
-    ),
-  );
+export function teachUnusualView(recogniser) {
+  const { id } = recogniser;
+  const framing = framingCard(id, "1. Frame the place");
+  const [starting, chosen, views] = [startControls(recogniser), choices(id), usualViews(id)];
+  const options = optionsCard(recogniser);
+  const cards = [card("2. Let it learn the usual view", starting), card("What it reports", chosen)];
   function update(status, recogniser) {
-    picture.show(status.reading, plainView(status.reading));
-    controls.show(status);
-    region.show(recogniser.teaching.roi, recogniser.model);
+    framing.show(status, recogniser);
     starting.follow(status, recogniser);
-    chosen.follow(recogniser.teaching.unusual);
+    chosen.show(recogniser.teaching.unusual);
     views.show(recogniser);
-    options.show(recogniser, status);
+    options.show(status, recogniser);
   }
-  return { element, update };
+  return { element: h(".columns", framing, h(".stack", cards, views, options)), update };
 }

@@ -1,26 +1,31 @@
 // Every camera's latest picture, with the state of each of its recognisers.
 
 import { leftOverLabel, livePicture, plainView } from "../shared/camera.js";
-import { cameraLink, throughCamera } from "../shared/cameras.js";
+import { cameraLink, cameraNames, throughCamera } from "../shared/cameras.js";
 import { colourOf, NEUTRAL } from "../shared/colours.js";
-import { card, dot, h, linkTo, slot } from "../shared/dom.js";
+import { card, dot, h, keyedList, linkTo, slot } from "../shared/dom.js";
 import { inPlainWords } from "../shared/wording.js";
 
 /** Only what a line shows, so that a new picture redraws no link under a finger. */
 const linesOf = (recognisers, camera) =>
   recognisers
     .filter((each) => each.camera === camera)
-    .map(({ name, state, model, counts }) => ({ name, state, counts, classes: model?.classes }));
+    .map(({ name, state, model, palette, counts }) => ({
+      name,
+      state,
+      counts,
+      palette: model && palette,
+    }));
 
-function stateLine({ name, state, counts, classes }) {
+function stateLine({ name, state, counts, palette }) {
   const link = h(
     "a.state-line",
-    { href: linkTo(classes ? "watch" : "teach", name) },
+    { href: linkTo(palette ? "watch" : "teach", name) },
     h("small", name),
     h(
       "span.live",
-      !counts && dot(classes ? colourOf(state, classes) : NEUTRAL),
-      classes ? h("b", state) : "not taught yet",
+      !counts && dot(palette ? colourOf(state, palette) : NEUTRAL),
+      palette ? h("b", state) : "not taught yet",
     ),
   );
   return h("li", link);
@@ -57,17 +62,15 @@ function cameraTile(name) {
 }
 
 export function overviewView() {
-  let tiles = new Map();
-  const strays = slot("", (lines) => lines.length > 0 && card("No camera", drawStates("", lines)));
-  const grid = h(".overview");
+  const tiles = keyedList(".overview", cameraTile);
+  const strays = slot(
+    ".stack",
+    (lines) => lines.length > 0 && card("No camera", drawStates("", lines)),
+  );
   function update(status) {
-    const names = status.cameras.map((camera) => camera.name);
-    if (names.join("/") !== [...tiles.keys()].join("/")) {
-      tiles = new Map(names.map((name) => [name, tiles.get(name) ?? cameraTile(name)]));
-      grid.replaceChildren(...tiles.values(), strays);
-    }
-    for (const [name, tile] of tiles) tile.show(throughCamera(status, name));
+    for (const [name, tile] of tiles.show(cameraNames(status)))
+      tile.show(throughCamera(status, name));
     strays.show(linesOf(status.recognisers, null));
   }
-  return { element: grid, update };
+  return { element: h(".stack", tiles, strays), update };
 }

@@ -20,35 +20,35 @@ function latestInWords(result, withheld) {
   return result.label ?? `unknown, because ${reasonInWords(result.reason)}`;
 }
 
-function scoreBars({ label, scores }, classes) {
+function scoreBars({ label, scores }, palette) {
   const best = Object.entries(scores).sort((a, b) => b[1] - a[1]);
   const bars = best
     .slice(0, CLASSES_SHOWN)
     .map(([each, score]) =>
-      bar(each, score, percent(score), label ? colourOf(each, classes) : NEUTRAL),
+      bar(each, score, percent(score), label ? colourOf(each, palette) : NEUTRAL),
     );
   return h(".bars", bars);
 }
 
 export function verdictCard(name) {
-  const content = slot(".stack", (classes, state, result, withheld, regions) => {
-    if (!classes) return invitation(name);
+  const content = slot(".stack", (palette, state, result, withheld, regions) => {
+    if (!palette) return invitation(name);
     if (regions.length)
       return [
         h("h2.eyebrow.live-heading", "Regions"),
-        regionCounts(regions, classes),
+        regionCounts(regions, palette),
         withheld && h("small", "Latest picture: ", inPlainWords(withheld)),
       ];
     const faulty = state === "camera fault"; // any result is then from before the fault
     return [
       h("h2.eyebrow.live-heading", "State"),
-      h("p.state.live", dot(colourOf(state, classes)), h("span", state)),
+      h("p.state.live", dot(colourOf(state, palette)), h("span", state)),
       !faulty && h("small", "Latest picture: ", inPlainWords(latestInWords(result, withheld))),
-      !faulty && result && h(".live", scoreBars(result, classes)),
+      !faulty && result && h(".live", scoreBars(result, palette)),
     ];
   });
   const element = h("section.card.verdict", content);
-  element.show = ({ model, state, result, withheld, regions } = {}) =>
-    content.show(model?.classes, state, result, withheld, regions);
+  element.show = ({ model, palette, state, result, withheld, regions } = {}) =>
+    content.show(model && palette, state, result, withheld, regions);
   return element;
 }
