@@ -89,3 +89,18 @@ class Source(Protocol):
         self.close()
 
     def close(self) -> None: ...
+
+
+class PlainSource(Source):
+    """A source that keeps the settings and the hardware that it was made with."""
+
+    def __init__(self, settings: RigSettings, hardware: Hardware) -> None:
+        self._settings, self._hardware = settings, hardware
+
+    @property
+    def settings(self) -> RigSettings:
+        return self._settings
+
+    @property
+    def hardware(self) -> Hardware:
+        return self._hardware

@@ -3,46 +3,15 @@
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from threading import Condition, Lock, Thread
-from typing import Any, Self
+from contextlib import contextmanager
+from threading import Event as Flag
+from threading import Lock, Thread
+from typing import Any
 
 from nirscene.live.events import Changed
 from nirscene.live.failures import Failures
 
 Handler = Callable[[Any], object]
-
-
-class Mailbox:
-    """Holds the newest `capacity` events, so a stalled reader loses old ones and blocks nobody."""
-
-    def __init__(self, capacity: int) -> None:
-        self._events: deque[Any] = deque(maxlen=capacity)
-        self._arrived = Condition()
-        self._closed = False
-        self.subscription = ExitStack()  # undone on closing
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.subscription.close()
-        with self._arrived:
-            self._closed = True
-            self._arrived.notify_all()
-
-    def put(self, event: object) -> None:
-        with self._arrived:
-            self._events.append(event)
-            self._arrived.notify()
-
-    def take(self, timeout_s: float | None = 0) -> list[Any]:
-        """The waiting events, oldest first. Waits up to `timeout_s` for one, unless closed."""
-        with self._arrived:
-            self._arrived.wait_for(lambda: self._events or self._closed, timeout_s)
-            events = list(self._events)
-            self._events.clear()
-        return events
 
 
 def _to_stderr(line: str) -> None:
@@ -81,41 +50,33 @@ class Bus:
             with self._changing:
                 self.listeners = tuple(other for other in self.listeners if other is not listener)
 
-    def subscribe(
-        self, *kinds: type, capacity: int = 8, wake: Callable[[], object] = lambda: None
-    ) -> Mailbox:
-        """Collect events in a mailbox. `wake` is called after each; it must not block or raise."""
-        mailbox = Mailbox(capacity)
-
-        def deliver(event: object) -> None:
-            mailbox.put(event)
-            wake()
-
-        mailbox.subscription.enter_context(self.listen(deliver, *kinds))
-        return mailbox
-
     @contextmanager
     def follow(self, part: str, handle: Handler, *kinds: type, capacity: int) -> Iterator[None]:
         """Call `handle(event)` on a thread of its own, so that it may wait for disk or network.
 
-        `part` names it among the failures. Leaving the block waits until the events that have
-        arrived are handled.
+        `part` names it among the failures. Only the newest `capacity` events wait, so a follower
+        that stalls blocks nobody. Leaving the block waits until those are handled.
         """
+        waiting: deque[object] = deque(maxlen=capacity)
+        arrived, stopping = Flag(), Flag()
 
-        def handle_all(events: list[Any]) -> bool:
-            for event in events:
-                with self.failures.containing(part):
-                    handle(event)
-            return bool(events)
+        def deliver(event: object) -> None:
+            waiting.append(event)
+            arrived.set()
 
         def work() -> None:
-            while handle_all(mailbox.take(timeout_s=None)):
-                pass
+            while waiting or not stopping.is_set():
+                arrived.wait()
+                arrived.clear()
+                while waiting:
+                    with self.failures.containing(part):
+                        handle(waiting.popleft())
 
-        mailbox = self.subscribe(*kinds, capacity=capacity)
         (thread := Thread(target=work, name="follower", daemon=True)).start()
         try:
-            with mailbox:
+            with self.listen(deliver, *kinds):
                 yield
         finally:
+            stopping.set()
+            arrived.set()
             thread.join()

@@ -11,7 +11,7 @@ from nirscene.device.errors import VideoEndedError
 from nirscene.device.frames import Band
 from nirscene.device.rig import Hardware
 from nirscene.device.settings import RigSettings
-from nirscene.device.source import Notice, Source, Stretch, Watch
+from nirscene.device.source import Notice, PlainSource, Stretch, Watch
 from nirscene.device.sources.pictures import colour_pair, colour_watch, turned
 from nirscene.live.playlist import Frame, Playlist
 from nirscene.pipeline.pair import Pair
@@ -20,14 +20,15 @@ from nirscene.pipeline.registration import align
 _MOST_NOTICES = 10  # about the latest files that could not be read
 
 
-class RecordedSource(Source):
+class RecordedSource(PlainSource):
     """On a virtual clock, pairs have their true times, and it ends with `VideoEndedError`.
 
     On the real one it stands in for a camera: pairs are dated now, and it starts again.
     """
 
     def __init__(self, settings: RigSettings, hardware: Hardware) -> None:
-        self._settings, self._hardware, self._clock = settings, hardware, hardware.clock
+        super().__init__(settings, hardware)
+        self._clock = hardware.clock
         self._is_hurried = isinstance(self._clock, VirtualClock)
         self._playlist = Playlist(settings)
         self._frames: Generator[Frame, None, None] | None = None
@@ -36,14 +37,6 @@ class RecordedSource(Source):
         self._taken: Frame | None = None
         self._reference: Glance | None = None
         self._began_s, self._began = 0.0, datetime.now(UTC)
-
-    @property
-    def settings(self) -> RigSettings:
-        return self._settings
-
-    @property
-    def hardware(self) -> Hardware:
-        return self._hardware
 
     @property
     def has_nir(self) -> bool:

@@ -82,6 +82,7 @@ def replay(
     loop = LiveLoop(simulation.source, simulation.cue)
     for name, model in models.items():
         loop.set_model(name, model)
-    with loop.events.subscribe(Reading, capacity=len(scenes)) as readings:
+    readings: list[Reading] = []
+    with loop.events.listen(readings.append, Reading):
         loop.run(pairs=len(scenes))
-        return readings.take()
+    return readings

@@ -8,7 +8,7 @@ from nirscene.device.captured import CapturedPair, Glance
 from nirscene.device.frames import Band
 from nirscene.device.rig import Hardware
 from nirscene.device.settings import RigSettings
-from nirscene.device.source import Source, Watch
+from nirscene.device.source import PlainSource, Watch
 from nirscene.offline.images import read_pair
 from nirscene.offline.recordings.catalogue import Recording
 from nirscene.offline.recordings.moments import Moment, problem_with
@@ -20,22 +20,14 @@ _GOLDEN_SHARE = 0.618  # steps of this share go round the recordings evenly
 _TRIES = 20
 
 
-class StillSource(Source):
+class StillSource(PlainSource):
     """Shows another recording each time that a person asks for a pair."""
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
-        self._recordings, self._hardware = recordings, Hardware()
-        self._settings = RigSettings.parse({"name": "recordings", "steady": {"pairs": 1}})
-        self._turn = 0
+        settings = RigSettings.parse({"name": "recordings", "steady": {"pairs": 1}})
+        super().__init__(settings, Hardware())
+        self._recordings, self._turn = recordings, 0
         self._pair: CapturedPair | None = None
-
-    @property
-    def settings(self) -> RigSettings:
-        return self._settings
-
-    @property
-    def hardware(self) -> Hardware:
-        return self._hardware
 
     @property
     def has_nir(self) -> bool:

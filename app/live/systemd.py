@@ -2,10 +2,7 @@
 
 import os
 import socket
-import time
 from contextlib import suppress
-
-BEAT_S = 1.0
 
 
 class Notifier:
@@ -15,7 +12,6 @@ class Notifier:
         # Taken out of the environment, so that no child process speaks for this one.
         address = os.environ.pop("NOTIFY_SOCKET", "")
         self._address = "\0" + address[1:] if address.startswith("@") else address
-        self._next_beat_s = 0.0
 
     def send(self, message: str) -> None:
         if self._address:
@@ -24,6 +20,4 @@ class Notifier:
 
     def beat(self) -> None:
         """Call while every camera's loop goes round: if one hangs, systemd restarts the service."""
-        if time.monotonic() >= self._next_beat_s:
-            self._next_beat_s = time.monotonic() + BEAT_S
-            self.send("WATCHDOG=1")
+        self.send("WATCHDOG=1")

@@ -10,28 +10,20 @@ from nirscene.device.errors import RigError
 from nirscene.device.frames import Band
 from nirscene.device.rig import Hardware
 from nirscene.device.settings import RigSettings
-from nirscene.device.source import Source, Watch
+from nirscene.device.source import PlainSource, Watch
 from nirscene.device.sources.pictures import colour_pair, colour_watch, turned
 from nirscene.pipeline.arrays import Bytes
 from nirscene.pipeline.decoding import picture_of
 from nirscene.pipeline.errors import InputError
 
 
-class DecodedSource(Source):
+class DecodedSource(PlainSource):
     """A source of colour video frames, each of which may have any size."""
 
     def __init__(self, settings: RigSettings, hardware: Hardware) -> None:
-        self._settings, self._hardware = settings, hardware
+        super().__init__(settings, hardware)
         self._reference: Glance | None = None
         self._scaler = av.video.reformatter.VideoReformatter()
-
-    @property
-    def settings(self) -> RigSettings:
-        return self._settings
-
-    @property
-    def hardware(self) -> Hardware:
-        return self._hardware
 
     def watch(self, bands: Collection[Band], *, stay: bool = False) -> Watch:
         return colour_watch(self._reference, self.settings)

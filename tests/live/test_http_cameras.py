@@ -126,7 +126,7 @@ def test_a_snapshot_that_is_no_longer_renewed_is_frozen_until_it_is(camera, monk
     with opened(camera.url + "snap") as source:
         source.take()
         fault = glance_until_fault(source)
-        assert "is frozen" in str(fault)
+        assert "is frozen" in str(fault) and fault.unnoticed_s > 1.5
         source.recover(fault)
         headers["Last-Modified"] = formatdate(time.time() - 3600, usegmt=True)
         with pytest.raises(RigError, match="is frozen"):  # not even once is it shown as live

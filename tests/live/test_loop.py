@@ -1,4 +1,5 @@
 import threading
+from queue import SimpleQueue
 
 import pytest
 
@@ -153,14 +154,20 @@ def test_other_threads_swap_models_ask_for_pairs_and_run_jobs_past_a_stalled_rea
     world.delay_frames, world.mechanism.travel_s = 3, 0.005
     loop = LiveLoop(source_of(rig))
     thread = threading.Thread(target=loop.run)
-    with loop.events.subscribe(Reading, capacity=2) as stalled:
+    read, go_on, changes = [], threading.Event(), SimpleQueue()
+
+    def stall(reading):
+        go_on.wait()
+        read.append(reading)
+
+    with loop.events.follow("Stalling", stall, Reading, capacity=2):
         thread.start()
         try:
             assert loop.request_pair().result(30).results == {}
-            with loop.events.subscribe(StateChange) as changes:
+            with loop.events.listen(changes.put, StateChange):
                 for label in ("open", "shut"):
                     loop.set_model("door", Scripted(label))
-                    while (state := changes.take(30)[-1].state) != label:
+                    while (state := changes.get(timeout=30).state) != label:
                         assert state == "unknown"  # the new model does not know the old class
             loop.set_model("door", None)
             assert loop.submit(lambda source: threading.current_thread()).result(30) is thread
@@ -173,7 +180,8 @@ def test_other_threads_swap_models_ask_for_pairs_and_run_jobs_past_a_stalled_rea
         finally:
             loop.stop()
             thread.join()
-        assert stalled.take()[1:] == [loop.snapshot.reading]
+            go_on.set()
+    assert read[2:] == [loop.snapshot.reading]
     assert not loop.events.listeners
     with pytest.raises(NirsceneError, match="stopped"):
         loop.request_pair().result(0)

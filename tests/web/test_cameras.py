@@ -85,9 +85,11 @@ def test_a_camera_that_hangs_delays_nothing_else(three_cameras, porch, colour_mo
         site.ok("PATCH", "/recognisers/van", json={"name": "lorry"})
         site.ok("DELETE", "/recognisers/car")
         assert site.states() == {"garden": "forest", "lorry": "unknown", "parcel": "street"}
-        with site.service.events.subscribe(StateChange) as changes:
+        with site.service.events.listen((changes := []).append, StateChange):
             mended.set()
-            assert [(c.model, c.state) for c in changes.take(PATIENCE_S)] == [("lorry", "street")]
+            assert [(c.model, c.state) for c in eventually(lambda: changes)] == [
+                ("lorry", "street")
+            ]
 
 
 def test_a_dead_camera_is_the_only_fault_and_no_password_gets_out(three_cameras, drive, broker):

@@ -61,9 +61,9 @@ def test_a_sensor_follows_states_renamed_classes_pictures_and_erasing(
 
     site.ok("PUT", "/mqtt", json=broker.settings | {"send_pictures": True})
     eventually(lambda: home.entities.get(IMAGE, {}).get("sha256"))
-    with site.loop.events.subscribe(StateChange) as changes:
+    with site.loop.events.listen((changes := []).append, StateChange):
         site.show("street")
-        [change] = changes.take()
+        [change] = changes
     jpeg = to_jpeg(change.reading.pair.rgb)
     eventually(lambda: home.entities[IMAGE].get("sha256") == hashlib.sha256(jpeg).hexdigest())
 

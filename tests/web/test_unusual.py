@@ -149,9 +149,9 @@ def test_home_assistant_gets_a_binary_sensor_and_the_outline(site, broker, tmp_p
         site.ok("PUT", "/mqtt", json=broker.settings | {"send_pictures": True})
         eventually(lambda: home.state(binary) == "off" and home.entities.get(image))
         assert home.entities[binary]["attributes"]["device_class"] == "problem"
-        with site.loop.events.subscribe(StateChange) as changes:
+        with site.loop.events.listen((changes := []).append, StateChange):
             show(site, parcel=1)
-            [change] = changes.take()
+            [change] = changes
         eventually(lambda: home.state(binary) == "on")
         jpeg = to_jpeg(outlined(change.reading.pair.rgb, outline_in(change.reading, "porch")))
         assert has_outline(jpeg)
