@@ -8,7 +8,7 @@ from nirscene.service.cut_outs import for_examples
 from nirscene.service.service import Service
 from nirscene.store.errors import MissingError
 from nirscene.store.journal_rows import Entry
-from nirscene.store.places import TRASH
+from nirscene.store.places import DATASET, TRASH
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.stored import StoredPair
 
@@ -39,17 +39,18 @@ def correct(service: Service, number: int, label: str | None) -> Entry:
 
     def file_pair(recogniser: Recogniser) -> None:
         _, kept = service.journal.kept_pair(number)  # now that no other correction can run
-        collection, model, name = recogniser.collection, recogniser.shelf.model, label
-        if model and name in model.classes:  # an uploaded model may know further classes
-            name = collection.ensure_class(name)
-        place = TRASH if name is None else collection.place_of(name)
+        collection, model = recogniser.collection, recogniser.shelf.model
         if example := collection.find(kept.example):
-            service.move(recogniser.name, {example.id: place})
-        elif name is not None:  # never filed, or erased since
+            place = TRASH if label is None else f"{DATASET}/{label}"
+            service.move(recogniser.id, {example.id: place})
+        elif label is not None:  # never filed, or erased since
             pair, notes = read_pair(kept.files), {"captured": True} | kept.notes
-            example = collection.add(pair, place, notes, unique=True)
-            service.examples_changed(recogniser.name)
-            service.journal.correct(number, name, example.fingerprint)
+            # An uploaded model may know further classes.
+            with collection.adding_classes({label} & set(model.classes if model else ())) as added:
+                place = added.get(label) or collection.place_of(label)
+                example = collection.add(pair, place, notes, unique=True)
+            service.journal.correct(number, label, example.fingerprint)
+            service.examples_changed(recogniser.id)
 
     service.edit(_owner(service.journal.kept_pair(number)[0]), file_pair, during_training=True)
     return service.journal.entry(number)

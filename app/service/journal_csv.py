@@ -1,13 +1,12 @@
 """The journal as a spreadsheet."""
 
 import io
-import math
 import time
 from datetime import datetime
 from functools import lru_cache
 
 from nirscene.spreadsheet import csv_row
-from nirscene.store.journal_rows import Gap, Reader
+from nirscene.store.journal_rows import Gap, Reader, unix_span
 
 _HEADER = (
     *("time", "until", "seconds", "recogniser", "previous", "state"),
@@ -22,8 +21,7 @@ def as_csv(
 
     Times are rounded before they are subtracted, so each recogniser's seconds add up exactly.
     """
-    start_s = start.timestamp() if start else -math.inf
-    end_s = end.timestamp() if end else math.inf
+    start_s, end_s = unix_span(start, end)
     file = io.BytesIO()
     file.write(csv_row(_HEADER).encode("utf-8-sig"))
     for row in reader.timeline(model, start, end):

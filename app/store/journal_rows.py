@@ -6,7 +6,6 @@ Only states are stored. The gaps are whatever time they leave over, so none can 
 import heapq
 import math
 import sqlite3
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -93,7 +92,7 @@ class Reader:
 
     def latest(self, most: int) -> list[Entry]:
         """The `most` changes that were written last, oldest first."""
-        shown = ", ".join(map(str, self._models))
+        shown = _listed(self._models)
         rows = self._rows(f"+track IN ({shown}) ORDER BY changes.at_s DESC, id DESC LIMIT ?", most)
         return [self._entry(row, row.time_s, row.until_s) for row in rows][::-1]
 
@@ -105,24 +104,30 @@ class Reader:
         self, model: str | None, start: datetime | None, end: datetime | None
     ) -> Iterator[Entry | Gap]:
         """The states and gaps of that period by time, of one recogniser or region or of all."""
-        start_s = start.timestamp() if start else -math.inf
-        end_s = end.timestamp() if end else math.inf
-        tracks = [
-            self._timeline_of(track, start_s, end_s)
-            for track, name in self._models.items()
-            if model in (None, name, name.partition("/")[0])
-        ]
-        return map(itemgetter(1), heapq.merge(*tracks, key=itemgetter(0)))
+        return self._timeline(self._tracks_of(model), *unix_span(start, end))
 
     def period(
         self, model: str | None = None, start: datetime | None = None, end: datetime | None = None
     ) -> Period:
-        newest = deque(self.timeline(model, start, end), MOST_ROWS + 1)
-        if truncated := len(newest) > MOST_ROWS:
-            newest.popleft()
+        tracks, (start_s, end_s) = self._tracks_of(model), unix_span(start, end)
+        too_old = self._database.execute(  # spares reading what would only be dropped
+            f"SELECT until_s FROM changes WHERE track IN ({_listed(tracks)})"
+            " AND until_s > ? AND time_s < ? ORDER BY until_s DESC LIMIT 1 OFFSET ?",
+            (start_s, end_s, MOST_ROWS),
+        ).fetchone()
+        rows = list(self._timeline(tracks, too_old[0] if too_old else start_s, end_s))
+        newest, truncated = rows[-MOST_ROWS:], bool(too_old) or len(rows) > MOST_ROWS
         changes = [each for each in newest if isinstance(each, Entry)]
         gaps = [each for each in newest if isinstance(each, Gap)]
         return Period(_calendar(self._now_s), changes, gaps, truncated)
+
+    def _tracks_of(self, model: str | None) -> list[int]:
+        names = self._models.items()
+        return [track for track, name in names if model in (None, name, name.partition("/")[0])]
+
+    def _timeline(self, tracks: list[int], start_s: float, end_s: float) -> Iterator[Entry | Gap]:
+        timelines = (self._timeline_of(track, start_s, end_s) for track in tracks)
+        return map(itemgetter(1), heapq.merge(*timelines, key=itemgetter(0)))
 
     def _timeline_of(
         self, track: int, start_s: float, end_s: float
@@ -216,6 +221,14 @@ def _shown_names(database: sqlite3.Connection, names: Names) -> dict[int, str]:
         for track, owner, region, _ in tracks
         if shown.get(owner)
     }
+
+
+def unix_span(start: datetime | None, end: datetime | None) -> tuple[float, float]:
+    return start.timestamp() if start else -math.inf, end.timestamp() if end else math.inf
+
+
+def _listed(tracks: Iterable[int]) -> str:
+    return ", ".join(map(str, tracks))
 
 
 def _calendar(unix_s: float) -> datetime:
