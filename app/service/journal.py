@@ -9,17 +9,14 @@ from functools import partial
 from threading import Event as Flag
 from threading import RLock, Thread
 from typing import Any, Self, TypeVar
-from weakref import WeakKeyDictionary
 
-from nirscene.device.captured import CapturedPair
 from nirscene.live.cameras import Cameras
-from nirscene.live.events import Changed, Held
+from nirscene.live.events import Changed, Held, Reading
 from nirscene.live.region_states import split_name
 from nirscene.pipeline.pair import Pair
-from nirscene.pipeline.result import Result
 from nirscene.pipeline.states import CAMERA_FAULT, UNKNOWN
 from nirscene.service.cut_outs import cut_out
-from nirscene.service.outlines import Outline, outline_in
+from nirscene.service.outlines import outline_in
 from nirscene.service.reasons import reason_for
 from nirscene.store.disk import disk_is_full
 from nirscene.store.errors import MissingError
@@ -49,7 +46,6 @@ class JournalKeeper:
         self._folder, self._cameras, self._say, self._has_camera = folder, cameras, say, has_camera
         self._lock, self._wake, self._stopping = RLock(), Flag(), False
         self._waiting: deque[tuple[Held, dict[str, str]]] = deque(maxlen=_MOST_WAITING)
-        self._pictures: WeakKeyDictionary[CapturedPair, JpegPair] = WeakKeyDictionary()
         self._journal = Journal(folder.path, self._names)
         self._listening = ExitStack()
         self.problem = ""
@@ -139,35 +135,11 @@ class JournalKeeper:
     def _record(self, held: Held, ids: Mapping[str, str]) -> None:
         has_room = not disk_is_full(self._folder.path)
         changes = [
-            self._change_of(name, owner, held, has_room)
+            _change_of(name, owner, held, has_room)
             for name in held.states
             if (owner := ids.get(split_name(name)[0]))
         ]
         self._journal.record(held.loop, held.since, changes)
-
-    def _change_of(self, name: str, owner: str, held: Held, has_room: bool) -> Change:
-        state, reading = held.states[name], held.reading
-        change = Change(owner, name, held.before.get(name, UNKNOWN), state)
-        if state == CAMERA_FAULT:
-            return replace(change, reason=held.fault)
-        if reading is None:
-            return change
-        result, picture = reading.result_of(name), None
-        if has_room and not reading.pair.too_dark:
-            if split_name(name)[1] is None:
-                picture = partial(self._picture, reading.pair, outline_in(reading, name))
-            elif result:
-                picture = partial(_region_picture, reading.pair, result)
-        confidence = result.scores.get(state, result.confidence) if result else None
-        reason = reason_for(state, name, reading)
-        return replace(change, confidence=confidence, reason=reason, picture=picture)
-
-    def _picture(self, pair: CapturedPair, outline: Outline | None) -> JpegPair:
-        """The pair as JPEGs. It is encoded once, however many recognisers it changed."""
-        if pair not in self._pictures:
-            self._pictures[pair] = _as_jpegs(pair.pixels, pair.notes)
-        shared = self._pictures[pair]
-        return replace(shared, notes={**shared.notes, "outline": outline}) if outline else shared
 
     def _report(self) -> None:
         latest = self._journal.read(lambda reader: reader.latest(1))
@@ -179,8 +151,29 @@ class JournalKeeper:
             self._cameras.events.publish(Changed())
 
 
-def _region_picture(pair: CapturedPair, result: Result) -> JpegPair:
-    return _as_jpegs(cut_out(pair, result.box, result.pose), pair.notes)
+def _change_of(name: str, owner: str, held: Held, has_room: bool) -> Change:
+    state, reading = held.states[name], held.reading
+    change = Change(owner, name, held.before.get(name, UNKNOWN), state)
+    if state == CAMERA_FAULT:
+        return replace(change, reason=held.fault)
+    if reading is None:
+        return change
+    result = reading.result_of(name)
+    can_be_shown = not reading.pair.too_dark and (result or split_name(name)[1] is None)
+    return replace(
+        change,
+        confidence=result.scores.get(state, result.confidence) if result else None,
+        reason=reason_for(state, name, reading),
+        picture=partial(_picture_of, name, reading) if has_room and can_be_shown else None,
+    )
+
+
+def _picture_of(name: str, reading: Reading) -> JpegPair:
+    pair, result = reading.pair, reading.result_of(name)
+    if result and split_name(name)[1]:
+        return _as_jpegs(cut_out(pair, result.box, result.pose), pair.notes)
+    outline = outline_in(reading, name)
+    return _as_jpegs(pair.pixels, {**pair.notes, **({"outline": outline} if outline else {})})
 
 
 def _as_jpegs(pair: Pair, notes: Mapping[str, Any]) -> JpegPair:

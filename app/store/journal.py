@@ -27,7 +27,7 @@ from nirscene.store.journal_tables import (
 )
 
 KEPT_DAYS = 400  # a year, and a month to compare with the year before
-KEPT_CHANGES = 500_000  # about 70 MB
+KEPT_CHANGES = 500_000  # about 60 MB
 SAVE_EVERY_S = 300  # the most that a power cut can add to its gap
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -71,12 +71,12 @@ def _surviving(
 
     @wraps(method)
     def call(journal: "Journal", /, *values: _P.args, **named: _P.kwargs) -> _T:
-        for recover in journal._reopen, journal._give_up_file:
+        for try_file in True, False:
             try:
                 journal._read_clock()
                 return method(journal, *values, **named)
             except FAILURES as error:
-                recover(error)
+                journal._recover(error, try_file=try_file)
         return method(journal, *values, **named)
 
     return call
@@ -202,36 +202,24 @@ class Journal:
             return KeptPair(files, json.loads(row[2]), row[3])
         raise MissingError("The journal has no picture of that change")
 
-    def _open_file(self) -> sqlite3.Connection:
+    def _open_file(self, *, is_damaged: bool = False) -> sqlite3.Connection:
+        if is_damaged:
+            aside = journal_file.set_aside(self._data)
+            self._damage = f"The journal was damaged and starts afresh; it is in {aside}"
         try:
             return journal_file.open_database(self._data)
-        except FAILURES as error:
-            if not journal_file.is_damage(error):
+        except sqlite3.Error as error:
+            if is_damaged or not journal_file.is_damage(error):
                 raise
-        self._set_aside()
-        return journal_file.open_database(self._data)
+        return self._open_file(is_damaged=True)
 
-    def _set_aside(self) -> None:
-        aside = journal_file.set_aside(self._data)
-        self._damage = f"The journal was damaged and starts afresh; it is in {aside}"
-
-    def _reopen(self, error: Exception) -> None:
-        self._let_go()
-        try:
-            if journal_file.is_damage(error):
-                self._set_aside()
-            self._use(self._open_file())
-        except FAILURES as again:
-            self._use_memory(again)
-
-    def _give_up_file(self, error: Exception) -> None:
-        self._let_go()
-        self._use_memory(error)
-
-    def _let_go(self) -> None:
+    def _recover(self, error: Exception, *, try_file: bool) -> None:
         self._database.close()
-        with suppress(OSError):
-            self._pictures.take_back_unsaved()
+        self._pictures.take_back_unsaved()
+        if try_file:
+            with suppress(*FAILURES):
+                return self._use(self._open_file(is_damaged=journal_file.is_damage(error)))
+        return self._use_memory(error)
 
     def _use_memory(self, error: Exception) -> None:
         self._use(journal_file.copy_in_memory(self._data), f"The journal cannot be saved: {error}")

@@ -5,6 +5,7 @@ import math
 import secrets
 import sqlite3
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,9 +24,9 @@ FLAPPING_PICTURES, FLAPPING_APART_S = 75, 20 * 60
 JPEG_QUALITY = 80  # about 85 KB for a real pair at 640 pixels
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class JpegPair:
-    """A pair, ready to be kept. Changes that are given the same object share its files."""
+    """A pair, ready to be kept. Changes in a row that have the same one share its files."""
 
     visible_jpeg: bytes
     nir_jpeg: bytes | None
@@ -61,7 +62,7 @@ class Pictures:
         if not self._has_budget_for(track, state, now_s):
             return None
         picture = make()
-        if self._last is None or self._last[0] is not picture:
+        if self._last is None or self._last[0] != picture:
             try:
                 self._last = picture, self._add(picture, now_s)
             except OSError:  # the change's row is much smaller, and may still fit
@@ -104,8 +105,9 @@ class Pictures:
 
     def take_back_unsaved(self) -> None:
         """Erase the files of rows that could not be committed: no budget would count them."""
-        while self.unsaved:
-            self._erase_files(self.unsaved.pop())
+        with suppress(OSError):
+            while self.unsaved:
+                self._erase_files(self.unsaved.pop())
 
     def trim(self) -> None:
         """Erase the pictures that no change uses, and the oldest of too many."""
