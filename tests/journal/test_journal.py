@@ -47,7 +47,7 @@ def pictures():
 
 
 def note(journal, clock, state, model="door", picture=None):
-    picture = picture or next(pictures())
+    picture = picture or JpegPair(state.encode(), b"n", {})
     change = Change(id_from_name(model), model, "unknown", state, picture=lambda: picture)
     journal.record(model, clock.uptime_s, [change])
 
