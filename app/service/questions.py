@@ -65,10 +65,7 @@ class _Table(NamedTuple):
     skipped: set[int]
 
     def best_rows(self, count: int) -> list[int]:
-        from threadpoolctl import threadpool_limits
-
-        with threadpool_limits(1, "blas"):  # beside the thread that reads, more only get in its way
-            return choose_questions(self.vectors, self.labelled, count, self.skipped)
+        return choose_questions(self.vectors, self.labelled, count, self.skipped)
 
 
 class Questions:
