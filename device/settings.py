@@ -113,7 +113,7 @@ class RigSettings(Strict):
         return self.camera.source == PI and self.switcher.kind != "none"
 
     def for_series(self, pairs: int) -> Self:
-        """Settings for taking that many pairs back to back, the last of which confirms the state."""
+        """Settings for taking that many pairs back to back; the last confirms the state."""
         steady = {"pairs": min(self.steady.pairs, pairs), "apart_s": 0}
         return self.changed(pace={"mode": "continuous"}, steady=steady)
 
