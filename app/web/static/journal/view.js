@@ -108,7 +108,7 @@ export function journalView({ name }, address) {
 
   const choiceChanged = changeDetector();
   function update(status, recogniser) {
-    palette = recogniser.palette ?? recogniser.model?.classes ?? [];
+    palette = recogniser.palette;
     regions = recogniser.regions.map((each) => each.name);
     choice = choiceIn(address);
     const { span, lastDay, start, end, region } = choice;

@@ -39,7 +39,7 @@ export function recentChanges(name) {
   element.show = (status, recogniser) => {
     element.hidden = !recogniser?.model;
     if (element.hidden) return;
-    palette = recogniser.palette ?? recogniser.model.classes;
+    palette = recogniser.palette;
     regions = recogniser.regions.map((region) => `${name}/${region.name}`);
     strip.hidden = regions.length > 0; // their states would lie over each other
     const version = journalVersion(status, recogniser);
