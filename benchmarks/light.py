@@ -13,6 +13,7 @@ import numpy as np
 import nirscene
 from benchmarks import edits
 from benchmarks.common import EPFL, load_pairs, print_table
+from benchmarks.rigs import take_pair
 from benchmarks.robustness import states_of, tally
 from nirscene.device.clock import VirtualClock
 from nirscene.device.rig import Rig
@@ -45,7 +46,7 @@ class Camera:
         self._world.optics.lighting = LIGHTINGS[lighting]
         for _ in range(count):
             self._world.optics.show(*(edits.another_hour(pair, rng) if rng else pair))
-            developed = self._rig.take_pair()
+            developed = take_pair(self._rig)
             taken.append((developed.rgb, developed.nir))
         return taken
 

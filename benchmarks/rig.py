@@ -21,7 +21,7 @@ import numpy as np
 import nirscene
 from benchmarks import scenarios
 from benchmarks.common import EPFL, megabytes, parse_sections, report
-from benchmarks.rigs import simulated_rig
+from benchmarks.rigs import simulated_rig, take_pair
 from benchmarks.scenarios import Scripted, Stage, Yard
 from nirscene.device.clock import RealClock, VirtualClock
 from nirscene.device.simulated.light import LIGHTINGS, Lighting
@@ -206,7 +206,7 @@ def _taught(views, rig, world, options, config=None):
         (dataset / name).mkdir()
         for number, view in enumerate(examples):
             world.optics.show(*view)
-            pair = rig.take_pair()
+            pair = take_pair(rig)
             for band, picture in ("rgb", pair.rgb), ("nir", pair.nir):
                 (dataset / name / f"{number}_{band}.png").write_bytes(encode_image(picture))
     return nirscene.train(dataset, config=config)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from nirscene.device.bands import develop
 from nirscene.device.clock import VirtualClock
 from nirscene.device.rig import Rig
 from nirscene.device.simulated.light import LIGHTINGS
@@ -33,6 +34,14 @@ def simulated_rig(lighting="day", size=SIZE, clock=None, sensor="imx219", **chan
     world.optics.lighting = LIGHTINGS[lighting]
     world.optics.show(*scene(size=size))
     return Rig(settings, world.hardware), world
+
+
+def take_pair(rig):
+    """A finished pair, or a `RigError` if it shows the filter at fault."""
+    pair = develop(rig.expose(), rig.settings)
+    if fault := pair.verdict.fault(rig.settings):
+        raise fault
+    return pair
 
 
 def correlation(picture, other):

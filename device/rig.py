@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from nirscene.device.bands import Developed, develop
 from nirscene.device.camera import Camera, import_picamera2
 from nirscene.device.clock import Clock, RealClock
 from nirscene.device.exposure import AutoExposure
@@ -160,13 +159,6 @@ class Rig:
         exposures = begun | {first.other: self.shoot(first.other)}
         self._night = exposures[Band.VISIBLE].dark
         return exposures
-
-    def take_pair(self) -> Developed:
-        """A finished pair, or a `RigError` if it shows the filter at fault."""
-        pair = develop(self.expose(), self.settings)
-        if fault := pair.verdict.fault(self.settings):
-            raise fault
-        return pair
 
     def _release_pins(self) -> None:
         switcher, self._switcher, self.band = self._switcher, None, None

@@ -2,13 +2,14 @@
 
 import os
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from threading import Lock, Thread
 from typing import NamedTuple
 
 from nirscene.device.captured import CapturedPair
+from nirscene.live.failures import Failures
 from nirscene.offline.images import memory_limit, read_for
 from nirscene.offline.pairing import Problem
 from nirscene.offline.questions import MOST_VIEWS, Fingerprinter
@@ -47,18 +48,12 @@ class RecordedView:
 
 
 class Candidates:
-    """One recogniser's views, with its settings as they were at the start. Safe from any thread.
-
-    `run` calls the thread's work, and reports an error that nobody expected.
-    """
+    """One recogniser's views, under its settings at the start. Safe from any thread."""
 
     def __init__(
-        self,
-        recogniser: Recogniser,
-        recordings: Sequence[Recording],
-        run: Callable[[Callable[[], None]], None],
+        self, recogniser: Recogniser, recordings: Sequence[Recording], failures: Failures
     ) -> None:
-        self._recogniser, self._run, self.settings = recogniser, run, recogniser.settings
+        self._recogniser, self._failures, self.settings = recogniser, failures, recogniser.settings
         # What a recogniser of regions stores are cut-outs, each of which is looked at whole.
         self._whole = self.settings.model_copy(update={"regions": {}})
         has_nothing_to_cut = recogniser.has_regions and not self.settings.regions
@@ -109,10 +104,9 @@ class Candidates:
         self._closed = True
 
     def _work(self) -> None:
-        try:
-            self._run(self._read_all)
-        finally:
-            self._thread = None
+        with self._failures.containing("Reading pictures for questions"):
+            self._read_all()
+        self._thread = None
 
     def _read_all(self) -> None:
         self._fingerprinter = self._fingerprinter or Fingerprinter(self._whole)

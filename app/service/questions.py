@@ -1,7 +1,6 @@
 """Ask about the views that would teach a recogniser most, and file each answer as an example."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -30,7 +29,6 @@ from nirscene.store.unlabelled import FRAME_SHORT_SIDE_PX, notes_on, refuse_vide
 FIRST_PICTURES, QUESTIONS_AT_A_TIME = 6, 5
 _ENOUGH_VIEWS, _ENOUGH_WAITING_S = 400, 2.0  # before the first question; reading then goes on
 _SHOWN_PX = 800
-_RANKED = 20
 
 Stage = Literal["name", "ask"]
 
@@ -56,28 +54,12 @@ class _Step(NamedTuple):
     new_classes: tuple[str, ...] = ()  # the id of the class that the answer made, if any
 
 
-class _Table(NamedTuple):
-    """Every view there is, as the rows of one matrix."""
-
-    keys: list[str]
-    vectors: Floats
-    labelled: dict[int, str]
-    skipped: set[int]
-
-    def best_rows(self, count: int) -> list[int]:
-        return choose_questions(self.vectors, self.labelled, count, self.skipped)
-
-
 class Questions:
     """One recogniser's questions, from its inbox and any recordings. Safe from any thread."""
 
     def __init__(self, service: Service, recogniser: Recogniser) -> None:
-        def contained(work: Callable[[], None]) -> None:
-            with service.events.failures.containing("Reading pictures for questions"):
-                work()
-
         self._service, self.recogniser = service, recogniser
-        self.candidates = Candidates(recogniser, service.recordings, contained)
+        self.candidates = Candidates(recogniser, service.recordings, service.events.failures)
         self._lock = RLock()
         self._batch: list[str] = []
         self._guesses: dict[str, str] = {}  # for the batch
@@ -108,7 +90,7 @@ class Questions:
                 key for key in self._batch if key in waiting and key not in self._skipped
             ]
             if not self._batch and self._has_read_enough():
-                self._choose(self._table(waiting))
+                self._choose_among(waiting)
             return [self._question(key, waiting[key]) for key in self._batch]
 
     def waiting(self) -> int:
@@ -182,16 +164,6 @@ class Questions:
             self._batch = list(dict.fromkeys([step.key, *step.batch]))
             self._guesses |= {step.key: step.guessed} if step.guessed else {}
 
-    def most_useful(self) -> list[str]:
-        """The ids of the pairs in the inbox that would teach most, best first."""
-        self.candidates.catch_up()
-        while self.candidates.is_reading and not self.candidates.has_all_stored:
-            time.sleep(0.05)
-        with self._lock:
-            waiting = self._waiting().items()
-            table = self._table({key: v for key, v in waiting if isinstance(v, StoredPair)})
-            return [table.keys[row] for row in table.best_rows(_RANKED)]
-
     def _has_read_enough(self) -> bool:
         candidates = self.candidates
         has_waited = time.monotonic() - self._began_s > _ENOUGH_WAITING_S
@@ -211,7 +183,7 @@ class Questions:
         recorded = self.candidates.recorded().items()
         return {pair.id: pair for pair in inbox} | {k: v for k, v in recorded if k not in used}
 
-    def _table(self, waiting: dict[str, StoredPair | RecordedView]) -> _Table:
+    def _choose_among(self, waiting: dict[str, StoredPair | RecordedView]) -> None:
         stored, rows, labelled = self.candidates.stored(), dict[str, Floats](), {}
         for label, pairs in self.recogniser.collection.examples().items():
             for pair in pairs:
@@ -222,13 +194,12 @@ class Questions:
             assert vector is not None
             rows[key] = vector
         skipped = {index for index, key in enumerate(rows) if key in self._skipped}
-        return _Table(list(rows), np.array(list(rows.values())), labelled, skipped)
-
-    def _choose(self, table: _Table) -> None:
-        can_guess = len(set(table.labelled.values())) > 1
-        rows = table.best_rows(QUESTIONS_AT_A_TIME if can_guess else FIRST_PICTURES)
-        self._batch = [table.keys[row] for row in rows]
-        guesses = guess(table.vectors, table.labelled, rows) if can_guess and rows else []
+        keys, vectors = list(rows), np.array(list(rows.values()))
+        can_guess = len(set(labelled.values())) > 1
+        count = QUESTIONS_AT_A_TIME if can_guess else FIRST_PICTURES
+        chosen = choose_questions(vectors, labelled, count, skipped)
+        self._batch = [keys[row] for row in chosen]
+        guesses = guess(vectors, labelled, chosen) if can_guess and chosen else []
         self._guesses = dict(zip(self._batch, guesses, strict=False))
 
     def _find(self, key: str) -> StoredPair | RecordedView:

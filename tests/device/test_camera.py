@@ -10,7 +10,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from benchmarks.rigs import simulated_rig
+from benchmarks.rigs import simulated_rig, take_pair
 from nirscene.device import camera as adapter
 from nirscene.device.errors import RigError
 from nirscene.device.frames import Band, Controls
@@ -80,9 +80,9 @@ def test_no_failed_opening_keeps_libcamera_and_its_default_tuning_alive(monkeypa
     monkeypatch.setattr(stand_in.Picamera2, "__init__", in_a_cycle)
     world.fault = "busy"
     with pytest.raises(RigError, match="Another program"):
-        rig.take_pair()
+        take_pair(rig)
     world.fault = None
-    rig.take_pair()
+    take_pair(rig)
     assert world.camera.tuning
 
 

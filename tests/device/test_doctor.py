@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.rigs import simulated_rig
+from benchmarks.rigs import simulated_rig, take_pair
 from benchmarks.sensors import LIGHTS
 from nirscene.device.calibrate import calibrate
 from nirscene.device.doctor import run_checks
@@ -65,9 +65,9 @@ def test_the_wrong_filter_setting_fails_doctor_and_is_mended_by_calibration(buil
 def test_filters_that_were_swapped_by_hand_are_not_blamed_on_wiring():
     rig, world = simulated_rig(filter="nir-pass", switcher={"kind": "manual", "pins": []})
     rig.hardware = replace(rig.hardware, prompt=lambda b: world.mechanism.move_by_hand(b.other))
-    for attempt in rig.take_pair, lambda: calibrate(rig):
+    for attempt in take_pair, calibrate:
         with pytest.raises(RigError, match=r"swapped\. Try again: the IR-cut filter looks clear"):
-            attempt()
+            attempt(rig)
 
 
 def test_a_camera_without_a_switcher_is_checked_and_focused():

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.rigs import correlation, scene, simulated_rig
+from benchmarks.rigs import correlation, scene, simulated_rig, take_pair
 from nirscene.device import gamma
 from nirscene.device.bands import develop
 from nirscene.device.frames import Band
@@ -24,7 +24,7 @@ def test_both_kinds_of_rig_give_back_the_scene(kind):
     if kind == "ir-cut":  # its band begins at 650 nm, so some deep red remains
         nir = gamma.encode(0.85 * gamma.decode(nir) + 0.15 * gamma.decode(rgb[..., 0]))
     for _ in range(2):  # in both orders
-        pair = rig.take_pair()
+        pair = take_pair(rig)
         assert correlation(pair.rgb, rgb) > 0.99
         assert correlation(pair.nir[:-1, 2:], nir[1:, :-2]) > 0.99
 
@@ -34,8 +34,8 @@ def test_both_kinds_of_rig_make_nir_equally_bright():
     for kind in KINDS:
         rig, world = simulated_rig(filter=kind)
         world.optics.lighting = Lighting(0.3, 0.15)  # as in open shade
-        rig.take_pair()
-        means.append(rig.take_pair().nir.mean())
+        take_pair(rig)
+        means.append(take_pair(rig).nir.mean())
     assert means[1] == pytest.approx(means[0], abs=5)
 
 
@@ -44,7 +44,7 @@ def test_a_red_thing_is_hardly_brighter_in_subtracted_nir():
     rgb = np.full((120, 160, 3), 120, np.uint8)
     rgb[:, :80, 0] = 200  # three times the red
     world.optics.show(rgb, np.full((120, 160), 140, np.uint8))
-    nir = gamma.decode(rig.take_pair().nir)
+    nir = gamma.decode(take_pair(rig).nir)
     assert nir[:, :70].mean() / nir[:, 90:].mean() < 1.3
 
 
@@ -53,7 +53,7 @@ def test_plain_surfaces_have_no_colour_speckle_and_edges_stay_sharp():
     rgb = np.full((120, 160, 3), 160, np.uint8)
     rgb[:, 80:] = 60
     world.optics.show(rgb, scene()[1])
-    red, green, blue = np.moveaxis(rig.take_pair().rgb.astype(float), 2, 0)
+    red, green, blue = np.moveaxis(take_pair(rig).rgb.astype(float), 2, 0)
     assert max((red - green)[:, :70].std(), (blue - green)[:, :70].std()) < 1.5
     step = green[:, :70].mean() - green[:, 90:].mean()
     assert (green[:, 79] - green[:, 80]).mean() > 0.95 * step
@@ -100,7 +100,7 @@ def test_the_simulated_filter_does_give_mixed_frames_if_not_waited_for():
 def test_the_first_pair_is_well_exposed_in_any_light(strength):
     rig, world = simulated_rig()
     world.optics.lighting = Lighting(strength, strength / 3)
-    pair = rig.take_pair()
+    pair = take_pair(rig)
     for picture in (pair.rgb, pair.nir):
         assert 105 < picture.mean() < 165
         assert (picture == 255).mean() < 0.1
@@ -114,7 +114,7 @@ def test_white_balance_removes_a_cast_but_leaves_a_lawn_green():
     rgb[:15] = (225, 200, 180)  # a white wall in warm light
     world.optics.show(rgb, scene()[1])
     for _ in range(40):
-        pair = rig.take_pair()
+        pair = take_pair(rig)
     wall, lawn = pair.rgb[:12].mean(axis=(0, 1)), pair.rgb[20:].mean(axis=(0, 1))
     assert np.ptp(wall) < 6
     assert lawn[1] > 2 * max(lawn[0], lawn[2])
@@ -125,7 +125,7 @@ def test_white_balance_removes_a_cast_but_leaves_a_lawn_green():
 def test_a_band_without_light_is_black_and_no_fault(kind, lighting, dark):
     rig, world = simulated_rig(lighting, filter=kind)
     world.optics.shift_px = (0, 0)
-    pair, (rgb, nir) = rig.take_pair(), scene()
+    pair, (rgb, nir) = take_pair(rig), scene()
     assert pair.dark_bands == (dark,)
     black, lit, truth = (
         (pair.nir, pair.rgb, rgb) if dark is Band.NIR else (pair.rgb, pair.nir, under_lamp(nir))

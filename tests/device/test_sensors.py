@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks import sensors as bench
-from benchmarks.rigs import scene, simulated_rig
+from benchmarks.rigs import scene, simulated_rig, take_pair
 from nirscene.device import gamma
 from nirscene.device.doctor import check_filter
 from nirscene.device.frames import Band
@@ -44,17 +44,15 @@ def test_a_sensor_of_unknown_make_is_white_balanced():
 def test_a_lamp_switched_on_is_balanced_at_once_and_a_red_car_changes_nothing():
     rig, world = simulated_rig()
     rgb, nir = scene()
-    before = rig.take_pair().metadata["visible"]["ColourGains"]
+    before = take_pair(rig).metadata["visible"]["ColourGains"]
     parked = rgb.copy()
     parked[60:, :80] = (200, 30, 30)
     world.optics.show(parked, nir)
     for _ in range(10):
-        gains = rig.take_pair().metadata["visible"]["ColourGains"]
+        gains = take_pair(rig).metadata["visible"]["ColourGains"]
     assert gains == pytest.approx(before, rel=0.04)
     world.optics.lighting = bench.LIGHTS["halogen"]
-    assert rig.take_pair().metadata["visible"]["ColourGains"] == pytest.approx(
-        (1.08, 2.26), rel=0.1
-    )
+    assert take_pair(rig).metadata["visible"]["ColourGains"] == pytest.approx((1.08, 2.26), rel=0.1)
 
 
 @pytest.mark.parametrize("lighting", ["day", "led", "ir-lamp"])
@@ -73,7 +71,7 @@ def test_leds_show_that_the_filter_moves_but_give_no_nir(kind, long_pass_nm, lig
     for sensor in (SENSORS["ov5647"], SENSORS["imx477"]):
         rig, _ = bench.build(sensor, bench.LIGHTS[lighting], scene(), kind, long_pass_nm)
         for _ in range(3):
-            pair = rig.take_pair()
+            pair = take_pair(rig)
             assert (pair.verdict, pair.dark_bands) == (Verdict.WORKS, (Band.NIR,))
 
 
@@ -82,14 +80,14 @@ def test_leds_show_that_the_filter_moves_but_give_no_nir(kind, long_pass_nm, lig
 def test_nir_is_found_wherever_there_is_some(kind, long_pass_nm, lighting):
     for view in (scene(), plain_view(BRICK), plain_view(LEAVES)):
         rig, _ = bench.build(SENSORS["ov5647"], bench.LIGHTS[lighting], view, kind, long_pass_nm)
-        assert rig.take_pair().dark_bands == ()
+        assert take_pair(rig).dark_bands == ()
 
 
 @pytest.mark.parametrize("lighting", ["dusk", "warm LED", "fluorescent, flickering"])
 @pytest.mark.parametrize("mistake", ["stuck on visible", "stuck on NIR"])
 def test_a_stuck_ir_cut_filter_in_dim_light_is_unconfirmed(mistake, lighting):
     rig, _ = bench.build(SENSORS["imx219"], bench.LIGHTS[lighting], scene(), mistake=mistake)
-    pair = rig.take_pair()
+    pair = take_pair(rig)
     assert (pair.verdict, pair.dark_bands) == (Verdict.UNCONFIRMED, (Band.NIR,))
 
 
@@ -149,7 +147,7 @@ def test_brightening_a_picture_clips_no_more_than_its_highlights():
     rig, world = simulated_rig()
     ramp = np.tile(np.linspace(0, 200, 160).astype(np.uint8), (120, 1))
     world.optics.show(np.dstack([ramp] * 3), ramp)
-    green = rig.take_pair().rgb[..., 1]
+    green = take_pair(rig).rgb[..., 1]
     assert (green == 255).mean() < 0.02
     light_ratio = gamma.decode(green)[:, 140].mean() / gamma.decode(green)[:, 50].mean()
     assert light_ratio == pytest.approx(

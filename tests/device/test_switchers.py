@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from gpiozero import OutputDevice
 
-from benchmarks.rigs import simulated_rig
+from benchmarks.rigs import simulated_rig, take_pair
 from nirscene.device.errors import RigError
 from nirscene.device.frames import Band
 from nirscene.device.settings import RigSettings
@@ -80,9 +80,9 @@ def test_a_pin_in_use_is_named_and_the_other_is_let_go():
 
 def test_the_lamp_lights_the_nir_shot_and_is_off_after_it_by_day():
     rig, world = simulated_rig("ir-lamp", lamp_pin=22)
-    assert rig.take_pair().dark_bands == (Band.VISIBLE,)
+    assert take_pair(rig).dark_bands == (Band.VISIBLE,)
     rig, world = simulated_rig("day", lamp_pin=22)
-    rig.take_pair()
+    take_pair(rig)
     assert [entry.state for entry in world.mechanism.pin_factory.pin(22).states] == [0, 1, 0]
 
 

@@ -213,25 +213,3 @@ def test_the_report_is_about_the_two_models_that_exist(tmp_path, synthetic_model
     shelf.install(synthetic_model.to_bytes(), "an upload")
     shelf.go_back()
     assert scores() is None
-
-
-def test_the_inbox_shows_one_of_each_kind_of_view_first(site):
-    site.create(classes=["lake"])
-    garden = site.service.recogniser("garden")
-    with site.service.collector.skipping(garden):  # so that only this test offers pairs
-        offers = inbox.Inbox(garden)
-        site.ok(
-            "POST",
-            f"{GARDEN}/moves",
-            json={"places": {p["id"]: "trash" for p in listed(site, "inbox")}},
-        )
-        for lit_side in (slice(0, 8), slice(8, 16)):
-            for spot in range(3):
-                pair = pair_of(10)
-                pair.rgb[:, lit_side] = 200
-                pair.rgb[5 * spot : 5 * spot + 3, :3] = 100
-                assert offers.consider(pair, None, {})
-        newest = [pair["id"] for pair in listed(site, "inbox")]
-        useful = [pair["id"] for pair in site.ok("GET", f"{GARDEN}/pairs?order=useful")]
-        assert sorted(useful) == sorted(newest)
-        assert {key in newest[:3] for key in useful[:2]} == {True, False}

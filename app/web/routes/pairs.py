@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response, UploadFile
 from pydantic import BaseModel, Field
@@ -15,7 +15,7 @@ from nirscene.store.importing import Imported, import_pairs
 from nirscene.store.places import INBOX
 from nirscene.store.stored import StoredPair
 from nirscene.web.pictures import StoredView, stored_jpeg
-from nirscene.web.site import Body, TheRecogniser, TheService, TheSite
+from nirscene.web.site import Body, TheRecogniser, TheService
 from nirscene.web.uploads import as_files, without_folders
 
 router = APIRouter(prefix="/recognisers/{name}", tags=["pairs"])
@@ -53,16 +53,11 @@ class Uploaded(BaseModel):
 
 @router.get("/pairs")
 def list_pairs(
-    site: TheSite,
     recogniser: TheRecogniser,
     place: Annotated[str, Query(description=_PLACES)] = INBOX,
-    order: Literal["newest", "useful"] = "newest",
 ) -> list[Listed]:
-    """Newest first; or for the inbox with `order=useful`, those that teach most first."""
+    """Newest first."""
     pairs = recogniser.collection.pairs(place)[::-1]
-    if (place, order) == (INBOX, "useful"):
-        first = {key: rank for rank, key in enumerate(site.questions.of(recogniser).most_useful())}
-        pairs.sort(key=lambda pair: first.get(pair.id, len(first)))
     return [_listed(recogniser.collection, pair) for pair in pairs]
 
 
