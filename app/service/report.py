@@ -4,9 +4,9 @@ from pydantic import BaseModel, Field
 
 from nirscene.pipeline.settings import Region
 from nirscene.service.training_job import NamedPicture
-from nirscene.store.collection import label_of
 from nirscene.store.errors import MissingError
 from nirscene.store.lesson import Comparison
+from nirscene.store.places import label_of
 from nirscene.store.recogniser import Recogniser
 
 
