@@ -80,13 +80,13 @@ class Setup:
     def reload(self) -> None:
         """Apply a settings file that was restored from the page.
 
-        The present camera stays if the file names it without its password, or names a local file.
+        The present camera stays if the file would cost it its password, or names a local file.
         """
 
         def job(source: Source) -> None:
             restored, present = load_settings(self.path), source.settings.camera
             camera = restored.camera
-            starred = STARS in camera.source and camera.shown_source == present.shown_source
+            starred = STARS in camera.source and STARS in present.shown_source
             if camera.source != present.source and (camera.kind == "file" or starred):
                 self._adopt(restored.changed(camera={"source": present.source}))
             else:

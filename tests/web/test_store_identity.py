@@ -16,6 +16,7 @@ from nirscene.store.errors import DuplicateError, MissingError
 from nirscene.store.folder import DataFolder
 from nirscene.store.identity import id_from_name
 from tests.web.test_move import GARDEN, ZIP, zip_of
+from tests.web.test_released import RELEASED
 from tests.web.test_store import copy_in, failing, levels, pair_of
 
 
@@ -76,6 +77,21 @@ def test_a_folder_without_ids_has_the_same_ones_on_a_read_only_card(tmp_path, mo
     found = identities(tmp_path)
     assert found["gate"] == expected
     assert found["garden"][0] != expected[0]
+
+
+@pytest.mark.parametrize("name", ["data-0.1.0.zip", "data-0.2.0.zip", "backup-0.2.0.zip"])
+def test_what_a_release_stored_gets_ids_that_last(name, tmp_path, cli):
+    if name.startswith("backup"):
+        assert cli("restore", RELEASED / name, "--data", tmp_path).status == 0
+    else:
+        zipfile.ZipFile(RELEASED / name).extractall(tmp_path)
+    folder = DataFolder(tmp_path)
+    assert folder.ids == {each: id_from_name(each) for each in folder.recognisers} != {}
+    old = next(each for each in folder.recognisers.values() if each.collection.classes)
+    label = old.collection.classes[0]
+    folder.rename(old.name, "renamed").rename_class(label, "another")
+    new = DataFolder(tmp_path).get(old.id)
+    assert (new.name, new.collection.class_now(label)) == ("renamed", "another")
 
 
 def test_renaming_needs_no_room_on_the_disk(folder, tmp_path, monkeypatch):
