@@ -18,13 +18,13 @@ DISK_FULL = (
 )
 
 
-def spare_bytes(folder: Path) -> int:
+def usable_bytes(folder: Path) -> int:
     """How much may still be written before the reserve is touched."""
     return shutil.disk_usage(folder).free - RESERVE_BYTES
 
 
 def disk_is_full(folder: Path) -> bool:
-    return spare_bytes(folder) < 0
+    return usable_bytes(folder) < 0
 
 
 @contextmanager

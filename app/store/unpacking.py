@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from nirscene.pipeline.errors import InputError
-from nirscene.store.disk import is_content, spare_bytes
+from nirscene.store.disk import is_content, usable_bytes
 from nirscene.store.errors import DiskFullError
 
 _MAX_NAME_BYTES = 255  # of a file or folder on Linux
@@ -59,7 +59,7 @@ def _check_members(members: list[zipfile.ZipInfo], folder: Path) -> None:
         # Only these two are unpacked in bounded steps, whatever size the member claims.
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError("The archive uses an unusual compression; make an ordinary zip")
-    if (needed := sum(info.file_size for info in members)) > spare_bytes(folder):
+    if (needed := sum(info.file_size for info in members)) > usable_bytes(folder):
         raise DiskFullError(f"The archive needs {needed >> 20} MB, more than the disk has free")
 
 

@@ -20,7 +20,7 @@ from nirscene.service.service import Service
 from nirscene.service.uploaded_models import create_from_model, install, read_model
 from nirscene.store.archive import Member, zip_stream
 from nirscene.store.backup import backup_members
-from nirscene.store.disk import scratch_folder, spare_bytes
+from nirscene.store.disk import scratch_folder, usable_bytes
 from nirscene.store.errors import DiskFullError
 from nirscene.store.exporting import dataset_members
 from nirscene.store.importing import read_unpacked
@@ -120,7 +120,7 @@ def _add_dataset(service: Service, name: str, folder: Path, camera: str | None) 
 @asynccontextmanager
 async def _unpacked_body(request: Request, data: Path) -> AsyncIterator[Path]:
     """The zip in the request's body, unpacked. It may be as large as the disk allows."""
-    room_bytes = spare_bytes(data) // 2  # the zip and its contents are on the disk together
+    room_bytes = usable_bytes(data) // 2  # the zip and its contents are on the disk together
     too_large = DiskFullError(f"The disk has room for a zip of {max(room_bytes, 0) >> 20} MB")
     if int(request.headers.get("content-length", 0)) > room_bytes:
         raise too_large
