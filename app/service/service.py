@@ -199,16 +199,21 @@ class Service:
     def move(self, name: str, places: Mapping[str, str], new_class: str = "") -> dict[str, str]:
         """Label, relabel or delete pairs, all or none. Returns the moves that undo it.
 
-        A place may be that of `new_class`, or of a class that only an uploaded model knows.
+        A place may name `new_class`, or a class as the live model knows it. It is added if need be.
         """
         with self._editing(name, during_training=True) as recogniser:
-            collection, model = recogniser.collection, recogniser.shelf.model
+            collection = recogniser.collection
             if any(label_of(collection.get(key).place) for key in places):
                 self._refuse_during_training(recogniser)
-            labels = {key: label_of(place) or "" for key, place in places.items()}
-            addable = {new_class, *(model.classes if model else ())} - {""}
-            with collection.adding_classes(addable & set(labels.values())) as added:
-                undo = collection.move({k: added.get(labels[k], p) for k, p in places.items()})
+            classes_now = recogniser.shelf.classes_now(collection) | {new_class: None}
+            meant = {  # the class that is meant by each place that does not exist
+                place: classes_now[label] or label
+                for place in places.values()
+                if (label := label_of(place)) and label in classes_now.keys() - collection.classes
+            }
+            with collection.adding_classes(meant.values()) as place_of:
+                found = {place: place_of[label] for place, label in meant.items()}
+                undo = collection.move({key: found.get(to, to) for key, to in places.items()})
         self.examples_changed(recogniser.id)
         return undo
 

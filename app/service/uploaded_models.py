@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from nirscene.pipeline.errors import InputError
 from nirscene.service.service import Service
+from nirscene.store.identity import id_from_name
 from nirscene.store.names import free_recogniser_name
 from nirscene.store.recogniser import Recogniser, choices_of
 from nirscene.store.shelf import checked_model
@@ -50,7 +51,7 @@ def create_from_model(
     def fill(recogniser: Recogniser) -> None:
         for label in model.classes[: 1 if recogniser.finds_unusual else None]:
             with suppress(InputError):  # too many, or a name that no folder can have
-                recogniser.collection.ensure_class(label)
+                recogniser.collection.ensure_class(label, id_from_name(label))
         recogniser.shelf.install_opened(model, content)
 
     name = free_recogniser_name(name, service.folder.names)

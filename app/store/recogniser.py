@@ -114,8 +114,8 @@ class Recogniser:
     @property
     def usual_class(self) -> str:
         """If it `finds_unusual`: the class that holds the usual views."""
-        model = self.shelf.model
-        return next(iter(model.classes if model else self.collection.classes), USUAL)
+        taught = [now or name for name, now in self.shelf.classes_now(self.collection).items()]
+        return next(iter(taught or self.collection.classes), USUAL)
 
     @property
     def usual_examples(self) -> list[StoredPair]:

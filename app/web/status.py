@@ -222,8 +222,8 @@ def _model_status(model: Model, stored: Recogniser | None) -> ModelStatus:
 def _teaching(recogniser: Recogniser) -> Teaching:
     collection, shelf, settings = recogniser.collection, recogniser.shelf, recogniser.settings
     edits, sizes = collection.edits, collection.sizes()
-    # A model trained here may still hold a class that was since renamed or removed on purpose.
-    uploaded = shelf.model.classes if shelf.model and not shelf.lesson else ()
+    # A model trained here may still hold a class that was since removed on purpose.
+    uploaded = {} if shelf.lesson else shelf.classes_now(collection)
     regions = [NamedRegion(name=name, **box.model_dump()) for name, box in settings.regions.items()]
     return Teaching(
         preset=settings.preset,
@@ -234,7 +234,7 @@ def _teaching(recogniser: Recogniser) -> Teaching:
         unusual=settings.unusual if recogniser.finds_unusual else None,
         examples={label: sizes[f"{DATASET}/{label}"] for label in collection.classes},
         class_ids=collection.class_ids,
-        labels=list(dict.fromkeys([*collection.classes, *uploaded])),
+        labels=[*collection.classes, *(name for name, now in uploaded.items() if now is None)],
         inbox=sizes[INBOX],
         trash=sizes[TRASH],
         out_of_date=recogniser.out_of_date,

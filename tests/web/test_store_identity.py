@@ -184,6 +184,16 @@ def test_an_upload_and_a_backup_outlast_renames(site, monkeypatch):
     assert sum(n.startswith("recognisers/c/dataset/c lake/2") for n in archive.namelist()) == 6
 
 
+def test_a_model_still_finds_a_class_that_was_renamed(site, synthetic_model_path):
+    site.ok("POST", "/models", files={"file": ("garden", synthetic_model_path.read_bytes())})
+    example = site.ok("POST", f"{GARDEN}/classes/lake/capture")["id"]
+    undo = site.ok("POST", f"{GARDEN}/moves", json={"places": {example: "trash"}})
+    site.ok("PATCH", f"{GARDEN}/classes/lake", json={"name": "pond"})
+    site.ok("POST", f"{GARDEN}/moves", json=undo)
+    teaching = site.recogniser()["teaching"]
+    assert (teaching["examples"]["pond"], "lake" in teaching["labels"]) == (1, False)
+
+
 def test_a_refused_move_adds_no_class(site, monkeypatch):
     site.create(classes=["lake"])
     example = site.ok("POST", f"{GARDEN}/classes/lake/capture")["id"]
