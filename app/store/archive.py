@@ -4,8 +4,8 @@ import io
 import os
 import time
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -31,7 +31,7 @@ class Member(NamedTuple):
         return cls(name, io.BytesIO(content), time.time())
 
 
-def members_of(root: Path, tops: Sequence[str], data: Path) -> Iterator[Member]:
+def members_of(root: Path, tops: Sequence[str], data: Path) -> Generator[Member]:
     """The folders `tops` of `root` as they are now, whatever is moved or erased afterwards.
 
     Each file is held by a hard link in the data folder `data`. One that cannot be linked, as on a
@@ -50,10 +50,10 @@ def members_of(root: Path, tops: Sequence[str], data: Path) -> Iterator[Member]:
                     yield Member(name, file, held.stat().st_mtime)
 
 
-def zip_stream(members: Iterable[Member]) -> Iterator[bytes]:
+def zip_stream(members: Generator[Member]) -> Generator[bytes]:
     """A zip, piece by piece, with nothing written to disk. Pictures are compressed already."""
     stream = _Stream()
-    with zipfile.ZipFile(stream, "w") as archive:
+    with closing(members), zipfile.ZipFile(stream, "w") as archive:
         for name, content, saved_s in members:
             saved = time.gmtime(min(max(saved_s, _ZIP_TIMES_S[0]), _ZIP_TIMES_S[1]))
             info = zipfile.ZipInfo(name, saved[:6])

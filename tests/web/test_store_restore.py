@@ -98,16 +98,15 @@ def test_a_recogniser_that_the_backup_lacks_runs_on_with_its_journal(site, synth
         return [row["time"] for row in site.ok("GET", "/history") if row["model"] == name]
 
     site.create("shed", model=synthetic_model_path)
-    eventually(lambda: site.states() == {"shed": "forest"})
-    backup, shed = site.http.get("/backup.zip").content, journal_of("shed")
+    shed = eventually(lambda: journal_of("shed"))
+    backup = site.http.get("/backup.zip").content
     site.ok("DELETE", "/recognisers/shed")
     site.create("gate", model=synthetic_model_path)
-    eventually(lambda: site.states() == {"gate": "forest"})
-    gate, model = journal_of("gate"), site.loop.snapshot.models["gate"]
+    gate, model = eventually(lambda: journal_of("gate")), site.loop.snapshot.models["gate"]
     site.ok("POST", "/restore", content=backup, headers=ZIP)
     assert site.loop.snapshot.models["gate"] is model
-    assert journal_of("gate") == gate != []
-    assert set(journal_of("shed")) >= set(shed) != set()
+    assert journal_of("gate") == gate
+    assert set(journal_of("shed")) >= set(shed)
     assert [deleted["name"] for deleted in site.ok("GET", "/trash")] == ["shed"]
 
 

@@ -92,6 +92,7 @@ def download_backup(
     secrets: Annotated[bool, Query(description="Also the token and passwords")] = False,
 ) -> StreamingResponse:
     """What `nirscene backup` writes."""
+    service.journal.while_saved(lambda: None)  # or its newest changes would be missing
     members = backup_members(service.data, service.setups.files.main, with_secrets=secrets)
     return _ZipDownload(f"nirscene-backup-{date.today()}.zip", members)
 
@@ -148,14 +149,14 @@ class _ZipDownload(StreamingResponse):
     """Lets go of the files however it ends. Starlette would keep those of a cancelled download."""
 
     def __init__(self, file_name: str, members: Generator[Member]) -> None:
-        super().__init__(zip_stream(members), 200, _saved_as(file_name), "application/zip")
-        self._members = members
+        self._pieces = zip_stream(members)
+        super().__init__(self._pieces, 200, _saved_as(file_name), "application/zip")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await super().__call__(scope, receive, send)
         finally:
-            await run_in_threadpool(self._members.close)
+            await run_in_threadpool(self._pieces.close)
 
 
 def _saved_as(file_name: str) -> dict[str, str]:
