@@ -39,15 +39,12 @@ def with_present_password(restored: Values, present: Values) -> tuple[Values, st
 
     A password goes only where it went before, so the present broker or address is kept with it.
     """
-    if STARS in (source := source_in(restored)):
-        camera = f"the address of {restored['name']!r}" if restored.get("name") else ""
-        camera, own = camera or "the camera's address", source_in(present)
-        if not own or without_password(own) == own:
-            return restored, f"The backup holds no passwords: enter {camera} again."
-        note = f"The backup has {source} as {camera}, without its password. The present one stays."
-        is_same = without_password(source) == without_password(own)
-        return _with_source(restored, own), "" if is_same else note
-    if "host" not in restored or restored.get("password"):
+    keep = _with_present_login if "host" in restored else _with_present_address
+    return keep(restored, present)
+
+
+def _with_present_login(restored: Values, present: Values) -> tuple[Values, str]:
+    if restored.get("password"):
         return restored, ""
     if not present.get("password"):
         note = "The backup holds no passwords: enter the MQTT broker's again."
@@ -56,6 +53,18 @@ def with_present_password(restored: Values, present: Values) -> tuple[Values, st
     kept |= {key: value for key, value in present.items() if key in (*LOGIN, "password")}
     note = "The backup has another MQTT broker or user, without a password. The present one stays."
     return kept, "" if all(kept.get(k) == restored.get(k) for k in ("host", "username")) else note
+
+
+def _with_present_address(restored: Values, present: Values) -> tuple[Values, str]:
+    theirs, ours, name = source_in(restored), source_in(present), restored.get("name")
+    address = f"the address of {name!r}" if name else "the camera's address"
+    if STARS not in theirs:
+        return restored, ""
+    if not ours or without_password(ours) == ours:
+        return restored, f"The backup holds no passwords: enter {address} again."
+    note = f"The backup has another address, without its password, so {address} stays as it is."
+    is_same = without_password(theirs) == without_password(ours)
+    return _with_source(restored, ours), "" if is_same else note
 
 
 def _with_source(values: Values, source: str) -> Values:

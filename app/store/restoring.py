@@ -23,12 +23,10 @@ from nirscene.store.journal_merge import merge_journal
 from nirscene.store.mqtt_settings import MQTT_SETTINGS
 from nirscene.store.names import topic_level
 from nirscene.store.passwords import read_valid, source_in, with_present_password
-from nirscene.store.shelf import MODELS
 from nirscene.store.steps import Step, finish_interrupted_steps, take_steps
 from nirscene.store.trash import DELETIONS, TrashRecord
 
 REPLACED = "replaced"  # holds what each restore displaced; never erased
-_MAX_RECORD_BYTES = 8 << 20  # a record is read whole; the lesson of 50,000 examples is smaller
 
 
 @dataclass(frozen=True)
@@ -47,11 +45,6 @@ def check_backup(unpacked: Path, data: Path) -> list[Path]:
     """The folders of the recognisers that it would replace. Raises if it cannot be restored."""
     if read_manifest(unpacked).format > FORMAT:
         raise InputError("That backup is from a later release; upgrade nirscene first")
-    records = [*unpacked.glob("*"), *unpacked.glob(f"{RECOGNISERS}/*/{DELETIONS}")]
-    for path in (*records, *unpacked.glob(f"{RECOGNISERS}/*/{MODELS}/*.json")):
-        if path.is_file() and path.stat().st_size > _MAX_RECORD_BYTES:
-            name = path.relative_to(unpacked)
-            raise InputError(f"That backup is damaged: {name} is far too large")
     arriving, present = subfolders(unpacked / RECOGNISERS), subfolders(data / RECOGNISERS)
     replaced = [folder for folder in present if _level(folder) in map(_level, arriving)]
     total = len(present) - len(replaced) + len(arriving)

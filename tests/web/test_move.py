@@ -110,7 +110,6 @@ def test_a_bad_archive_is_refused_and_changes_nothing(card, tmp_path, cli, monke
         (zip_of(manifest | {"recognisers\\..\\..\\escaped": ""}), "outside its folder"),
         (zip_of({"nirscene-backup.json": '{"format": 3}'}), "later release"),
         (zip_of({"holiday.jpg": ""}), "not a nirscene backup"),
-        (zip_of(manifest | {"trash.json": " " * (9 << 20)}), "far too large"),
         (whole[:-99], "damaged"),
         (flipped, "damaged"),
     ]:

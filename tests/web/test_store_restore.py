@@ -86,7 +86,7 @@ def test_working_passwords_are_kept_and_sent_nowhere_new(back_up, tmp_path, mqtt
         path.parent.mkdir(exist_ok=True)
         path.write_text(text)
     said = back_up(old)(new)
-    assert (said.count("The present one stays"), "again" in said) == (notes, False)
+    assert (said.count("The backup has another"), "again" in said) == (notes, False)
     broker, rig = (yaml.safe_load((new / name).read_text()) for name in ("mqtt.yaml", "rig.yaml"))
     assert broker == yaml.safe_load(MQTT) | {"device": "attic"}
     assert rig["camera"]["source"] == yaml.safe_load(RIG)["camera"]["source"]
