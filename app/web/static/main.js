@@ -1,5 +1,5 @@
-// Shows the view that the address names, #page/recogniser/more?camera=NAME, and feeds it each new
-// status, as seen through that camera or else the recogniser's.
+// Shows the view that the address names, and feeds it each new status, as seen through the
+// address's camera or else the recogniser's.
 //
 // A view is a function from (recogniser, more) to {element, update(status, recogniser)}. It may add
 // `onKey(event)` for shortcuts, and `go(more)` to follow the address without being made anew.
@@ -10,12 +10,12 @@ import { moveView } from "./move/view.js";
 import { missingView, nothingToReviewView, noJournalView } from "./placeholders.js";
 import { questionsView } from "./questions/view.js";
 import { reviewView } from "./review/view.js";
+import { route } from "./route.js";
 import { setupView } from "./setup/view.js";
 import { hasOverview, throughCamera } from "./shared/cameras.js";
 import { connection, followStatus } from "./shared/connection.js";
 import { ignoreStrayTaps } from "./shared/controls.js";
 import { changeDetector, keepingFocus, linkTo } from "./shared/dom.js";
-import { classIdAt, placeOf } from "./shared/examples.js";
 import { createView } from "./teach/create.js";
 import { teachView } from "./teach/view.js";
 import { teachUnusualView } from "./unusual/teach.js";
@@ -26,10 +26,8 @@ import { watchView } from "./watch/view.js";
 const PAGES = {
   watch: () => watchView,
   journal: (recogniser) => (recogniser ? journalView : noJournalView),
-  teach: ({ teaching } = {}) => {
-    if (!teaching) return createView;
-    return teaching.unusual ? teachUnusualView : teachView;
-  },
+  teach: ({ teaching } = {}) =>
+    teaching?.unusual ? teachUnusualView : teaching ? teachView : createView,
   new: () => createView,
   questions: (recogniser) => (recogniser?.teaching ? questionsView : nothingToReviewView),
   review: (recogniser) => (recogniser?.teaching ? reviewView : nothingToReviewView),
@@ -41,47 +39,7 @@ const GENERAL_VIEWS = [createView, moveView, overviewView, setupView];
 
 const main = document.querySelector("main");
 const [viewChanged, moreChanged] = [changeDetector(), changeDetector()];
-let shown, lastId;
-
-function readAddress() {
-  const [steps, query] = location.hash.slice(1).split("?");
-  try {
-    const [page, name, more] = steps.split("/").map(decodeURIComponent);
-    return {
-      page,
-      name: name?.normalize(),
-      more,
-      camera: new URLSearchParams(query).get("camera"),
-    };
-  } catch {
-    return {}; // a malformed address opens the first page
-  }
-}
-
-/**
- * The address with its `recogniser`. Each step of the browser's history keeps the ids behind its
- * names, so that it follows a rename.
- */
-function route(recognisers) {
-  const { page, name, more, camera } = readAddress();
-  const withId = (wanted) => recognisers.find((each) => each.id === wanted);
-  if (!name) return { page, camera, recogniser: withId(lastId) ?? recognisers[0] };
-  const step = history.state ?? {};
-  const recogniser = withId(step.id) ?? recognisers.find((each) => each.name === name);
-  if (!recogniser) return { page, name };
-  const classes = Object.entries(recogniser.teaching?.class_ids ?? {});
-  const [label] = classes.find(([, id]) => id === step.classId) ?? [];
-  const moreNow = label ? placeOf(label) : more;
-  const ids = { id: recogniser.id, classId: classIdAt(recogniser, moreNow) };
-  if (
-    step.id !== ids.id ||
-    step.classId !== ids.classId ||
-    recogniser.name !== name ||
-    moreNow !== more
-  )
-    history.replaceState({ ...step, ...ids }, "", linkTo(page, recogniser.name, moreNow));
-  return { page, name, more: moreNow, recogniser };
-}
+let shown;
 
 function firstPage(status) {
   if (!status.has_camera) return "#questions";
@@ -98,13 +56,10 @@ function draw() {
   let view = isOverview ? overviewView : PAGES[page](recogniser);
   if (name && !recogniser) view = missingView;
   const isGeneral = GENERAL_VIEWS.includes(view);
-  const status = throughCamera(
-    connection.status,
-    camera ?? recogniser?.camera,
-    isGeneral || !recogniser,
-  );
-  lastId = recogniser?.id;
-  const isAnother = viewChanged(view.name, !isGeneral && [lastId, recogniser?.name ?? name]);
+  const anyCamera = isGeneral || !recogniser;
+  const status = throughCamera(connection.status, camera ?? recogniser?.camera, anyCamera);
+  const subject = !isGeneral && [recogniser?.id, recogniser?.name ?? name];
+  const isAnother = viewChanged(view.name, subject);
   const hasMoved = moreChanged(more);
   keepingFocus(main, () => {
     if (isAnother || (hasMoved && !shown.go)) {

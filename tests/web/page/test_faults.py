@@ -187,7 +187,7 @@ def test_a_link_to_a_missing_recogniser_says_so_and_one_can_be_renamed(page, gar
     page.goto(f"{garden.page.url}#watch/garden")
     sees(page, "There is no recogniser called “garden”")
     expect(page.locator(".state")).to_have_count(0)
-    press(page, "Watch back yard", "link")
+    press(page, "See what there is", "link")
     expect(page.locator(".state")).to_have_text("forest")
 
 

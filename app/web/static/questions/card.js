@@ -33,10 +33,10 @@ export function questionCard(url, post) {
   }
   async function answerAsNew() {
     if (!isInSight()) return;
-    let refusal;
-    const send = () => post(`${current.id}/answer`, { label: newClass.value });
-    await attempt(element, send, (error) => (refusal = error));
-    if (refusal) throw refusal;
+    element.ariaBusy = true;
+    await post(`${current.id}/answer`, { label: newClass.value }).finally(
+      () => (element.ariaBusy = false),
+    );
     newClass.value = "";
     newClass.blur(); // so that the number keys work again
   }
@@ -56,18 +56,11 @@ export function questionCard(url, post) {
   const newClass = nameInput({ "aria-label": "New class" });
   const skipButton = button(["Skip", keyHint("S")], skip);
   const undoButton = button(["Undo", keyHint("U")], undo);
-  const batch = slot(".batch-strip", (ids, chosen) =>
-    ids.map((id, index) =>
-      h(
-        "button",
-        {
-          "aria-label": `Question ${index + 1}`,
-          "aria-pressed": id === chosen,
-          onclick: () => choose(sheet.questions[index]),
-        },
-        image({ src: pictureUrl(id) }),
-      ),
-    ),
+  const batch = slot(".batch-strip", (questions, chosen) =>
+    questions.map((each, index) => {
+      const properties = { ariaLabel: `Question ${index + 1}`, ariaPressed: each.id === chosen };
+      return button(image({ src: pictureUrl(each.id) }), () => choose(each), "", properties);
+    }),
   );
   const question = h(
     ".stack",
@@ -83,10 +76,7 @@ export function questionCard(url, post) {
     question.hidden = skipButton.hidden = !current;
     undoButton.ariaDisabled = !sheet.can_undo;
     heading.show(...(current ? HEADINGS[sheet.stage] : withoutQuestion(sheet)));
-    batch.show(
-      sheet.questions.map(({ id }) => id),
-      current?.id,
-    );
+    batch.show(sheet.questions, current?.id);
     if (!current || picture.dataset.id === current.id) return;
     picture.dataset.id = current.id;
     picture.removeAttribute("src"); // or the last picture would stand there while this one loads

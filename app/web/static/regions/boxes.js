@@ -1,15 +1,51 @@
 // Regions as boxes on a picture. A box is {left, top, right, bottom}, in fractions of the picture.
 
 const REACH_PX = 22; // a finger may miss a small box by this much
+const TAP_PX = 6; // a shorter drag is a tap
+const LEAST_SIDE = 0.03; // as in store/recogniser.py
 
 export const SIDES = ["left", "top", "right", "bottom"];
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-/** Where a pointer is, as [x, y] in fractions of `element`, and no further than its edges. */
-export function pointOn(element, event) {
-  const { x, y, width, height } = element.getBoundingClientRect();
-  return [(event.clientX - x) / width, (event.clientY - y) / height].map((at) => clamp(at, 0, 1));
+/** The box with those opposite corners, grown to the least size and kept in the picture. */
+export function spanning([x0, y0], [x1, y1]) {
+  const side = (a, b) => {
+    const low = clamp(Math.min(a, b), 0, 1 - LEAST_SIDE);
+    return [low, clamp(Math.max(a, b), low + LEAST_SIDE, 1)];
+  };
+  const [[left, right], [top, bottom]] = [side(x0, x1), side(y0, y1)];
+  return { left, top, right, bottom };
+}
+
+export const rounded = (box) =>
+  Object.fromEntries(SIDES.map((side) => [side, +box[side].toFixed(4)]));
+
+/**
+ * Each press on `element` calls `begin(event, point)`, with points as [x, y] in its fractions. That
+ * may return {move(point), end(how)}, where `how` is "dragged", "tapped" or "cancelled".
+ */
+export function followDrags(element, begin) {
+  function pointOf({ clientX, clientY }) {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return [(clientX - x) / width, (clientY - y) / height];
+  }
+  element.onpointerdown = (first) => {
+    const drag = !first.button && first.isPrimary && begin(first, pointOf(first));
+    if (!drag) return;
+    let how = "tapped";
+    element.setPointerCapture(first.pointerId);
+    element.onpointermove = (event) => {
+      if (!event.isPrimary) return;
+      if (Math.hypot(event.x - first.x, event.y - first.y) > TAP_PX) how = "dragged";
+      if (how === "dragged") drag.move(pointOf(event));
+    };
+    element.onpointerup = element.onpointercancel = ({ isPrimary, type }) => {
+      if (!isPrimary) return;
+      element.onpointermove = element.onpointerup = element.onpointercancel = null;
+      drag.end(type === "pointerup" ? how : "cancelled"); // the browser took it for scrolling
+    };
+  };
 }
 
 /** The style that lays an element over that part of its picture. */

@@ -4,11 +4,9 @@ import { edit, path } from "../shared/api.js";
 import { button, form, nameInput, toastWithUndo } from "../shared/controls.js";
 import { changeDetector, h, keyedList } from "../shared/dom.js";
 import { complain } from "../shared/toast.js";
-import { clamp, placeAt, pointOn, SIDES } from "./boxes.js";
+import { clamp, followDrags, placeAt, rounded, spanning } from "./boxes.js";
 
-const LEAST_SIDE = 0.03; // as in store/recogniser.py
 const FIRST_BOX = { left: 0.43, top: 0.43, right: 0.57, bottom: 0.57 };
-const TAP_PX = 6; // a shorter drag is a tap
 const KEY_STEP = 0.005;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -16,16 +14,6 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 function shifted({ left, top, right, bottom }, dx, dy) {
   const [x, y] = [clamp(dx, -left, 1 - right), clamp(dy, -top, 1 - bottom)];
   return { left: left + x, top: top + y, right: right + x, bottom: bottom + y };
-}
-
-/** The box with those opposite corners, grown to the least size and kept in the picture. */
-function spanning([x0, y0], [x1, y1]) {
-  const side = (a, b) => {
-    const low = clamp(Math.min(a, b), 0, 1 - LEAST_SIDE);
-    return [low, clamp(Math.max(a, b), low + LEAST_SIDE, 1)];
-  };
-  const [[left, right], [top, bottom]] = [side(x0, x1), side(y0, y1)];
-  return { left, top, right, bottom };
 }
 
 /** What a drag by (dx, dy) does to a box, by the part of it that was gripped. */
@@ -42,7 +30,7 @@ export function regionDrawer(id) {
   const boxes = new Map(); // by region, with the changes that are still being saved
   const layer = keyedList(".boxes.drawing", boxElement);
   const savedChanged = changeDetector();
-  let frame, chosen, drag, saved;
+  let frame, chosen, isDragging, saved;
   let unsaved = 0;
 
   /** Save a change that `boxes` already shows. If it is refused, they show what is saved again. */
@@ -61,11 +49,7 @@ export function regionDrawer(id) {
   }
   function save(region, box = boxes.get(region)) {
     boxes.set(region, box);
-    return send(
-      "PUT",
-      region,
-      Object.fromEntries(SIDES.map((side) => [side, +box[side].toFixed(4)])),
-    );
+    return send("PUT", region, rounded(box));
   }
   function takeSaved() {
     boxes.clear();
@@ -113,35 +97,28 @@ export function regionDrawer(id) {
     return save(region);
   }
 
-  layer.onpointerdown = (event) => {
-    if (event.button || !event.isPrimary) return;
-    const region = event.target.closest(".box")?.dataset.region;
-    const grip = event.target.dataset.grip ?? "whole";
-    drag = { event, start: pointOn(layer, event), region, grip, before: boxes.get(region) };
-    layer.setPointerCapture(event.pointerId);
-    if (region !== undefined) choose(region);
-  };
-  layer.onpointermove = (event) => {
-    if (event.pointerId !== drag?.event.pointerId) return;
-    drag.moved ||= Math.hypot(event.x - drag.event.x, event.y - drag.event.y) > TAP_PX;
-    if (!drag.moved) return;
-    const [{ start, before, grip }, [x, y]] = [drag, pointOn(layer, event)];
-    drag.region ??= freeName();
-    const box = before ? GRIPS[grip](before, x - start[0], y - start[1]) : spanning(start, [x, y]);
-    boxes.set(drag.region, box);
-    choose(drag.region);
-  };
-  layer.onpointerup = (event) => {
-    if (event.pointerId !== drag?.event.pointerId) return;
-    const { moved, region, start } = drag;
-    drag = null;
-    if (moved) save(region).catch(complain);
-    else if (region === undefined) addAt(start).catch(complain);
-  };
-  layer.onpointercancel = () => {
-    drag = null; // the browser took it for scrolling
-    takeSaved();
-  };
+  followDrags(layer, ({ target }, start) => {
+    let region = target.closest(".box")?.dataset.region;
+    const [before, grip] = [boxes.get(region), GRIPS[target.dataset.grip ?? "whole"]];
+    if (before) choose(region);
+    isDragging = true;
+    return {
+      move([x, y]) {
+        region ??= freeName();
+        boxes.set(
+          region,
+          before ? grip(before, x - start[0], y - start[1]) : spanning(start, [x, y]),
+        );
+        choose(region);
+      },
+      end(how) {
+        isDragging = false;
+        if (how === "cancelled") takeSaved();
+        else if (how === "dragged") save(region).catch(complain);
+        else if (!before) addAt(start).catch(complain);
+      },
+    };
+  });
 
   const input = nameInput({ "aria-label": "Region’s name", maxLength: 40 });
   async function rename() {
@@ -179,7 +156,7 @@ export function regionDrawer(id) {
     use: (shown) => (frame = shown),
     show(regions) {
       saved = regions;
-      if (!drag && !unsaved && savedChanged(regions)) takeSaved();
+      if (!isDragging && !unsaved && savedChanged(regions)) takeSaved();
     },
   };
 }

@@ -54,16 +54,13 @@ export function regionLabeller(id) {
     draw();
   }
 
+  const chip = (label) =>
+    button([dot(colour(label)), label ?? "unclear"], () => pick(label), ".chip", {
+      ariaPressed: label === brush,
+    });
   const chips = slot(".chips", () => [
     h("b.prompt", "Tap those that are"),
-    [...classes, LEFT_OUT].map((label) =>
-      h(
-        "button.chip",
-        { "aria-pressed": label === brush, onclick: () => pick(label) },
-        dot(colour(label)),
-        label ?? "unclear",
-      ),
-    ),
+    [...classes, LEFT_OUT].map(chip),
   ]);
   const layer = slot(".boxes.tappable", (labels) =>
     regions.map((region, index) =>

@@ -50,18 +50,14 @@ export function regionsCard(id) {
     zoom.ariaPressed = stage.classList.toggle("zoomed");
     stage.scrollTo((stage.scrollWidth - stage.clientWidth) / 2, stage.scrollHeight / 4);
   };
+  const retake = button("New picture", () => takeFrame(true));
   const element = h(
     "section.card",
     h(".pair", [...tabs.values()]),
     drawer.above,
     labeller.above,
     stage,
-    h(
-      ".row",
-      taken,
-      zoom,
-      button("New picture", () => takeFrame(true)),
-    ),
+    h(".row", taken, zoom, retake),
     drawer.below,
     labeller.below,
   );

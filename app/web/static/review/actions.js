@@ -12,8 +12,6 @@ const NUMBER_KEYS = 9;
 
 const pictures = (pairs) => count(pairs.length, "picture");
 const idsOf = (pairs) => ({ ids: pairs.map((pair) => pair.id) });
-const placesOf = (pairs, placeFor) =>
-  Object.fromEntries(pairs.map((pair) => [pair.id, placeFor(pair)]));
 
 /** The bar above `grid`, which lists `place`. Its `onKey` handles the keyboard's shortcuts. */
 export function actionBar(id, place, grid) {
@@ -21,42 +19,27 @@ export function actionBar(id, place, grid) {
   let labels = [];
   let classesNow = {};
 
-  /** `placeFor(pair)` is where a selected pair goes, or false to leave it. */
-  async function move(placeFor, describe) {
-    const pairs = grid.selection().filter(placeFor);
-    if (!pairs.length) return;
-    await grid.take(pairs, () =>
-      movePairs(id, placesOf(pairs, placeFor), describe(pictures(pairs))),
-    );
+  async function move(to, outcome, pairs = grid.selection()) {
+    if (pairs.length)
+      await grid.take(pairs, () => movePairs(id, pairs, to, outcome(pictures(pairs))));
   }
-  const remove = () =>
-    move(
-      () => "trash",
-      (some) => `Moved ${some} to the trash.`,
-    );
-  const labelAs = (label) =>
-    move(
-      () => placeOf(label),
-      (some) => `Labelled ${some} “${label}”.`,
-    );
+  const remove = () => move("trash", (some) => `Moved ${some} to the trash.`);
+  const labelAs = (label) => move(placeOf(label), (some) => `Labelled ${some} “${label}”.`);
   function guessOf({ best }) {
     const label = classesNow[best] ?? best;
     return labels.includes(label) && placeOf(label);
   }
-  const acceptGuesses = () => move(guessOf, (some) => `Labelled ${some} as guessed.`);
+  const acceptGuesses = () =>
+    move(guessOf, (some) => `Labelled ${some} as guessed.`, grid.selection().filter(guessOf));
 
   function labelAsNew() {
     const pairs = grid.selection();
     async function send(label) {
       const isNew = !labels.some((known) => known.toLowerCase() === label.toLowerCase());
-      const places = placesOf(pairs, () => placeOf(label));
+      const places = Object.fromEntries(pairs.map((pair) => [pair.id, placeOf(label)]));
       const back = await post("moves", { places, new_class: label });
-      offerUndo(
-        id,
-        back,
-        `Labelled ${pictures(pairs)} “${label}”.`,
-        () => isNew && dropIfEmpty(label),
-      );
+      const undone = () => isNew && dropIfEmpty(label);
+      offerUndo(id, back, `Labelled ${pictures(pairs)} “${label}”.`, undone);
     }
     askForName("New class", "Add and label", (label) => grid.take(pairs, () => send(label.trim())));
   }

@@ -17,20 +17,18 @@ const FILTER_HINT =
   "minute, and finds the filter’s direction, its settle time and the focus.";
 
 function drawFindings(checks, unsaved) {
-  const lines = Object.entries(OUTCOMES).flatMap(([outcome, colour]) =>
-    checks
-      .filter((check) => check.outcome === outcome)
-      .map(({ layer, message }) =>
-        h(
-          "li",
-          dot(colour),
-          h("span.grow", h("b", `${layer}, ${outcome}: `), inPlainWords(message)),
-        ),
-      ),
+  const line = ({ layer, outcome, message }) =>
+    h(
+      "li",
+      dot(OUTCOMES[outcome]),
+      h("span.grow", h("b", `${layer}, ${outcome}: `), inPlainWords(message)),
+    );
+  const worstFirst = Object.keys(OUTCOMES).flatMap((kind) =>
+    checks.filter(({ outcome }) => outcome === kind),
   );
   return [
     unsaved && h("p.notice", "This tested the settings above. Press Save to keep them."),
-    h("ul.lines", lines),
+    h("ul.lines", worstFirst.map(line)),
   ];
 }
 

@@ -32,9 +32,10 @@ export async function call(method, url, body, follow) {
   });
   underWay.delete(request);
   const { status, response } = request;
-  if (!status) throw new Error(UNREACHABLE);
-  if (status >= 400) throw new Error(response?.detail ?? `The request failed (${status}).`);
-  return response;
+  if (status && status < 400) return response;
+  const isOutOfReach = !status || status >= 502; // or a proxy says that it is
+  const message = response?.detail ?? (isOutOfReach ? UNREACHABLE : `It failed (${status}).`);
+  throw Object.assign(new Error(message), { status });
 }
 
 /** Settles once every edit so far has been answered. Each new edit replaces it. */

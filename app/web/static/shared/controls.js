@@ -58,12 +58,8 @@ export function button(text, action, kind = "", properties = {}) {
 
 /** A toast with an Undo button, which stays on offer if undoing fails. */
 export function toastWithUndo(message, undo) {
-  const action = button("Undo", () =>
-    undo().then(
-      () => action.isConnected && closeToast(),
-      (error) => toast(error.message, { action, failed: true }),
-    ),
-  );
+  const offerAgain = (error) => toast(error.message, { action, failed: true });
+  const action = button("Undo", () => undo().then(() => action.parentNode.remove(), offerAgain));
   toast(message, { action });
 }
 

@@ -77,12 +77,8 @@ export function showForm(action, submitText, fields, ...otherButtons) {
 /** A `showForm` for one name. `action` gets that name first. */
 export function askForName(label, verb, action, { hint, buttons, ...inputProperties } = {}) {
   const input = nameInput(inputProperties);
-  return showForm(
-    (follow) => action(input.value, follow),
-    verb,
-    field(label, input, hint),
-    buttons,
-  );
+  const submit = (follow) => action(input.value, follow);
+  return showForm(submit, verb, field(label, input, hint), buttons);
 }
 
 /** Ask before `action`. Cancel has the focus, so that a stray Enter does no harm. */

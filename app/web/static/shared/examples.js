@@ -13,6 +13,10 @@ export const placeOf = (label) => `dataset/${label}`;
 export const classIdAt = ({ teaching }, place) =>
   Object.entries(teaching?.class_ids ?? {}).find(([label]) => placeOf(label) === place)?.[1];
 
+/** The present name of the class with that id, if there is one. */
+export const labelWithId = ({ teaching }, classId) =>
+  Object.entries(teaching?.class_ids ?? {}).find(([, id]) => id === classId)?.[0];
+
 /** `view` is "visible", "nir", "lit" (visible, unless that is dark) or "thumbnail". */
 export const pairUrl = (recogniserId, id, view) =>
   path`recognisers/${recogniserId}/pairs/${id}/${view}.jpg`;
@@ -42,10 +46,10 @@ export function offerUndo(recogniserId, { places }, done, undone) {
   toastWithUndo(done, () => undo().then(undone));
 }
 
-/** Move pairs, given as {id: place}, then say `done` and offer to undo it. */
-export const movePairs = async (recogniserId, places, done) =>
-  offerUndo(
-    recogniserId,
-    await edit("POST", path`recognisers/${recogniserId}/moves`, { places }),
-    done,
-  );
+/** Move `pairs` to `place`, or each to `place(pair)`. Then say `done`, and offer to undo it. */
+export async function movePairs(recogniserId, pairs, place, done) {
+  const placeFor = typeof place === "string" ? () => place : place;
+  const places = Object.fromEntries(pairs.map((pair) => [pair.id, placeFor(pair)]));
+  const back = await edit("POST", path`recognisers/${recogniserId}/moves`, { places });
+  offerUndo(recogniserId, back, done);
+}

@@ -30,6 +30,7 @@ export function loader(use) {
     if (asked !== wanted) fetchWanted();
     element.hidden = !(answer instanceof Error);
     if (element.hidden) return use(answer);
+    if (answer.status === 404) return (element.textContent = answer.message);
     element.textContent = `${answer.message.replace(/\.$/, "")}. Trying again…`;
     timer = setTimeout(() => element.isConnected && fetchWanted(), RETRY_MS);
   }

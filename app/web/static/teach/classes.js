@@ -5,7 +5,7 @@ import { colourOf } from "../shared/colours.js";
 import { button, fileButton, form, nameInput, toastWithUndo } from "../shared/controls.js";
 import { askFirst, askForName } from "../shared/dialog.js";
 import { card, dot, h, keyedList, linkTo, slot } from "../shared/dom.js";
-import { placeOf, thumbnail } from "../shared/examples.js";
+import { labelWithId, placeOf, thumbnail } from "../shared/examples.js";
 import { count } from "../shared/format.js";
 import { loader } from "../shared/loading.js";
 import { enqueue } from "./upload-queue.js";
@@ -88,8 +88,9 @@ function classRow({ id, name, teaching: { regions } }, classId) {
     hint.textContent = advice(pairs);
   });
   const element = h(".class", h(".row", heading, buttons), strip, h(".hint", loading, hint));
-  element.show = ({ class_ids, examples, palette, edits }) => {
-    label = Object.keys(class_ids).find((each) => class_ids[each] === classId);
+  element.show = (teaching) => {
+    const { examples, palette, edits } = teaching;
+    label = labelWithId({ teaching }, classId);
     size = examples[label];
     heading.show(label, size, colourOf(label, palette));
     buttons.show(label);

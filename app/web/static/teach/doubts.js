@@ -11,7 +11,7 @@ import { inPlainWords } from "../shared/wording.js";
 /** A `pairList` whose rows say `describe(pair)`, and offer Delete after `offers(pair, move)`. */
 function doubtList(recogniserId, describe, offers) {
   const move = (pair, place, done) =>
-    list.take([pair], () => movePairs(recogniserId, { [pair.id]: place }, done));
+    list.take([pair], () => movePairs(recogniserId, [pair], place, done));
   function drawRow(pair) {
     const enlarge = () => showPair(recogniserId, pair, `Example of “${pair.label}”`);
     const remove = () => move(pair, "trash", "Moved 1 picture to the trash.");

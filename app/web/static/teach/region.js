@@ -1,13 +1,12 @@
 // The region of interest: dragged on the picture, typed, or taken from training's suggestion.
 
-import { placeAt, pointOn, SIDES } from "../regions/boxes.js";
+import { followDrags, placeAt, rounded, SIDES, spanning } from "../regions/boxes.js";
 import { edit, path } from "../shared/api.js";
 import { cameraPreview } from "../shared/camera.js";
 import { attempt, button, field, form } from "../shared/controls.js";
 import { changeDetector, h } from "../shared/dom.js";
 
 const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
-const TAP_SHARE = 0.01; // a drag narrower than this share of the picture was meant as a tap
 
 function place(box, region) {
   box.hidden = !region;
@@ -23,30 +22,6 @@ function describe(region, model) {
   return model && !isLive
     ? "Once you train, it will look at the whole view."
     : "A small subject is easier with a region round it.";
-}
-
-/** While `picture` has the class "drawing", a drag calls `move` and then `drop` with a region. */
-function followDrags(picture, move, drop) {
-  let start = null;
-  const pointOf = (event) => pointOn(picture, event).map((share) => +share.toFixed(3));
-  function regionTo(event) {
-    const [[x0, y0], [x1, y1]] = [start, pointOf(event)];
-    const [left, right] = [Math.min(x0, x1), Math.max(x0, x1)];
-    return { left, top: Math.min(y0, y1), right, bottom: Math.max(y0, y1) };
-  }
-  picture.onpointerdown = (event) => {
-    if (!picture.classList.contains("drawing")) return;
-    start = pointOf(event);
-    picture.setPointerCapture(event.pointerId);
-  };
-  picture.onpointermove = (event) => start && move(regionTo(event));
-  picture.onpointerup = picture.onpointercancel = (event) => {
-    if (!start) return;
-    const region = regionTo(event);
-    start = null;
-    const isTap = Math.min(region.right - region.left, region.bottom - region.top) < TAP_SHARE;
-    drop(isTap || event.type === "pointercancel" ? null : region);
-  };
 }
 
 /** The card with the camera's picture, on which the region is drawn. */
@@ -101,14 +76,15 @@ export function framingCard(id, title) {
 
   draw.onclick = () => setDrawing(draw.ariaPressed !== "true");
   picture.append(box, suggestedBox);
-  followDrags(
-    picture,
-    (region) => place(box, region),
-    async (region) => {
-      if (region) await attempt(draw, () => finish(region));
+  followDrags(picture, (_, start) => {
+    let region;
+    const move = (point) => place(box, (region = rounded(spanning(start, point))));
+    async function end(how) {
+      if (how === "dragged") await attempt(draw, () => finish(region));
       place(box, saved);
-    },
-  );
+    }
+    return draw.ariaPressed === "true" && { move, end };
+  });
 
   const editor = [h(".row", hint, clear, draw), typed, offer];
   const element = h("section.card.pinned", h("h2", title), picture, editor, preview.controls);

@@ -12,8 +12,8 @@ export function usualViews(id) {
   function forget(pairs) {
     if (pairs.length === list.pairs().length)
       throw new Error("It needs one usual view. Start afresh to replace this one.");
-    const places = Object.fromEntries(pairs.map((pair) => [pair.id, "trash"]));
-    return list.take(pairs, () => movePairs(id, places, `Forgot ${count(pairs.length, "view")}.`));
+    const done = `Forgot ${count(pairs.length, "view")}.`;
+    return list.take(pairs, () => movePairs(id, pairs, "trash", done));
   }
   function tile(pair) {
     const title = when(pair.time);

@@ -3,7 +3,7 @@
 import { livePicture } from "../shared/camera.js";
 import { showSheet } from "../shared/dialog.js";
 import { h, slot } from "../shared/dom.js";
-import { evidenceScale } from "../shared/evidence.js";
+import { evidenceScale, ranked } from "../shared/evidence.js";
 
 const FIGURES = [
   { view: "visible", title: "Visible", sentence: "The view as your eyes would see it." },
@@ -27,19 +27,16 @@ const FIGURES = [
   },
 ];
 
-/** The answer, then the runner-up. */
-function bestTwo({ best, scores }) {
-  const others = Object.keys(scores).filter((label) => label !== best);
-  return [best, others.sort((a, b) => scores[b] - scores[a])[0]];
-}
-
 function explainedPicture({ view, title, sentence, needsResult }, heading) {
   const picture = livePicture(`${title} view`);
   const scale = slot("", evidenceScale);
   const element = h("", picture, scale, h("span.caption", heading, h("small", sentence)));
   element.show = (reading, recogniser) => {
     picture.show(reading, view, needsResult ? recogniser.name : "");
-    if (needsResult) scale.show(...bestTwo(recogniser.result));
+    if (!needsResult) return;
+    const { best, scores } = recogniser.result;
+    const runnerUp = ranked(scores).find((label) => label !== best);
+    scale.show(best, runnerUp);
   };
   return element;
 }

@@ -1,9 +1,8 @@
 // Whether the camera and the broker work, and where the last picture's time went.
 
-import { BAD, GOOD, mqttColour, NEUTRAL, WARNING } from "../shared/colours.js";
+import { BAD, GOOD, mqttColour, WARNING } from "../shared/colours.js";
 import { dot, h, slot } from "../shared/dom.js";
 import { count } from "../shared/format.js";
-import { bar } from "./bars.js";
 
 // Each notice's whole message stands at the top of the page.
 const NOTICES = {
@@ -27,24 +26,18 @@ function drawLines(rig, darkBands, mqttState) {
   ];
 }
 
-function drawTimings({ capture, ...stages }) {
-  const longest = Math.max(...Object.values(stages));
-  const bars = Object.entries(stages).map(([stage, ms]) =>
-    bar(stage, ms / longest, `${ms.toFixed(1)} ms`, NEUTRAL),
-  );
-  return [
-    h("small", `The last picture took ${Math.round(capture)} ms to capture, then:`),
-    h(".bars", bars),
-  ];
+function timingsInWords(timings) {
+  const stages = Object.entries(timings).map(([stage, ms]) => `${stage} ${ms.toFixed(1)} ms`);
+  return `The last picture: ${stages.join(", ")}.`;
 }
 
 export function rigHealth() {
   const lines = slot("ul.lines", drawLines);
-  const timings = slot(".stack", drawTimings);
+  const timings = h("small.two-lines");
   const element = h(".stack.live", lines, timings);
   element.show = ({ rig, reading, mqtt }) => {
     lines.show(rig, reading?.dark_bands ?? [], mqtt.state);
-    if (reading) timings.show(reading.timings_ms);
+    if (reading) timings.textContent = timingsInWords(reading.timings_ms);
   };
   return element;
 }

@@ -7,7 +7,7 @@ import { recentChanges } from "./recent.js";
 import { verdictCard } from "./verdict.js";
 
 export function watchView({ name }) {
-  const verdict = verdictCard(name);
+  const verdict = verdictCard();
   const figures = liveFigures();
   const regions = regionsOnPicture(name);
   const controls = cameraControls();
