@@ -64,7 +64,9 @@ class Gradual:
             self._arrival = _Arrival(sight.light, float(memory.looks.level_stops.max()))
         earlier = self._calm_before(time_s)
         step = _step(memory, earlier, sight)
-        if overall(np.minimum(tiles, step)) >= (_KNOWN if self._arrival else _SUDDEN):
+        # A thing counts even if it is too faint to report: learned, it would hide plainer ones.
+        least_step = _KNOWN if self._arrival else _SUDDEN
+        if overall(np.minimum(tiles / _KNOWN, step / least_step)) >= 1:
             self._arrival = self._arrival or _Arrival(sight.light, float(sight.look.level_stops))
             return False
         if self._arrival and not went and self._arrival.may_be_hidden_in(sight):

@@ -164,6 +164,14 @@ def test_what_comes_gradually_is_learned_and_what_comes_at_once_is_not(model):
     assert (labels, learner.learned) == (["clear", *["unusual"] * 4, "clear"], 0)
 
 
+def test_a_thing_that_comes_at_once_is_not_learned_though_it_is_too_faint_to_report(model):
+    model = model.with_usual(*porch(parcel=0.25))  # as a shadow might lie, which hides some things
+    faint = [porch(parcel=share) for share in np.linspace(0.3, 0.8, 26)]
+    plainest = [pair for pair in faint if model.classify(*pair).label == "clear"][-1]
+    labels, learner = played(model, [porch(), porch(), *[plainest] * 4])
+    assert (labels, learner.learned) == (["clear"] * 6, 0)
+
+
 @pytest.mark.parametrize("before_dark", [[porch(parcel=1)], []], ids=["by day", "in the dark"])
 def test_dawn_does_not_teach_a_thing_that_the_dark_hid(model, before_dark):
     dawn = [porch(parcel=share, gain=0.35 + 0.4 * share) for share in np.linspace(0, 1, 25)]
