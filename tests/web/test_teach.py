@@ -129,7 +129,7 @@ def test_out_of_date_is_judged_by_content(site, synthetic_dataset):
 
 
 def test_the_report_finds_a_wrong_label_and_compares_the_two_models(site, synthetic_dataset):
-    site.create(classes=["forest", "lake"])
+    site.create(classes=["forest", "lake"], preset="scene")
     for label in ("forest", "lake"):
         site.upload(label, sorted((synthetic_dataset / label).iterdir())[:10])
     stray = listed(site, "dataset/lake")[0]["id"]
@@ -210,6 +210,10 @@ def test_the_report_is_about_the_two_models_that_exist(tmp_path, synthetic_model
     shelf.go_back()
     assert scores() == (1, 0)
     assert [suspect.confirmed for suspect in report_on(garden).suspects] == [False]
+    for path in (tmp_path / "models").glob("*.json"):  # as release 0.2 wrote them
+        lesson = Lesson.model_validate_json(path.read_text())
+        path.write_text(lesson.model_dump_json(include={"settings", "examples", "comparison"}))
+    assert scores() == (1, 0)
     shelf.install(synthetic_model.to_bytes(), "an upload")
     shelf.go_back()
     assert scores() is None

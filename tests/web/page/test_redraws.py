@@ -24,6 +24,16 @@ def test_a_refusal_and_the_focus_last_until_the_person_acts(page, garden):
     expect(train).to_be_disabled()
     expect(train).to_be_focused()
 
+    press(page, "Cancel")
+    sees(page, "Training was cancelled")
+    page.get_by_label("Edit lake").press("Enter")
+    garden.ok("PATCH", f"{GARDEN}/classes/lake", json={"name": "pond"})  # redraws its buttons
+    expect(page.get_by_label("Edit pond")).to_be_attached()
+    page.keyboard.press("Enter")
+    sees(page, "There is no class called 'lake'")  # a 404 is told as it is
+    page.keyboard.press("Escape")
+    expect(page.locator(".class", has_text="pond")).to_be_focused()
+
     visit(page, "Review")
     (trash := page.get_by_role("link", name="Trash")).press("Enter")
     expect(trash).to_have_attribute("aria-current", "true")

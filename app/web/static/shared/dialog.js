@@ -1,9 +1,10 @@
 // Dialogs. Each adds a step to the browser's history, so that Back closes it.
 
 import { button, field, form, nameInput } from "./controls.js";
-import { h } from "./dom.js";
+import { focusOn, h } from "./dom.js";
 import { complain, toast } from "./toast.js";
 
+const main = document.querySelector("main");
 let stepAddress = null; // set while the browser stands on a dialog's step
 
 addEventListener("popstate", () => {
@@ -17,7 +18,12 @@ addEventListener("popstate", () => {
 
 export function showDialog(...children) {
   const dialog = h("dialog", children);
-  dialog.onclose = () => dialog.remove();
+  const origin = document.activeElement.closest(".class, .card");
+  dialog.onclose = () => {
+    dialog.remove();
+    // The browser gives the focus back to what had it, unless that was drawn anew meanwhile.
+    if (document.activeElement === document.body) focusOn(origin?.isConnected ? origin : main);
+  };
   dialog.onclick = (event) => {
     if (event.target === dialog && !dialog.querySelector("[aria-busy=true]")) dialog.close();
   };

@@ -29,6 +29,10 @@ export function changeDetector() {
   };
 }
 
+/** Put the keyboard at the start of a part that is no control itself. */
+export const focusOn = (part) =>
+  Object.assign(part, { tabIndex: -1 }).focus({ preventScroll: true });
+
 /** Run `change`, which redraws `element`. The keyboard's focus stays on the same control, or near. */
 export function keepingFocus(element, change) {
   const controls = () => [...element.querySelectorAll("a, button, input, select, summary")];
@@ -41,7 +45,7 @@ export function keepingFocus(element, change) {
   const same = [...inItsPlace, ...after].find((control) => nameOf(control) === nameOf(focused));
   const heir = same ?? inItsPlace[0];
   if (heir && !heir.disabled) heir.focus({ preventScroll: true });
-  else Object.assign(element, { tabIndex: -1 }).focus({ preventScroll: true });
+  else focusOn(element);
 }
 
 /** An element whose `show(...values)` draws it again only if they changed. `redraw()` always does. */

@@ -27,7 +27,7 @@ function drawLines(rig, darkBands, mqttState) {
 }
 
 function timingsInWords(timings) {
-  const stages = Object.entries(timings).map(([stage, ms]) => `${stage} ${ms.toFixed(1)} ms`);
+  const stages = Object.entries(timings).map(([stage, ms]) => `${stage} ${ms.toFixed(1)}\u00a0ms`);
   return `The last picture: ${stages.join(", ")}.`;
 }
 
