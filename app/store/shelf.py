@@ -64,10 +64,8 @@ class Shelf:
 
     def classes_now(self, collection: Collection) -> dict[str, str | None]:
         """The present name of each of the live model's classes; None if it has no such class."""
-        names, ids = (
-            self.model.classes if self.model else (),
-            self.lesson.class_ids if self.lesson else {},
-        )
+        names = self.model.classes if self.model else ()
+        ids = self.lesson.class_ids if self.lesson else {}
         return {name: collection.class_now(name, ids.get(name)) for name in names}
 
     def confirm(self, fingerprint: str, class_id: str | None) -> None:
@@ -128,24 +126,19 @@ class Shelf:
     def _compared(self, model: Path, other: Path) -> Comparison | None:
         """The comparison that the training of `model` made, if that was with `other`."""
         with suppress(OSError):
-            lesson = self._read_lesson(model.read_bytes())
-            if lesson and lesson.compared_with == digest(other.read_bytes()):
-                return lesson.comparison
-            # Release 0.2 did not note the other model. It is the one that was saved before.
-            if (
-                lesson
-                and not lesson.compared_with
-                and model.stat().st_mtime > other.stat().st_mtime
-            ):
-                return lesson.comparison
+            if lesson := self._read_lesson(model.read_bytes()):
+                if lesson.compared_with:
+                    is_about_other = lesson.compared_with == digest(other.read_bytes())
+                else:  # release 0.2 did not note it; it is the model that was saved before
+                    is_about_other = model.stat().st_mtime > other.stat().st_mtime
+                return lesson.comparison if is_about_other else None
         return None
 
     def _go_live(self, model: Model) -> None:
         live, comparison = self._paths[-1], None
         if self.has_previous:
-            reverse = self._compared(previous := self._paths[-2], live)
-            comparison = self._compared(live, previous) or (
-                reverse and reverse.from_the_other_side()
-            )
+            comparison = self._compared(live, self._paths[-2])
+            if not comparison and (reverse := self._compared(self._paths[-2], live)):
+                comparison = reverse.from_the_other_side()
         self.model, self.lesson = model, self._read_lesson(self.content())
         self.comparison, self.saved_s = comparison, live.stat().st_mtime

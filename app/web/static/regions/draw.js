@@ -105,10 +105,8 @@ export function regionDrawer(id) {
     return {
       move([x, y]) {
         region ??= freeName();
-        boxes.set(
-          region,
-          before ? grip(before, x - start[0], y - start[1]) : spanning(start, [x, y]),
-        );
+        const [dx, dy] = [x - start[0], y - start[1]];
+        boxes.set(region, before ? grip(before, dx, dy) : spanning(start, [x, y]));
         choose(region);
       },
       end(how) {
