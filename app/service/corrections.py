@@ -39,17 +39,16 @@ def correct(service: Service, number: int, label: str | None) -> Entry:
 
     def file_pair(recogniser: Recogniser) -> None:
         _, kept = service.journal.kept_pair(number)  # now that no other correction can run
-        collection, model = recogniser.collection, recogniser.shelf.model
+        collection = recogniser.collection
         if example := collection.find(kept.example):
             place = TRASH if label is None else f"{DATASET}/{label}"
             service.move(recogniser.id, {example.id: place})
         elif label is not None:  # never filed, or erased since
             pair, notes = read_pair(kept.files), {"captured": True} | kept.notes
-            # An uploaded model may know further classes.
-            with collection.adding_classes({label} & set(model.classes if model else ())) as added:
-                place = added.get(label) or collection.place_of(label)
-                example = collection.add(pair, place, notes, unique=True)
-            service.journal.correct(number, label, example.fingerprint)
+            name = recogniser.class_meant_by(label) or collection.class_name(label)
+            with collection.adding_classes([name]) as places:
+                example = collection.add(pair, places[name], notes, unique=True)
+            service.journal.correct(number, name, example.fingerprint)
             service.examples_changed(recogniser.id)
 
     service.edit(_owner(service.journal.kept_pair(number)[0]), file_pair, during_training=True)

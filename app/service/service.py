@@ -205,11 +205,11 @@ class Service:
             collection = recogniser.collection
             if any(label_of(collection.get(key).place) for key in places):
                 self._refuse_during_training(recogniser)
-            classes_now = recogniser.shelf.classes_now(collection) | {new_class: None}
-            meant = {  # the class that is meant by each place that does not exist
-                place: classes_now[label] or label
-                for place in places.values()
-                if (label := label_of(place)) and label in classes_now.keys() - collection.classes
+            meant = {  # the class for each place that may not exist under that name
+                place: name_now
+                for place in set(places.values())
+                if (label := label_of(place))
+                and (name_now := label if label == new_class else recogniser.class_meant_by(label))
             }
             with collection.adding_classes(meant.values()) as place_of:
                 found = {place: place_of[label] for place, label in meant.items()}

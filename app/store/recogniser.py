@@ -121,6 +121,12 @@ class Recogniser:
     def usual_examples(self) -> list[StoredPair]:
         return self.collection.pairs(f"{DATASET}/{self.usual_class}")
 
+    def class_meant_by(self, label: str) -> str | None:
+        """If only the live model has a class `label`: its name now, or the name to add it under."""
+        classes_now = self.shelf.classes_now(self.collection)
+        is_the_models = label in classes_now and label not in self.collection.classes
+        return classes_now[label] or label if is_the_models else None
+
     def surplus_views(self) -> list[StoredPair]:
         """The views that it learned by itself, and now has too many of."""
         return self._usual_views.surplus(self.usual_examples) if self.live_model else []

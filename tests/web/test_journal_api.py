@@ -143,6 +143,14 @@ def test_a_correction_follows_its_example_through_review_and_a_restore(garden):
     assert (corrected(), examples(garden)) == ("pond", {"pond": 1, "street": 0})
 
 
+def test_a_correction_by_the_models_name_for_a_class_follows_its_rename(site, synthetic_model):
+    site.ok("POST", "/models", files={"file": ("garden", synthetic_model.to_bytes())})
+    url = f"/journal/{change_to(site, 'street')['id']}/label"
+    site.ok("PATCH", f"{GARDEN}/classes/lake", json={"name": "pond"})
+    assert site.ok("PUT", url, json={"label": "lake"})["corrected"] == "pond"
+    assert examples(site)["pond"] == 1 and "lake" not in examples(site)
+
+
 def test_a_correction_is_a_conflict_if_its_picture_is_an_example_already(garden):
     number = change_to(garden, "street")["id"]
     files = garden.service.journal.kept_pair(number)[1].files
