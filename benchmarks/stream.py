@@ -193,7 +193,8 @@ def measure(description, *sections):
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the models here for reuse")
     options = parse_sections(parser, *sections)
     with tempfile.TemporaryDirectory() as scratch:
-        setting = Setting(options.keep or Path(scratch))
+        (folder := options.keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
+        setting = Setting(folder)
         sys.exit(report(row for section in options.sections for row in section(setting)))
 
 
