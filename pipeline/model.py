@@ -205,7 +205,13 @@ class Model:
         The arguments are those of `explain`. One model gives descriptors and vectors of the same
         lengths for every picture, so they can go straight to OpenCV's matchers or scikit-learn.
         """
-        located = self._locate(self._pair(rgb, nir), register, None, Stopwatch())
+        return self.describe_pair(self._pair(rgb, nir), register=register, region=region)
+
+    def describe_pair(
+        self, pair: Pair, *, register: bool | Alignment = True, region: str | None = None
+    ) -> Described:
+        """`describe` for a pair that is already checked."""
+        located = self._locate(pair, register, None, Stopwatch())
         framed = self._framer.cut(located, region, Stopwatch())
         view = framed.view
         features = self._main_reader.look(view, measure_light(view)).features

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from nirscene.pipeline.errors import InputError
+from nirscene.pipeline.model import Model
 from nirscene.service.service import Service
 from nirscene.store.identity import id_from_name
 from nirscene.store.names import free_recogniser_name
@@ -37,6 +38,7 @@ def install(service: Service, name: str, content: bytes, file_name: str) -> None
     def put_on_shelf(recogniser: Recogniser) -> None:
         if model.settings.regions and not recogniser.has_regions:
             raise InputError(f"{file_name} is for many regions: upload it as a new recogniser")
+        _refuse_if_it_cannot_answer(model, file_name, service, recogniser)
         recogniser.shelf.install_opened(model, content)
 
     service.edit(name, put_on_shelf)
@@ -49,6 +51,7 @@ def create_from_model(
     model = checked_model(content, file_name)
 
     def fill(recogniser: Recogniser) -> None:
+        _refuse_if_it_cannot_answer(model, file_name, service, recogniser)
         for label in model.classes[: 1 if recogniser.finds_unusual else None]:
             with suppress(InputError):  # too many, or a name that no folder can have
                 recogniser.collection.ensure_class(label, id_from_name(label))
@@ -56,3 +59,14 @@ def create_from_model(
 
     name = free_recogniser_name(name, service.folder.names)
     return service.create(name, (), choices_of(model), camera, fill)
+
+
+def _refuse_if_it_cannot_answer(
+    model: Model, file_name: str, service: Service, recogniser: Recogniser
+) -> None:
+    sees_only_colour = service.has_camera and not service.camera_has_nir(recogniser)
+    if sees_only_colour and not model.manifest.answers_without_nir:
+        raise InputError(
+            f"{file_name} cannot answer without NIR, which this camera does not give. "
+            "Upload its examples and train here, or set up the camera's filter first"
+        )

@@ -5,6 +5,7 @@ import json
 import shutil
 import zipfile
 from contextlib import ExitStack
+from pathlib import Path
 from threading import Event
 
 import cv2
@@ -70,6 +71,18 @@ def test_pairs_and_their_model_serve_a_colour_camera(
     eventually(lambda: site.states()["uploaded"] == site.states()["taught"] == "lake")
     assert not site.service.recogniser("taught").shelf.model.needs_nir  # so its report is true here
     assert site.http.get("/live/evidence.jpg?recogniser=uploaded").is_success
+    site.install(synthetic_model_path.read_bytes(), "taught")
+    change = site.ok("GET", "/journal?recogniser=taught")["changes"][-1]
+    assert site.ok("GET", f"/journal/{change['id']}/similar")["label"] == "lake"
+
+
+def test_a_model_that_could_never_answer_on_its_camera_is_refused(three_cameras):
+    site = three_cameras
+    files = {"file": (Path(__file__).parents[1] / "released/scene-format1.nirscene").read_bytes()}
+    for url in "/models?camera=porch", "/recognisers/parcel/model":
+        assert "cannot answer without NIR" in site.http.post(url, files=files).json()["detail"]
+    assert list(site.states()) == ["car", "garden", "parcel"]
+    site.ok("POST", "/recognisers/garden/model", files=files)
 
 
 def test_a_camera_that_hangs_delays_nothing_else(three_cameras, porch, colour_model_path):
