@@ -39,6 +39,7 @@ def with_unlabelled(
     found, problems = sample_views(recordings, examples.settings, most, usable_views, progress)
     views = tuple(view for _, some in found for view in some)
     notes = [f"Also learned from {len(views)} unlabelled views, which no figure here counts."]
+    problems = [each for each in problems if each.path.exists()]  # or it was labelled meanwhile
     if problems:  # without its folder, because a model gets shared
         first = f"{problems[0].path.name}: {problems[0].cause}"
         notes.append(f"{len(problems)} unlabelled files could not be used, such as {first}.")

@@ -54,6 +54,17 @@ def test_training_runs_at_low_priority_beside_recognition_and_can_be_undone(
         assert len(site.recogniser()["model"]["classes"]) == classes
 
 
+def test_a_picture_that_leaves_the_inbox_during_training_is_no_fault(site, synthetic_dataset):
+    site.create(classes=["lake", "street"], preset="scene")
+    for label in "lake", "street":
+        site.upload(label, sorted((synthetic_dataset / label).iterdir())[:6])
+    [waiting, *_] = eventually(lambda: site.ok("GET", "/recognisers/garden/pairs"))
+    site.ok("POST", "/recognisers/garden/train")
+    site.ok("POST", "/recognisers/garden/moves", json={"places": {waiting["id"]: "trash"}})
+    site.service.trainer.wait()
+    assert "could not be used" not in str(site.recogniser()["model"]["summary"]["notes"])
+
+
 def test_a_killed_or_cancelled_training_leaves_the_live_model(
     site, synthetic_dataset, synthetic_model_path
 ):
