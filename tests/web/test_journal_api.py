@@ -166,6 +166,8 @@ def test_renaming_and_the_trash_rewrite_nothing_and_a_namesake_starts_afresh(gar
     number = change_to(garden, "street")["id"]
     garden.ok("PATCH", GARDEN, json={"name": "yard"})
     assert models_by_id()[number] == "yard"
+    by_id = garden.ok("GET", "/journal", params={"recogniser": garden.recogniser()["id"]})
+    assert number in [change["id"] for change in by_id["changes"]]
     garden.ok("DELETE", "/recognisers/yard")
     garden.create("yard")
     assert models_by_id() == {}

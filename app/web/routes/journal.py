@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Depends, Path, Query, Response
 from pydantic import AwareDatetime, BaseModel, Field
 
 from nirscene.offline.images import encode_image
@@ -18,6 +18,14 @@ router = APIRouter(tags=["journal"])
 HISTORY_ROWS = 500
 Number = Annotated[int, Path(ge=0, lt=1 << 63, description="The change's id")]
 Instant = Annotated[AwareDatetime | None, Query(description="With its offset from UTC, or Z")]
+
+
+def _by_name(service: TheService, recogniser: str | None = None) -> str | None:
+    name, slash, region = (recogniser or "").partition("/")
+    return recogniser and service.folder.name_of(name) + slash + region
+
+
+Which = Annotated[str | None, Depends(_by_name)]  # a recogniser's name or id, with any "/REGION"
 
 
 class Similar(BaseModel):
@@ -44,7 +52,7 @@ def history(service: TheService) -> list[Entry]:
 
 @router.get("/journal")
 def read_journal(
-    service: TheService, recogniser: str | None = None, start: Instant = None, end: Instant = None
+    service: TheService, recogniser: Which, start: Instant = None, end: Instant = None
 ) -> Period:
     """The states that held between `start` and `end`, and the gaps that they leave."""
     return service.journal.read(lambda reader: reader.period(recogniser, start, end))
@@ -52,7 +60,7 @@ def read_journal(
 
 @router.get("/journal.csv", response_class=Response)
 def export_journal(
-    service: TheService, recogniser: str | None = None, start: Instant = None, end: Instant = None
+    service: TheService, recogniser: Which, start: Instant = None, end: Instant = None
 ) -> Response:
     """All the states and gaps between `start` and `end`, cut to that period."""
     table = service.journal.read(lambda reader: as_csv(reader, recogniser, start, end))
