@@ -81,6 +81,7 @@ def restore(
       nirscene restore /media/usb/nirscene.zip --data /var/lib/nirscene
     """
     from nirscene.store import restoring
+    from nirscene.store.backup import backup_within
     from nirscene.store.disk import scratch_folder
     from nirscene.store.folder import locked
     from nirscene.store.unpacking import unpack
@@ -88,7 +89,7 @@ def restore(
     rig_settings = config or data / RIG_SETTINGS
     with locked(data), scratch_folder(data) as unpacked:
         unpack(file, unpacked)
-        restored = restoring.restore(unpacked, data, rig_settings)
+        restored = restoring.restore(backup_within(unpacked), data, rig_settings)
         _give_to_owner(data, rig_settings)
     say(f"Restored into {data}: {', '.join(restored.recognisers) or 'no recognisers'}")
     if restored.kept_in:

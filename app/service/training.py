@@ -14,6 +14,7 @@ from typing import Literal
 from nirscene.live.failures import Failures
 from nirscene.pipeline.errors import NirsceneError
 from nirscene.service.training_job import Delivery, NamedPicture, TrainingJob
+from nirscene.store.disk import failure_in_words
 from nirscene.store.errors import ConflictError
 
 READY_FOR_S = 300  # how long a process that was started ahead of time waits for work
@@ -129,7 +130,7 @@ class Trainer:
                 outcome = replace(outcome, error=f"{_how_it_ended(child)}. {_UNCHANGED}")
                 self._say(outcome.error)
         except (NirsceneError, OSError) as error:
-            sentences, pictures = job.explain(str(error))
+            sentences, pictures = job.explain(failure_in_words(error))
             outcome = replace(outcome, error=sentences, pictures=pictures)
         except Exception as error:
             outcome = replace(outcome, error=self._failures.log("Training", error))

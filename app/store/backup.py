@@ -89,6 +89,11 @@ def backup_members(data: Path, rig_settings: Path, *, with_secrets: bool) -> Gen
             yield member
 
 
+def backup_within(unpacked: Path) -> Path:
+    """Safari unpacks a download, and zipping that again puts a folder around the backup."""
+    return next(unpacked.glob(f"*/{MANIFEST}"), unpacked / MANIFEST).parent
+
+
 def read_manifest(unpacked: Path) -> Manifest:
     try:
         return Manifest.model_validate_json(read_text(unpacked / MANIFEST))

@@ -1,5 +1,6 @@
 """Small helpers for folders, and the room that is left on their disk."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -25,6 +26,13 @@ def usable_bytes(folder: Path) -> int:
 
 def disk_is_full(folder: Path) -> bool:
     return usable_bytes(folder) < 0
+
+
+def failure_in_words(error: Exception) -> str:
+    """Its message. For a full disk that is the remedy, since the file's name helps nobody."""
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full. Empty the trash or delete other files to make room"
+    return str(error)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from nirscene.device.errors import RigError
 from nirscene.pipeline.errors import NirsceneError
 from nirscene.service.regions import RegionEditor
+from nirscene.store.disk import failure_in_words
 from nirscene.store.errors import ConflictError, DiskFullError, MissingError
 from nirscene.web.access import Access
 from nirscene.web.errors import ReportErrors
@@ -79,7 +80,7 @@ def build_application(site: Site, access: Access) -> Guard:
 
     @api.exception_handler(OSError)
     async def report(_: Request, error: OSError) -> Response:
-        return refusal(507 if error.errno == errno.ENOSPC else 500, str(error))
+        return refusal(507 if error.errno == errno.ENOSPC else 500, failure_in_words(error))
 
     @api.exception_handler(RequestValidationError)
     async def explain(_: Request, error: RequestValidationError) -> Response:

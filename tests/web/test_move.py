@@ -1,5 +1,6 @@
 """Backups, and carrying examples and models between machines."""
 
+import errno
 import http.client
 import io
 import os
@@ -18,7 +19,7 @@ from nirscene.store.folder import locked
 from nirscene.store.recogniser import Recogniser
 from nirscene.store.unpacking import unpack
 from tests.web.running import eventually, running
-from tests.web.test_store import levels, pair_of
+from tests.web.test_store import failing, levels, pair_of
 
 GARDEN = "/recognisers/garden"
 ZIP = {"Content-Type": "application/zip"}
@@ -97,6 +98,23 @@ def test_restoring_keeps_what_it_replaces_and_leaves_other_recognisers(card, tmp
     assert levels(Recogniser(kept / "recognisers/garden").collection, "dataset/open") == [1, 2]
     assert (card / "recognisers/gate").is_dir()
     assert (rig.read_text(), (kept / "rig.yaml").read_text()) == (RIG, "lamp_pin: 5")
+
+
+def test_a_backup_that_was_unpacked_and_zipped_again_is_restored(card, site, tmp_path, cli):
+    cli("backup", "--data", card, "-o", file := tmp_path / "backup.zip")
+    with zipfile.ZipFile(file) as backup:
+        names = [name for name in backup.namelist() if not name.endswith(".yaml")]
+        file.write_bytes(again := zip_of({f"backup/{name}": backup.read(name) for name in names}))
+    assert "garden" in cli("restore", file, "--data", tmp_path / "new").err
+    site.ok("POST", "/restore", content=again, headers=ZIP)
+    assert site.recogniser()["teaching"]["examples"] == {"open": 1, "shut": 0}
+
+
+def test_a_full_disk_is_named_with_its_remedy(site, monkeypatch):
+    site.create()
+    monkeypatch.setattr(os, "fsync", failing(errno.ENOSPC))
+    refused = site.http.delete(GARDEN)
+    assert (refused.status_code, refused.json()["detail"][:17]) == (507, "The disk is full.")
 
 
 def test_a_bad_archive_is_refused_and_changes_nothing(card, tmp_path, cli, monkeypatch):

@@ -19,7 +19,7 @@ from nirscene.service.examples import add_dataset
 from nirscene.service.service import Service
 from nirscene.service.uploaded_models import create_from_model, install, read_model
 from nirscene.store.archive import Member, zip_stream
-from nirscene.store.backup import backup_members
+from nirscene.store.backup import backup_members, backup_within
 from nirscene.store.disk import scratch_folder, usable_bytes
 from nirscene.store.errors import DiskFullError
 from nirscene.store.exporting import dataset_members
@@ -106,7 +106,7 @@ async def restore_backup(service: TheService, request: Request) -> Restored:
 
 def _restore(service: Service, folder: Path) -> Restored:
     with large_upload():
-        return service.restore(folder)
+        return service.restore(backup_within(folder))
 
 
 def _add_dataset(service: Service, name: str, folder: Path, camera: str | None) -> DatasetAdded:
