@@ -73,6 +73,12 @@ def test_a_typed_day_is_filled_by_its_states_and_gaps_and_its_band_can_be_tapped
         expect(key_of(page)).to_have_text(["not running23 h", "lake1 h"])
 
 
+def test_a_recogniser_that_has_never_run_says_that_nothing_was_recorded(page, site):
+    site.create()
+    page.goto(f"{site.page.url}#journal")
+    expect(page.get_by_text("Nothing was recorded in this day")).to_be_visible()
+
+
 def test_the_present_state_grows_and_the_page_moves_on_at_midnight(page, garden, monkeypatch):
     page.goto(f"{garden.page.url}#journal")
     press(page, "Week", "link")
