@@ -11,6 +11,7 @@ from nirscene.live.camera_files import CameraFiles
 from nirscene.live.cameras import MAX_CAMERAS, Cameras
 from nirscene.live.events import Changed, Health, Reading, StateChange
 from nirscene.offline.recordings.catalogue import Recording
+from nirscene.pipeline.errors import SettingsError
 from nirscene.service.collector import Collector
 from nirscene.service.journal import JournalKeeper
 from nirscene.service.mqtt_link import MqttLink
@@ -264,7 +265,14 @@ class Service:
                 self.mqtt.reload()
             to_reload = self.setups.start_restored(restored.cameras)
         for setup in to_reload:
-            setup.reload()
+            try:
+                setup.reload()
+            except SettingsError as error:  # all else is restored, so this is no refusal
+                name = setup.settings.shown_name
+                restored.notes.append(
+                    f"The backup's settings for {name!r} clash with another camera's. {error}. "
+                    "Change one of them under Set up."
+                )
         return restored
 
     @contextmanager

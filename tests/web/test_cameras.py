@@ -85,6 +85,15 @@ def test_a_model_that_could_never_answer_on_its_camera_is_refused(three_cameras)
     site.ok("POST", "/recognisers/garden/model", files=files)
 
 
+def test_a_restored_cameras_name_that_is_taken_is_a_note_and_no_refusal(three_cameras):
+    site = three_cameras
+    backup = site.http.get("/backup.zip").content
+    site.ok("PATCH", "/rig?camera=porch", json={"name": "yard"})
+    site.ok("PATCH", "/rig?camera=camera", json={"name": "porch"})
+    notes = site.ok("POST", "/restore", content=backup, headers=AS_ZIP)["notes"]
+    assert "already a camera called 'porch'" in notes[-1]
+
+
 def test_a_camera_that_hangs_delays_nothing_else(three_cameras, porch, colour_model_path):
     site, hanging, mended = three_cameras, Event(), Event()
     with ExitStack() as stack:
