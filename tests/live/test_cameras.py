@@ -5,6 +5,7 @@ import subprocess
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
+from unittest.mock import Mock
 
 import av
 import cv2
@@ -133,9 +134,8 @@ def test_a_backlog_is_skipped_and_a_still_view_is_glanced_at_by_its_keyframes(mo
     encoder = av.CodecContext.create("libx264", "w")
     encoder.height, encoder.width, encoder.pix_fmt, encoder.gop_size = 120, 160, "yuv420p", 10
     encoder.options = {"tune": "zerolatency", "sc_threshold": "0", "qp": "20"}
-    decoder, waiting, decoded = av.CodecContext.create("h264", "r"), backlog.Backlog(), []
-    decode = backlog.decode
-    monkeypatch.setattr(backlog, "decode", lambda *both: decoded.append(1) or decode(*both))
+    decoder = Mock(wraps=av.CodecContext.create("h264", "r"), sample_aspect_ratio=None)
+    waiting, decoded = backlog.Backlog(), decoder.decode.call_args_list
     monkeypatch.setattr(backlog, "STALEST_GLANCE_S", np.inf)
 
     def send(rgb, frames):
