@@ -14,6 +14,6 @@ def share_one_heap() -> None:
 
 
 def give_back() -> None:
-    """Call now and then while reading recordings: 1,711 pictures then take 298 MB, not 363."""
+    """Call after each picture: without it the soak gains 6 MB a day, and `teach` takes 65 more."""
     if _GLIBC:
         _GLIBC.malloc_trim(0)

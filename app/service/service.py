@@ -14,6 +14,7 @@ from nirscene.offline.recordings.catalogue import Recording
 from nirscene.pipeline.errors import SettingsError
 from nirscene.service.collector import Collector
 from nirscene.service.journal import JournalKeeper
+from nirscene.service.memory import give_back
 from nirscene.service.mqtt_link import MqttLink
 from nirscene.service.outlook import Outlook, outlook_of
 from nirscene.service.placement import Placement
@@ -80,6 +81,7 @@ class Service:
         self._stack.callback(self.trainer.close)
         enter(self._ageing_trash())
         enter(events.listen(lambda _: self.changed(), Reading, StateChange, Health))
+        enter(events.follow("Freeing memory", lambda _: give_back(), Reading, capacity=1))
         learn = SelfTeaching(self).offer
         enter(events.follow("Learning the usual view", learn, Reading, capacity=2 * MAX_CAMERAS))
         return self
