@@ -50,11 +50,11 @@ export function between(stretches, start, end) {
     .filter(({ from, to }) => from <= to);
 }
 
-/** "for 5 min", or "for 5 min so far". */
-export const lengthInWords = ({ from, to }) =>
-  to === Infinity
-    ? `for ${duration(Math.max(now() - from, 0))} so far`
-    : `for ${duration(to - from)}`;
+/** "for 5 min", or "for 5 min so far". A new state's seconds would be out of date at once. */
+export function lengthInWords({ from, to }) {
+  if (to !== Infinity) return `for ${duration(to - from)}`;
+  return `for ${now() - from < 5000 ? "a moment" : duration(now() - from)} so far`;
+}
 
 export const gapInWords = (gap) =>
   gap.time ? `Not running ${lengthInWords(gap)}` : "Not yet running";
