@@ -107,17 +107,23 @@ def drifting_light(base):
     return script
 
 
+def behind_a_hedge(name, shift_px):
+    """That view, with a hedge in its left third."""
+    bands = [band.copy() for band in view(name)]
+    for band, leaves in zip(bands, view("living hedge"), strict=True):
+        band[:, : SIZE[0] // 3] = np.roll(leaves, shift_px, (0, 1))[:, : SIZE[0] // 3]
+    return bands
+
+
 def waving_foliage(change_at_s=math.inf):
-    """Gusts shake a hedge in the left third of the view; behind it a street becomes a lake."""
+    """Gusts shake the hedge; behind it a street becomes a lake."""
     random = np.random.default_rng(0)
 
     def script(stage, time_s):
         reach_px = 1 + round(5 * math.sin(time_s / 17) ** 4)
         shift = random.integers(-reach_px, reach_px + 1, 2)
-        bands = [band.copy() for band in view("street" if time_s < change_at_s else "lake")]
-        for band, leaves in zip(bands, view("living hedge"), strict=True):
-            band[:, : SIZE[0] // 3] = np.roll(leaves, shift, (0, 1))[:, : SIZE[0] // 3]
-        stage.world.optics.show(*bands)
+        name = "street" if time_s < change_at_s else "lake"
+        stage.world.optics.show(*behind_a_hedge(name, shift))
 
     return script
 
