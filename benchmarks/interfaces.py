@@ -2,7 +2,8 @@
 
     python -m benchmarks.interfaces
 
-The pictures are those of a real webcam, resized. Python's times are beside the large rival's.
+The pictures are those of a real webcam, resized. Python's times are beside the large rival's on one
+whole picture; `benchmarks.regions` has the rival on each region.
 """
 
 import re
